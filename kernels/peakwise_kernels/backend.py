@@ -1,0 +1,119 @@
+"""What a device must offer. Every operation takes and returns whole arrays that live on that device.
+
+Points are finite, C-ordered float32 or float64 rows, and distances keep their type. A squared distance is
+the sum of squared differences, column by column, each step rounded: every backend gets the same bits.
+Row numbers are int32; weights and densities are float64.
+"""
+
+from collections.abc import Callable
+from typing import Any, Literal, NamedTuple, Protocol, TypeAlias
+
+Array: TypeAlias = Any
+Progress: TypeAlias = Callable[[str, int, int], object]  # stage, done, total
+Route: TypeAlias = Literal["kdtree", "tiles"]
+
+MAX_ROWS = 2**31 - 2**8
+
+
+class Graph(NamedTuple):
+    """Neighbour lists, nearest first, as two (rows, k) arrays."""
+
+    distances: Array
+    indices: Array
+
+
+class Index(Protocol):
+    """Points stored in an order that suits searching. A row's place in that order is its *position*.
+
+    Operations on an index take and give one value per position, and name rows by position.
+    """
+
+    @property
+    def route(self) -> Route: ...
+
+    @property
+    def order(self) -> Array:
+        """The input row at each position."""
+
+
+class Backend(Protocol):
+    @property
+    def device(self) -> str: ...
+
+    @property
+    def xp(self) -> Any:
+        """The array namespace: NumPy, or one like it."""
+
+    def asarray(self, host: Array) -> Array: ...
+
+    def to_host(self, array: Array) -> Array: ...
+
+    def require_memory(self, n_bytes: int, remedy: str) -> None:
+        """Raise MemoryError, naming the size and the remedy, if the device cannot hold so much."""
+
+    # Distances
+
+    def distances(self, X: Array, Y: Array) -> Array:
+        """The whole (len(X), len(Y)) matrix."""
+
+    def build_index(self, X: Array, route: Route) -> Index: ...
+
+    def neighbors(self, index: Index, k: int, *, input_order: bool = False) -> Graph:
+        """Each row's k nearest others; of equally near ones, the earlier input row comes first.
+
+        With `input_order`, lists are stored by input row and name input rows.
+        """
+
+    def query(self, index: Index, points: Array, k: int) -> Graph:
+        """The k rows nearest to each new point, with the same tie rule."""
+
+    def nearest_outside(
+        self, index: Index, keys: Array, positions: Array, skip_from: Array, skip_to: Array
+    ) -> tuple[Array, Array]:
+        """Distance and position of the nearest row whose key is outside [`skip_from`, `skip_to`].
+
+        `keys` is a permutation. Of equally near rows the lowest key wins; where there is none the answer is
+        (inf, -1). There is one query for each of `positions`, which are best given in ascending order.
+        """
+
+    def weight_within(self, index: Index, weights: Array, radius: float) -> Array:
+        """The total weight strictly within `radius` of each row, its own included."""
+
+    def gaussian_sum(self, index: Index, weights: Array, radius: float) -> Array:
+        """The sum over other rows of weight * exp(-(distance / radius)²), to the points' precision."""
+
+    def highest_foreign_value(self, index: Index, labels: Array, values: Array, radius: float) -> Array:
+        """The highest value at most `radius` away among rows with another label, or -inf."""
+
+    # Rows and graphs
+
+    def first_occurrences(self, X: Array) -> Array:
+        """For each row, the first row equal to it."""
+
+    def positions(self, rows: Array, n_rows: int) -> Array:
+        """Where each of `n_rows` rows stands in `rows`, which has no repeats. Undefined for the absent."""
+
+    def sum_per_label(self, labels: Array, values: Array | None, n_labels: int) -> Array:
+        """Float64 sums (counts, without `values`), the same on every run."""
+
+    def max_per_label(self, labels: Array, values: Array, n_labels: int) -> Array:
+        """-inf for a label that no row has."""
+
+    def rank(self, values: Array, tie_order: Array) -> Array:
+        """Each value's place, highest first; equal values follow `tie_order`, a permutation."""
+
+    def neighbor_distances(self, graph: Graph, weights: Array | None, k: float) -> tuple[Array, Array, Array]:
+        """Mean distance, last distance and weight of each row's nearest `k` units of weight.
+
+        A row's own weight beyond 1 counts as neighbours at distance 0. A list may hold less than `k`.
+        """
+
+    def listed_parents(self, graph: Graph, rank: Array) -> tuple[Array, Array]:
+        """Distance and position of the nearest row of lower rank, ties to the lowest rank.
+
+        The position is -1 where the list does not prove the answer: it has no such row, or has one only at
+        its last distance, which unlisted rows may share.
+        """
+
+    def propagate(self, parent: Array, labels: Array) -> Array:
+        """Give each row whose label is -1 the label of its nearest labelled ancestor. Roots are labelled."""

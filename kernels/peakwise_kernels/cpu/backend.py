@@ -1,0 +1,72 @@
+"""The Backend on the CPU."""
+
+from numbers import Integral
+
+import numpy as np
+
+from ..backend import Array, Graph, Progress
+from . import duplicates, graphs, ranking
+from .machine import usable_cores, usable_memory
+from .pool import Pool
+from .searches import Searches
+
+
+def _count_threads(n_jobs: int | None) -> int:
+    if n_jobs is None:
+        return usable_cores()
+    if not isinstance(n_jobs, Integral) or n_jobs == 0:
+        raise ValueError(f"n_jobs must be None or a whole number other than 0, not {n_jobs!r}.")
+    return n_jobs if n_jobs > 0 else max(1, usable_cores() + 1 + n_jobs)
+
+
+class CpuBackend(Searches):
+    device = "cpu"
+    xp = np
+
+    def __init__(self, n_jobs: int | None = None, progress: Progress | None = None) -> None:
+        super().__init__(Pool(_count_threads(n_jobs), progress))
+
+    def asarray(self, host: Array) -> Array:
+        return np.asarray(host)
+
+    def to_host(self, array: Array) -> Array:
+        return array
+
+    def require_memory(self, n_bytes: int, remedy: str) -> None:
+        if n_bytes > (limit := usable_memory()):
+            raise MemoryError(
+                f"This needs {n_bytes / 1e9:,.1f} GB of memory; there are {limit / 1e9:,.1f}. {remedy}"
+            )
+
+    def first_occurrences(self, X: Array) -> Array:
+        return duplicates.first_occurrences(X, self.pool)
+
+    def positions(self, rows: Array, n_rows: int) -> Array:
+        return ranking.invert(rows, self.pool, n_rows)
+
+    def sum_per_label(self, labels: Array, values: Array | None, n_labels: int) -> Array:
+        return np.bincount(labels, values, n_labels).astype(np.float64, copy=False)
+
+    def max_per_label(self, labels: Array, values: Array, n_labels: int) -> Array:
+        highest = np.full(n_labels, -np.inf)
+        np.maximum.at(highest, labels, values)
+        return highest
+
+    def rank(self, values: Array, tie_order: Array) -> Array:
+        return ranking.rank(values, tie_order, self.pool)
+
+    def neighbor_distances(self, graph: Graph, weights: Array | None, k: float) -> tuple[Array, Array, Array]:
+        results = np.empty((3, len(graph.indices)))
+        weights = np.empty(0) if weights is None else weights
+        self.pool.map(graphs.neighbor_distances, len(graph.indices), *graph, weights, float(k), results)
+        return results[0], results[1], results[2]
+
+    def listed_parents(self, graph: Graph, rank: Array) -> tuple[Array, Array]:
+        delta, parent = np.empty(len(rank), graph.distances.dtype), np.empty(len(rank), np.int32)
+        self.pool.map(graphs.listed_parents, len(rank), *graph, rank, delta, parent)
+        return delta, parent
+
+    def propagate(self, parent: Array, labels: Array) -> Array:
+        labels = labels.astype(np.int32)
+        self.pool.map(graphs.propagate, len(parent), parent, labels)
+        return labels

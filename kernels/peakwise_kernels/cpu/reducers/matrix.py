@@ -1,0 +1,26 @@
+"""Keeps every distance."""
+
+from typing import NamedTuple
+
+from ...backend import Array
+from ..machine import LANES
+from ..panels import LEAF
+from ..tiles import Packet
+from ..vectors import load, sqrt, store
+
+
+class Matrix(NamedTuple):
+    """For `scan_leaves` only: there is nothing for a tree to prune."""
+
+    distances: Array  # results, (rows, queries), both padded to whole leaves
+
+    def begin(self, packet: Packet) -> None:
+        pass
+
+    def fold(self, packet: Packet, leaf: int, tile: Array) -> None:
+        for row in range(LEAF):
+            offset = (leaf * LEAF + row) * self.distances.shape[1] + packet.first
+            store(self.distances, offset, sqrt(load(tile, row * LANES)))
+
+    def finish(self, packet: Packet) -> None:
+        pass

@@ -1,0 +1,190 @@
+"""The backend's distance operations: each sets up a reducer and runs the tile loop over an index."""
+
+import math
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any, cast
+
+import numpy as np
+
+from ..backend import Array, Graph, Index, Route
+from ..rounding import gaussian_margin, squared_limit
+from . import kdtree
+from .machine import LANES
+from .panels import LEAF, aligned, pack, padded, unpack
+from .pool import Pool
+from .ranking import invert
+from .reducers.foreign import HighestForeign
+from .reducers.matrix import Matrix
+from .reducers.nearest import Nearest
+from .reducers.sums import GaussianSum, WeightWithin
+from .tiles import OPEN_PACKETS, STACK_DEPTH, scan_leaves, walk_tree
+
+_NO_KEY = 2**31 - 1
+
+
+@dataclass(frozen=True)
+class CpuIndex:
+    route: Route
+    order: Array
+    panels: Array
+    boxes: Array  # of the kd-tree's nodes; none on the route through all tiles
+
+
+class Searches:
+    def __init__(self, pool: Pool) -> None:
+        self.pool = pool
+
+    def build_index(self, X: Array, route: Route) -> CpuIndex:
+        if route == "tiles":
+            order = np.arange(len(X), dtype=np.int32)
+            return CpuIndex(route, order, pack(X, order, self.pool), np.empty((0, 2, X.shape[1]), X.dtype))
+        order = kdtree.spatial_order(X, self.pool)
+        panels = pack(X, order, self.pool)
+        return CpuIndex(route, order, panels, kdtree.node_boxes(panels, len(X), np.inf, self.pool))
+
+    def distances(self, X: Array, Y: Array) -> Array:
+        index, queries = self.build_index(X, "tiles"), self.build_index(Y, "tiles").panels
+        matrix = Matrix(aligned((len(index.panels) * LEAF, len(queries) * LEAF), X.dtype))
+        self._search(index, queries, len(Y), lambda n_slots: matrix, None)
+        return matrix.distances[: len(X), : len(Y)]
+
+    def neighbors(self, index: Index, k: int, *, input_order: bool = False) -> Graph:
+        order, panels = index.order, cast(CpuIndex, index).panels
+        identity = np.arange(len(order), dtype=np.int32)
+        names, targets = (identity, order) if input_order else (invert(order, self.pool), identity)
+        return self._nearest(index, order, names, panels, targets, order, order, k, "neighbours")
+
+    def query(self, index: Index, points: Array, k: int) -> Graph:
+        # A packet prunes well only if its queries are close together.
+        targets = kdtree.spatial_order(points, self.pool)
+        queries, nothing = pack(points, targets, self.pool), np.full(len(points), -1)
+        names = invert(index.order, self.pool)
+        return self._nearest(index, index.order, names, queries, targets, nothing, nothing, k, "new rows")
+
+    def nearest_outside(
+        self, index: Index, keys: Array, positions: Array, skip_from: Array, skip_to: Array
+    ) -> tuple[Array, Array]:
+        queries, targets = cast(CpuIndex, index).panels, np.arange(len(positions), dtype=np.int32)
+        if len(positions) != len(keys) or (positions != targets).any():
+            queries = pack(unpack(queries, positions), targets, self.pool)
+        found = self._nearest(
+            index, keys, invert(keys, self.pool), queries, targets, skip_from, skip_to, 1, "parents"
+        )
+        return found.distances[:, 0], found.indices[:, 0]
+
+    def weight_within(self, index: Index, weights: Array, radius: float) -> Array:
+        index = cast(CpuIndex, index)
+        weights = padded(weights, np.float64)
+        limit = squared_limit(radius, index.panels.dtype, inclusive=False)
+        reducer = WeightWithin(weights, kdtree.node_sums(weights), index.boxes, limit, np.empty_like(weights))
+        self._search(index, index.panels, len(index.order), lambda n_slots: reducer, "density")
+        return reducer.totals[: len(index.order)]
+
+    def gaussian_sum(self, index: Index, weights: Array, radius: float) -> Array:
+        index = cast(CpuIndex, index)
+        dtype = index.panels.dtype
+        margin = gaussian_margin(radius, weights.sum() / weights.min(), dtype)
+        weights = padded(weights, np.float64)
+        totals = np.empty_like(weights)
+
+        def reducer(n_slots: int) -> GaussianSum:
+            return GaussianSum(weights, 1 / radius / radius, margin, totals, aligned((n_slots, LANES), dtype))
+
+        self._search(index, index.panels, len(index.order), reducer, "density")
+        return totals[: len(index.order)]
+
+    def highest_foreign_value(self, index: Index, labels: Array, values: Array, radius: float) -> Array:
+        index = cast(CpuIndex, index)
+        reducer = HighestForeign(
+            *self._with_boxes(labels, _key_type(index), _NO_KEY),
+            *self._with_boxes(values, np.float64, np.inf),
+            squared_limit(radius, index.panels.dtype, inclusive=True),
+            np.empty(len(index.panels) * LEAF),
+        )
+        self._search(index, index.panels, len(labels), lambda n_slots: reducer, "halo")
+        return reducer.highest[: len(labels)]
+
+    def _with_boxes(self, values: Array, dtype: Any, beyond: float) -> tuple[Array, Array]:
+        """Per-row values as the loop reads them, and each node's lowest and highest."""
+        column = padded(values, dtype, beyond)
+        return column, kdtree.node_boxes(column.reshape(-1, 1, LEAF), len(values), beyond, self.pool)
+
+    def _nearest(
+        self,
+        index: Index,
+        keys: Array,
+        names: Array,
+        queries: Array,
+        targets: Array,
+        skip_from: Array,
+        skip_to: Array,
+        k: int,
+        stage: str,
+    ) -> Graph:
+        index = cast(CpuIndex, index)
+        dtype, key_type = index.panels.dtype, _key_type(index)
+        graph = Graph(aligned((len(targets), k), dtype), aligned((len(targets), k), np.int32))
+        # Spare lanes skip every key, so they never keep a search going.
+        skipped = padded(skip_from, key_type, -_NO_KEY), padded(skip_to, key_type, _NO_KEY)
+        shared = (
+            *self._with_boxes(keys, key_type, _NO_KEY),
+            *skipped,
+            np.insert(names, 0, -1),
+            targets,
+            *graph,
+        )
+
+        def reducer(n_slots: int) -> Nearest:
+            return Nearest(
+                *shared, aligned((n_slots, k, LANES), dtype), aligned((n_slots, k, LANES), key_type)
+            )
+
+        self._search(index, queries, len(targets), reducer, stage, effort=1 + k // 32)
+        return graph
+
+    def _search(
+        self,
+        index: CpuIndex,
+        queries: Array,
+        n_queries: int,
+        make_reducer: Callable[[int], Any],
+        stage: str | None,
+        effort: int = 1,
+    ) -> None:
+        panels, dtype = index.panels, index.panels.dtype
+
+        def scan(start: int, stop: int) -> None:
+            scan_leaves(
+                make_reducer(OPEN_PACKETS), queries, panels, aligned((LEAF, LANES), dtype), start, stop
+            )
+
+        def walk(start: int, stop: int) -> None:
+            tile, gaps = aligned((LEAF, LANES), dtype), aligned((STACK_DEPTH, LANES), dtype)
+            nodes = np.empty(STACK_DEPTH, np.int64)
+            walk_tree(
+                make_reducer(1),
+                queries,
+                panels,
+                tile,
+                index.boxes,
+                nodes,
+                gaps,
+                queries is panels,
+                start,
+                stop,
+            )
+
+        if index.route == "tiles":
+            self.pool.run(scan, n_queries, OPEN_PACKETS * LANES, stage)
+        else:
+            # Blocks shrink as queries get dearer, which keeps Ctrl-C prompt and threads evenly loaded.
+            leaves = min(
+                512, math.ceil(2048 / (panels.shape[1] * effort) ** 1.5), max(32, len(queries) // 16)
+            )
+            self.pool.run(walk, n_queries, leaves * LEAF, stage)
+
+
+def _key_type(index: CpuIndex) -> str:
+    """Keys are as wide as coordinates, so that one mask serves both."""
+    return f"i{index.panels.itemsize}"

@@ -1,0 +1,250 @@
+"""Explicit vectors for numba kernels, as portable LLVM IR.
+
+A vector has `LANES` elements of any type, so float64 takes two registers. Arithmetic and comparison
+use Python's operators, never fused or reordered, so every CPU rounds alike. Offsets are flat and unchecked.
+"""
+
+import math
+import operator
+from collections.abc import Callable
+from typing import Any, TypeAlias
+
+import numpy as np
+from llvmlite import ir
+from numba import types
+from numba.core import cgutils
+from numba.extending import lower_builtin, models, register_model, type_callable
+
+from .machine import LANES
+
+Vector: TypeAlias = Any
+Mask: TypeAlias = Any
+
+_INT32 = ir.IntType(32)
+
+
+class _VectorType(types.Type):  # type: ignore[misc]
+    def __init__(self, element: Any) -> None:
+        self.element = element
+        super().__init__(name=f"{element}x{LANES}")
+
+
+@register_model(_VectorType)
+class _VectorModel(models.PrimitiveModel):  # type: ignore[misc]
+    def __init__(self, manager: Any, vector: _VectorType) -> None:
+        element = manager.lookup(vector.element).get_value_type()
+        super().__init__(manager, vector, ir.VectorType(element, LANES))
+
+
+_MASK = _VectorType(types.boolean)
+
+
+class _Call:
+    """What an operation needs to emit its instructions."""
+
+    def __init__(self, context: Any, builder: Any, signature: Any) -> None:
+        self.context, self.builder, self.types = context, builder, signature.args
+        self.result = context.get_value_type(signature.return_type)
+
+    def address(self, array: Any, offset: Any, pointee: Any = None) -> Any:
+        data = self.context.make_array(self.types[0])(self.context, self.builder, array).data
+        offset = self.context.cast(self.builder, offset, self.types[1], types.intp)
+        address = self.builder.gep(data, [offset])
+        return address if pointee is None else self.builder.bitcast(address, pointee.as_pointer())
+
+    def repeat(self, scalar: Any) -> Any:
+        empty = ir.Constant(ir.VectorType(scalar.type, LANES), ir.Undefined)
+        first = self.builder.insert_element(empty, scalar, _INT32(0))
+        return self.builder.shuffle_vector(first, empty, ir.Constant(ir.VectorType(_INT32, LANES), None))
+
+    def compare(self, symbol: str, left: Any, right: Any) -> Any:
+        is_float = isinstance(self.types[0].element, types.Float)
+        return (self.builder.fcmp_ordered if is_float else self.builder.icmp_signed)(symbol, left, right)
+
+    def suffix(self) -> str:
+        return f"v{LANES}f{self.types[0].element.bitwidth}"
+
+    def llvm(self, name: str, result: Any, *arguments: Any, flags: tuple[str, ...] = ()) -> Any:
+        signature = ir.FunctionType(result, [argument.type for argument in arguments])
+        function = cgutils.get_or_insert_function(self.builder.module, signature, f"llvm.{name}")
+        return self.builder.call(function, arguments, fastmath=flags)
+
+
+def _lowering(emit: Callable[..., Any]) -> Callable[..., Any]:
+    def lower(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        value = emit(_Call(context, builder, signature), *arguments)
+        return context.get_dummy_value() if signature.return_type == types.none else value
+
+    return lower
+
+
+def _operation(result: Callable[..., Any]) -> Callable[[Callable[..., Any]], Callable[..., Any]]:
+    """Turn `emit(call, *values)` into a function for kernels; `result` maps argument types to its type."""
+
+    def define(emit: Callable[..., Any]) -> Callable[..., Any]:
+        def name(*arguments: Any) -> Any:
+            raise TypeError(f"{emit.__name__} can only be called from a kernel.")
+
+        type_callable(name)(lambda context: result)
+        lower_builtin(name, types.VarArg(types.Any))(_lowering(emit))
+        return name
+
+    return define
+
+
+def _operator(function: Any, emit: Callable[..., Any], gives_mask: bool = False) -> None:
+    def result(left: Any, right: Any) -> Any:
+        if isinstance(left, _VectorType) and left == right:
+            return _MASK if gives_mask else left
+        return None
+
+    type_callable(function)(lambda context: result)
+    lower_builtin(function, _VectorType, _VectorType)(_lowering(emit))
+
+
+def _arithmetic(instruction: str) -> Callable[..., Any]:
+    def emit(call: _Call, left: Any, right: Any) -> Any:
+        prefix = "f" if isinstance(call.types[0].element, types.Float) else ""
+        return getattr(call.builder, prefix + instruction)(left, right)
+
+    return emit
+
+
+def _comparison(symbol: str) -> Callable[..., Any]:
+    return lambda call, left, right: call.compare(symbol, left, right)
+
+
+for _name in ("add", "sub", "mul", "and_", "or_"):
+    _operator(getattr(operator, _name), _arithmetic(_name))
+for _name, _symbol in {"lt": "<", "le": "<=", "gt": ">", "ge": ">=", "eq": "=="}.items():
+    _operator(getattr(operator, _name), _comparison(_symbol), gives_mask=True)
+
+
+@_operation(lambda array, offset: _VectorType(array.dtype))
+def load(call: _Call, array: Any, offset: Any) -> Any:
+    return call.builder.load(call.address(array, offset, call.result), align=1, typ=call.result)
+
+
+@_operation(lambda array, offset, vector: types.none if vector.element == array.dtype else None)
+def store(call: _Call, array: Any, offset: Any, vector: Any) -> None:
+    call.builder.store(vector, call.address(array, offset, vector.type), align=1)
+
+
+@_operation(lambda array, offset: _VectorType(array.dtype))
+def broadcast(call: _Call, array: Any, offset: Any) -> Any:
+    """One element of an array, in every lane."""
+    return call.repeat(call.builder.load(call.address(array, offset)))
+
+
+@_operation(lambda array, offset: array.dtype)
+def peek(call: _Call, array: Any, offset: Any) -> Any:
+    """`array.flat[offset]`, without the test for a negative offset that slows a tight loop."""
+    return call.builder.load(call.address(array, offset))
+
+
+@_operation(lambda array, offset, value: types.none)
+def poke(call: _Call, array: Any, offset: Any, value: Any) -> None:
+    """`array.flat[offset] = value`, likewise."""
+    value = call.context.cast(call.builder, value, call.types[2], call.types[0].dtype)
+    call.builder.store(value, call.address(array, offset))
+
+
+@_operation(lambda array, offset: types.none)
+def prefetch(call: _Call, array: Any, offset: Any) -> None:
+    address = call.address(array, offset, ir.IntType(8))
+    call.llvm("prefetch.p0", ir.VoidType(), address, _INT32(0), _INT32(3), _INT32(1))
+
+
+@_operation(lambda like, value: like if isinstance(like, _VectorType) else _VectorType(like.dtype))
+def full_like(call: _Call, like: Any, value: Any) -> Any:
+    """A scalar in every lane, cast to the elements of a vector or an array."""
+    model = call.types[0]
+    element = model.element if isinstance(model, _VectorType) else model.dtype
+    return call.repeat(call.context.cast(call.builder, value, call.types[1], element))
+
+
+@_operation(lambda mask, chosen, other: chosen if chosen == other else None)
+def where(call: _Call, mask: Any, chosen: Any, other: Any) -> Any:
+    return call.builder.select(mask, chosen, other)
+
+
+@_operation(lambda left, right: left)
+def minimum(call: _Call, left: Any, right: Any) -> Any:
+    """Of floats that are not NaN. A compare and select here becomes a masked store, which AMD runs slowly."""
+    return call.llvm(f"minnum.{call.suffix()}", call.result, left, right, flags=("nnan", "nsz"))
+
+
+@_operation(lambda left, right: left)
+def maximum(call: _Call, left: Any, right: Any) -> Any:
+    """Gives `right` where either is NaN, as the hardware does."""
+    return call.builder.select(call.compare(">", left, right), left, right)
+
+
+@_operation(lambda vector: vector)
+def sqrt(call: _Call, vector: Any) -> Any:
+    return call.llvm(f"sqrt.{call.suffix()}", call.result, vector)
+
+
+@_operation(lambda vector: _VectorType(types.float64))
+def widen(call: _Call, vector: Any) -> Any:
+    return vector if vector.type == call.result else call.builder.fpext(vector, call.result)
+
+
+@_operation(lambda distance, key, other_distance, other_key: _MASK)
+def precedes(call: _Call, distance: Any, key: Any, other_distance: Any, other_key: Any) -> Any:
+    """`(distance, key) < (other_distance, other_key)`, for distances that are not negative.
+
+    Such floats order like their bits, so a smaller key can count as one unit in the last place.
+    """
+    builder = call.builder
+    tie_break = builder.sext(builder.icmp_signed("<", key, other_key), key.type)
+    lowered = builder.add(builder.bitcast(distance, key.type), tie_break)
+    return builder.icmp_signed("<", lowered, builder.bitcast(other_distance, key.type))
+
+
+@_operation(lambda mask: types.intp)
+def bits(call: _Call, mask: Any) -> Any:
+    """Bit i is lane i. It is zero when no lane is set."""
+    return call.builder.zext(call.builder.bitcast(mask, ir.IntType(LANES)), call.result)
+
+
+@_operation(lambda number: number)
+def count_bits(call: _Call, number: Any) -> Any:
+    return call.builder.ctpop(number)
+
+
+@_operation(lambda number: number)
+def lowest_bit(call: _Call, number: Any) -> Any:
+    return call.builder.cttz(number, ir.IntType(1)(1))
+
+
+@_operation(lambda vector: vector)
+def exp_negative(call: _Call, x: Any) -> Any:
+    """exp(-x) for x >= 0, within two units in the last place; 0 where it would not be a normal number."""
+    builder, width = call.builder, call.types[0].element.bitwidth
+    limits = np.finfo(f"float{width}")
+    integers = ir.VectorType(ir.IntType(width), LANES)
+
+    def constant(value: float, kind: Any = x.type) -> Any:
+        return ir.Constant(kind, [kind.element(value)] * LANES)
+
+    def multiply_add(a: Any, b: Any, c: Any) -> Any:
+        return call.llvm(f"fmuladd.{call.suffix()}", x.type, a, b, c)
+
+    largest = constant((-limits.minexp - 1) * np.log(2))
+    in_range = builder.fcmp_ordered("<", x, largest)
+    x = builder.select(in_range, x, largest)
+    # Adding 1.5 * 2**mantissa rounds to an integer, and leaves it in the low bits.
+    rounder = constant(1.5 * 2.0**limits.nmant)
+    shifted = multiply_add(x, constant(-1 / np.log(2)), rounder)
+    power = builder.fsub(shifted, rounder)
+    # ln 2 in two parts, the first so short that its product with the power is exact.
+    high, low = (0.693359375, -2.121944400546905827679e-4)
+    rest = multiply_add(power, constant(-low), multiply_add(power, constant(-high), builder.fneg(x)))
+    degree = 7 if width == 32 else 13
+    series = constant(1 / math.factorial(degree))
+    for term in reversed(range(degree)):
+        series = multiply_add(series, rest, constant(1 / math.factorial(term)))
+    exponent = builder.shl(builder.bitcast(shifted, integers), constant(limits.nmant, integers))
+    scaled = builder.bitcast(builder.add(builder.bitcast(series, integers), exponent), x.type)
+    return builder.select(in_range, scaled, constant(0.0))
