@@ -1,0 +1,24 @@
+"""Peakwise: clustering for millions of rows, with nothing to tune."""
+
+import importlib
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from .neighbors.graph import knn_graph
+    from .peaks.estimator import DensityPeaks
+
+__version__ = "0.1.0"
+__all__ = ["DensityPeaks", "knn_graph"]
+
+# scikit-learn and numba take seconds to import, which `peakwise --help` should not wait for.
+_MODULES = {"DensityPeaks": ".peaks.estimator", "knn_graph": ".neighbors.graph"}
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _MODULES:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return getattr(importlib.import_module(_MODULES[name], __name__), name)
+
+
+def __dir__() -> list[str]:
+    return sorted({*globals(), *__all__})

@@ -1,0 +1,1 @@
+"""Neighbour graphs, and the choice of how to search."""

@@ -1,0 +1,1 @@
+"""Density peaks: the stages, and the estimator that chains them."""

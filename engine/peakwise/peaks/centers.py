@@ -1,0 +1,72 @@
+"""Picks centres off the decision graph, and hands their labels down. The densest row is always a centre."""
+
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from peakwise_kernels import Array, Backend
+
+from ..neighbors.distinct import DistinctRows
+from .parents import DecisionGraph
+
+
+class Clusters(NamedTuple):
+    labels: Array
+    centers: Array  # the position of each label's centre
+
+
+def highest_gamma(backend: Backend, decision: DecisionGraph, count: int) -> Array:
+    """The rows with the largest density * delta, ties going to the denser."""
+    xp = backend.xp
+    gamma = decision.density * decision.delta
+    gamma[int(decision.rank.argmin())] = xp.inf
+    candidates = xp.flatnonzero(gamma >= xp.partition(gamma, len(gamma) - count)[len(gamma) - count])
+    candidates = densest_first(decision, candidates)
+    return densest_first(decision, candidates[xp.argsort(-gamma[candidates], kind="stable")[:count]])
+
+
+def above_thresholds(
+    backend: Backend, decision: DecisionGraph, min_density: float, min_delta: float
+) -> Array:
+    chosen = (decision.density > min_density) & (decision.delta > min_delta)
+    if not bool(chosen.any()):
+        density, delta = (
+            f"{float(values.min()):.6g} to {float(values.max()):.6g}" for values in decision[::2]
+        )
+        raise ValueError(
+            f"No row has density above min_density={min_density:g} and delta above min_delta={min_delta:g}. "
+            f"Density runs from {density}, and delta from {delta}."
+        )
+    return densest_first(decision, backend.xp.flatnonzero(chosen | (decision.rank == 0)))
+
+
+def check_center_rows(centers: ArrayLike, n_rows: int) -> Array:
+    given = np.asarray(centers)
+    if given.ndim != 1 or given.size == 0 or given.dtype.kind not in "iu":
+        raise ValueError(f"centers must be 'saddle', 'gamma' or a list of row numbers, not {centers!r}.")
+    if given.min() < 0 or given.max() >= n_rows:
+        raise ValueError(f"centers must be row numbers from 0 to {n_rows - 1}, not {centers!r}.")
+    return given.astype(np.int64)
+
+
+def at_rows(backend: Backend, rows: DistinctRows, decision: DecisionGraph, given: Array) -> Array:
+    """The given input rows in their order, then the densest row if it is not among them."""
+    centers = backend.to_host(rows.position[backend.asarray(given)])
+    places, counts = np.unique(centers, return_counts=True)
+    if counts.max() > 1:
+        equal = given[centers == places[counts.argmax()]]
+        raise ValueError(f"centers names rows {equal[0]} and {equal[1]}, which are the same point.")
+    top = int(decision.rank.argmin())
+    return backend.asarray(centers if top in centers else np.append(centers, top))
+
+
+def follow_parents(backend: Backend, parent: Array, centers: Array) -> Clusters:
+    xp = backend.xp
+    labels = xp.full(len(parent), -1, xp.int32)
+    labels[centers] = xp.arange(len(centers), dtype=xp.int32)
+    return Clusters(backend.propagate(parent, labels), centers)
+
+
+def densest_first(decision: DecisionGraph, positions: Array) -> Array:
+    return positions[decision.rank[positions].argsort()]

@@ -1,0 +1,275 @@
+"""The DensityPeaks estimator."""
+
+import math
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import ArrayLike
+from sklearn.base import BaseEstimator, ClusterMixin
+from sklearn.utils.validation import check_is_fitted, check_random_state
+
+from peakwise_kernels import Array, Backend, Graph, Progress
+
+from ..neighbors.distinct import DistinctRows, fold_duplicates
+from ..neighbors.routes import SEARCHES, require_graph_memory
+from ..running import open_backend
+from ..validation import check_choice, check_count, check_points, check_positive, check_weights
+from . import centers as centering
+from .centers import Clusters
+from .density import NEIGHBOR_DENSITIES, RADIUS_DENSITIES, neighbor_density, radius_density
+from .halo import find_halo
+from .parents import NO_PARENT, link_to_denser
+from .radius import fraction_radius
+
+NOISE = -1
+# A new row is noise when it is this many neighbourhood radii away from the nearest fitted row.
+_REACH = 3
+
+
+class DensityPeaks(ClusterMixin, BaseEstimator):  # type: ignore[misc]
+    """Cluster around peaks of density (after Rodriguez and Laio, 2014), in memory linear in the rows.
+
+    Parameters
+    ----------
+    n_clusters : int, optional
+        Exactly this many clusters. By default, as many as there are significant peaks.
+    density : {"knn", "kth", "cutoff", "gaussian"}
+        One over the mean or the last distance to `n_neighbors` rows; or the count, or the Gaussian sum,
+        of rows within `radius`. Of two equally dense rows the earlier counts as denser.
+    n_neighbors : int, optional
+        The length of neighbour lists. By default it follows the number of rows.
+    radius : float or "fraction", optional
+        For the last two densities and the halo. "fraction" is the 2% quantile of all pair distances, and the
+        default with those densities; with the others the default is the median distance to the last neighbour.
+    centers : "saddle", "gamma" or row numbers
+        Merge peaks over the saddles between them; or take the `n_clusters` rows with the largest
+        density * delta; or take these rows, and the densest row if it is not among them.
+    min_cluster_size : int, optional
+        With "saddle", a peak with fewer rows (or less weight) is merged into a neighbour.
+    halo : bool
+        Label -1 the rows that are less dense than their cluster's densest border.
+    neighbors : {"auto", "exact"}
+        Both search exactly.
+    device, n_jobs, progress
+        Where to compute; on how many CPU threads; True for a bar, or a function of (stage, done, total).
+    random_state : int or RandomState, optional
+        Draws the pairs for `radius="fraction"` on many rows. None is seed 0, so every fit repeats.
+
+    Attributes
+    ----------
+    labels_, n_clusters_, center_indices_
+        Row `center_indices_[i]` is the peak of cluster i.
+    density_, delta_, parent_
+        The decision graph: each row's density, and the distance to and number of its nearest denser row.
+    halo_
+        The halo's mask, or None without `halo`.
+    n_neighbors_, radius_, neighbors_, device_
+        What was used. The first two are None where they were not needed.
+    """
+
+    def __init__(
+        self,
+        n_clusters: int | None = None,
+        *,
+        density: str = "knn",
+        n_neighbors: int | None = None,
+        radius: float | str | None = None,
+        centers: str | ArrayLike = "saddle",
+        min_cluster_size: int | None = None,
+        halo: bool = False,
+        neighbors: str = "auto",
+        device: str = "auto",
+        n_jobs: int | None = None,
+        progress: bool | Progress = False,
+        random_state: int | np.random.RandomState | None = None,
+    ) -> None:
+        self.n_clusters = n_clusters
+        self.density = density
+        self.n_neighbors = n_neighbors
+        self.radius = radius
+        self.centers = centers
+        self.min_cluster_size = min_cluster_size
+        self.halo = halo
+        self.neighbors = neighbors
+        self.device = device
+        self.n_jobs = n_jobs
+        self.progress = progress
+        self.random_state = random_state
+
+    def fit(self, X: ArrayLike, y: None = None, sample_weight: ArrayLike | None = None) -> Self:
+        """Cluster the rows of X. A whole-number weight acts as so many copies of its row."""
+        self._check_options()
+        points = check_points(X, self)
+        weights = check_weights(sample_weight, len(points))
+        given = (
+            None if isinstance(self.centers, str) else centering.check_center_rows(self.centers, len(points))
+        )
+        with open_backend(self.device, self.n_jobs, self.progress) as backend:
+            weights = None if weights is None else backend.asarray(weights)
+            rows, distinct = fold_duplicates(backend, backend.asarray(points), weights)
+            _check_enough_rows(self.n_clusters, rows)
+            self._fit_peaks(backend, rows, distinct)
+            clusters = self._choose_clusters(backend, self.n_clusters, self.min_cluster_size, given)
+            self._publish(backend, clusters)
+        return self
+
+    def cut(
+        self,
+        n_clusters: int | None = None,
+        *,
+        centers: ArrayLike | None = None,
+        min_density: float | None = None,
+        min_delta: float | None = None,
+    ) -> Array:
+        """Return other labels for the fitted rows, and leave the model as it is.
+
+        Give a number of clusters, or the centres' rows, or thresholds on `density_` and `delta_` that
+        centres must exceed. No distance is computed again, except for a halo.
+        """
+        check_is_fitted(self)
+        check_count("n_clusters", n_clusters)
+        has_thresholds = min_density is not None or min_delta is not None
+        if (n_clusters is not None) + (centers is not None) + has_thresholds > 1:
+            raise ValueError("Give cut only one of n_clusters, centers, or min_density and min_delta.")
+        _check_enough_rows(n_clusters, self._rows)
+        with open_backend(self.device_, self.n_jobs, self.progress) as backend:
+            if has_thresholds:
+                limits = (-math.inf if limit is None else limit for limit in (min_density, min_delta))
+                chosen = centering.above_thresholds(backend, self._decision, *limits)
+                clusters = centering.follow_parents(backend, self._decision.parent, chosen)
+            else:
+                given = None if centers is None else centering.check_center_rows(centers, len(self.labels_))
+                clusters = self._choose_clusters(backend, n_clusters, self.min_cluster_size, given)
+            return backend.to_host(self._rows.per_input_row(self._without_halo(backend, clusters)))
+
+    def predict(self, X: ArrayLike) -> Array:
+        """Give each new row the label of the nearest fitted row, or -1 if that is far away.
+
+        Far is over three times the fitted row's distance to its last neighbour or, without lists, the radius.
+        """
+        check_is_fitted(self)
+        points = check_points(X, self, reset=False)
+        # A value that the fitted precision cannot square is far from every fitted row, wherever it is put.
+        limit = math.sqrt(float(np.finfo(self.delta_.dtype).max) / points.shape[1]) / 4
+        if points.dtype.itemsize >= self.delta_.itemsize:
+            points = points.clip(-limit, limit)
+        with open_backend(self.device_, self.n_jobs, self.progress) as backend:
+            queries = backend.asarray(points.astype(self.delta_.dtype, copy=False))
+            distance, nearest = (values[:, 0] for values in backend.query(self._rows.index, queries, 1))
+            is_near = distance / _REACH <= self._neighborhood.take(nearest)
+            return backend.to_host(backend.xp.where(is_near, self._labels.take(nearest), NOISE))
+
+    def _check_options(self) -> None:
+        for name in ("n_clusters", "n_neighbors", "min_cluster_size"):
+            check_count(name, getattr(self, name))
+        check_choice("density", self.density, NEIGHBOR_DENSITIES + RADIUS_DENSITIES)
+        check_choice("neighbors", self.neighbors, SEARCHES)
+        if not isinstance(self.halo, bool | np.bool_):
+            raise ValueError(f"halo must be True or False, not {self.halo!r}.")
+        if isinstance(self.radius, str):
+            check_choice("radius, unless a number,", self.radius, ["fraction"])
+        elif self.radius is not None:
+            check_positive("radius", self.radius)
+        if self.radius is not None and self.density in NEIGHBOR_DENSITIES and not self.halo:
+            raise ValueError(
+                f"density={self.density!r} has no use for a radius. Choose 'cutoff' or 'gaussian'."
+            )
+        if isinstance(self.centers, str):
+            check_choice("centers, unless row numbers,", self.centers, ["saddle", "gamma"])
+            if self.centers == "gamma" and self.n_clusters is None:
+                raise ValueError("centers='gamma' needs n_clusters. The default, 'saddle', finds the number.")
+        elif self.n_clusters is not None and self.n_clusters != np.size(self.centers):
+            raise ValueError(
+                f"n_clusters is {self.n_clusters}, but centers names {np.size(self.centers)} rows."
+            )
+        if self.min_cluster_size is not None and not self._merges_saddles():
+            raise ValueError("min_cluster_size works only with centers='saddle'.")
+
+    def _merges_saddles(self) -> bool:
+        return isinstance(self.centers, str) and self.centers == "saddle"
+
+    def _fit_peaks(self, backend: Backend, rows: DistinctRows, points: Array) -> None:
+        """All the distance work: what any cut and `predict` need."""
+        xp = backend.xp
+        k, graph = None, None
+        if len(rows) > 1 and (self.density in NEIGHBOR_DENSITIES or self._merges_saddles()):
+            n_others = max(len(rows) - 1, math.floor(rows.weights.sum()) - 1)
+            k = min(int(self.n_neighbors or 24), n_others)
+            require_graph_memory(backend, points, min(k, len(rows) - 1))
+            graph = backend.neighbors(rows.index, min(k, len(rows) - 1))
+        radius = self._choose_radius(backend, rows, points, graph)
+        if radius is not None and self.density in RADIUS_DENSITIES:
+            density = radius_density(backend, rows, radius, self.density)
+        elif k is not None and graph is not None:
+            density = neighbor_density(backend, rows, graph, k, self.density)
+        else:
+            density = xp.ones(1)
+        decision = link_to_denser(backend, rows.index, density, graph)
+        self._tree = None
+        self._neighborhood = (
+            xp.full(len(rows), radius or 0.0) if graph is None else graph.distances[:, -1].copy()
+        )
+        self._rows, self._decision, self.n_neighbors_, self.radius_ = rows, decision, k, radius
+        self.neighbors_, self.device_ = rows.index.route, backend.device
+
+    def _choose_radius(
+        self, backend: Backend, rows: DistinctRows, points: Array, graph: Graph | None
+    ) -> float | None:
+        if self.radius is not None and not isinstance(self.radius, str):
+            return float(self.radius)
+        if self.radius is None and self.density in NEIGHBOR_DENSITIES:
+            return (
+                float(backend.xp.median(graph.distances[:, -1])) if self.halo and graph is not None else None
+            )
+        weights = backend.xp.empty_like(rows.weights)
+        weights[rows.index.order] = rows.weights
+        random = check_random_state(0 if self.random_state is None else self.random_state)
+        return fraction_radius(backend, points, weights, random)
+
+    def _choose_clusters(
+        self, backend: Backend, n_clusters: int | None, min_size: int | None, given: Array | None
+    ) -> Clusters:
+        if given is not None:
+            chosen = centering.at_rows(backend, self._rows, self._decision, given)
+        elif n_clusters is not None or len(self._rows) == 1 or True:
+            chosen = centering.highest_gamma(
+                backend, self._decision, int(n_clusters or min(3, len(self._rows)))
+            )
+        else:
+            raise ValueError(
+                "Only a model fitted with centers='saddle' can find the number of clusters itself."
+            )
+        return centering.follow_parents(backend, self._decision.parent, chosen)
+
+    def _without_halo(self, backend: Backend, clusters: Clusters) -> Array:
+        if not self.halo or not self.radius_:
+            return clusters.labels
+        halo = find_halo(backend, self._rows.index, clusters, self._decision.density, self.radius_)
+        return backend.xp.where(halo, NOISE, clusters.labels)
+
+    def _publish(self, backend: Backend, clusters: Clusters) -> None:
+        """Set the fitted attributes, which go by input row."""
+        xp, rows, decision = backend.xp, self._rows, self._decision
+        self._labels = self._without_halo(backend, clusters)
+        parent = xp.where(decision.parent == NO_PARENT, NO_PARENT, rows.source.take(decision.parent))
+        parent, delta = rows.per_input_row(parent), rows.per_input_row(decision.delta)
+        if len(rows) < len(parent):
+            # A copy hangs on the first of its kind.
+            first = rows.per_input_row(rows.source)
+            is_first = first == xp.arange(len(first), dtype=xp.int32)
+            parent = xp.where(is_first, parent, first)
+            delta = xp.where(is_first, delta, 0 if rows.offset is None else rows.offset)
+        self.parent_, self.delta_ = backend.to_host(parent), backend.to_host(delta)
+        self.density_ = backend.to_host(rows.per_input_row(decision.density))
+        self.center_indices_ = backend.to_host(rows.source[clusters.centers])
+        self.n_clusters_ = len(clusters.centers)
+        self.labels_: Any = backend.to_host(rows.per_input_row(self._labels))
+        self.halo_ = self.labels_ == NOISE if self.halo else None
+
+
+def _check_enough_rows(n_clusters: int | None, rows: DistinctRows) -> None:
+    if n_clusters is not None and n_clusters > len(rows):
+        raise ValueError(
+            f"n_clusters is {n_clusters}, but there are only {len(rows)} distinct rows "
+            f"(n_samples={len(rows.position)})."
+        )

@@ -1,0 +1,35 @@
+"""Links each row to its nearest denser row."""
+
+from typing import NamedTuple
+
+from peakwise_kernels import Array, Backend, Graph, Index
+
+NO_PARENT = -1
+
+
+class DecisionGraph(NamedTuple):
+    density: Array
+    rank: Array  # 0 for the densest row; of equally dense rows the earlier counts as denser
+    delta: Array  # distance to the parent; for the densest row, the largest of the others'
+    parent: Array
+
+
+def link_to_denser(backend: Backend, index: Index, density: Array, graph: Graph | None) -> DecisionGraph:
+    """Exact. Neighbour lists, where there are any, settle most rows and leave few to search for."""
+    xp = backend.xp
+    rank = backend.rank(density, index.order)
+    if graph is None:
+        delta, parent = nearest_denser(backend, index, rank, xp.arange(len(rank), dtype=xp.int32))
+    else:
+        delta, parent = backend.listed_parents(graph, rank)
+        unsettled = xp.flatnonzero(parent == NO_PARENT).astype(xp.int32)
+        delta[unsettled], parent[unsettled] = nearest_denser(backend, index, rank, unsettled)
+    top = int(rank.argmin())
+    delta[top] = 0
+    delta[top] = delta.max()
+    return DecisionGraph(density, rank, delta, parent)
+
+
+def nearest_denser(backend: Backend, index: Index, rank: Array, positions: Array) -> tuple[Array, Array]:
+    last_rank = backend.xp.full(len(positions), len(rank), backend.xp.int32)
+    return backend.nearest_outside(index, rank, positions, rank.take(positions), last_rank)

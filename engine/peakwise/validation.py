@@ -1,0 +1,78 @@
+"""Checks on users' arrays and options, with errors that name the cause."""
+
+import math
+from collections.abc import Collection
+from numbers import Integral, Real
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+from sklearn.utils.validation import check_array, validate_data
+
+from peakwise_kernels import Array
+from peakwise_kernels.backend import MAX_ROWS
+
+_AS_POINTS: dict[str, Any] = {"dtype": [np.float64, np.float32], "order": "C", "ensure_all_finite": False}
+# Magnitudes whose squared differences, summed over any number of columns, stay normal numbers.
+_SAFE_MAGNITUDES = {np.dtype(np.float32): (1e-8, 1e15), np.dtype(np.float64): (1e-130, 1e150)}
+
+
+def check_points(X: ArrayLike, estimator: Any = None, *, reset: bool = True) -> Array:
+    """`X` as finite C-ordered rows, float32 if it came so and its distances fit, else float64.
+
+    With an estimator, its columns are recorded or, when not `reset`, compared with those it was fitted on.
+    """
+    if estimator is None:
+        points = check_array(X, input_name="X", **_AS_POINTS)
+    else:
+        points = validate_data(estimator, X, reset=reset, **_AS_POINTS)
+    if len(points) > MAX_ROWS:
+        raise ValueError(f"X has {len(points):,} rows; the limit is {MAX_ROWS:,}.")
+    magnitude = max(-float(points.min()), float(points.max()))
+    if not math.isfinite(magnitude):
+        row, column = np.unravel_index(np.isfinite(points).argmin(), points.shape)
+        value = "NaN" if np.isnan(points[row, column]) else "infinity"
+        raise ValueError(f"X contains {value} at row {row}, column {column}. Drop or fill such values.")
+    for dtype in (points.dtype, np.dtype(np.float64)):
+        smallest, largest = _SAFE_MAGNITUDES[dtype]
+        if magnitude <= largest and (magnitude >= smallest or magnitude == 0 or not reset):
+            return points.astype(dtype, copy=False)
+    fault = "overflow" if magnitude > 1 else "underflow"
+    raise ValueError(
+        f"The largest magnitude in X is {magnitude:.3g}, so squared distances would {fault}. "
+        f"Rescale X to between {smallest:g} and {largest:g}."
+    )
+
+
+def check_weights(sample_weight: ArrayLike | None, n_rows: int) -> Array | None:
+    if sample_weight is None:
+        return None
+    if isinstance(sample_weight, Real):
+        sample_weight = np.full(n_rows, sample_weight)
+    weights = check_array(sample_weight, dtype=np.float64, ensure_2d=False, input_name="sample_weight")
+    if weights.shape != (n_rows,):
+        raise ValueError(f"sample_weight has shape {weights.shape}, but X has {n_rows} rows.")
+    if weights.min() < 0:
+        raise ValueError(f"sample_weight is negative at row {weights.argmin()}.")
+    if weights.max() == 0:
+        raise ValueError("Every sample weight is zero, which leaves nothing to cluster.")
+    if weights.max() > 1e100 or weights[weights > 0].min() < 1e-100:
+        raise ValueError("sample_weight must be 0 or between 1e-100 and 1e100. Rescale it.")
+    return weights
+
+
+def check_choice(name: str, value: object, choices: Collection[str]) -> None:
+    if not isinstance(value, str) or value not in choices:
+        raise ValueError(f"{name} must be one of {', '.join(map(repr, choices))}, not {value!r}.")
+
+
+def check_count(name: str, value: object, *, optional: bool = True) -> None:
+    if value is None and optional:
+        return
+    if isinstance(value, bool) or not isinstance(value, Integral) or value < 1:
+        raise ValueError(f"{name} must be a whole number of at least 1, not {value!r}.")
+
+
+def check_positive(name: str, value: object) -> None:
+    if isinstance(value, bool) or not isinstance(value, Real) or not 0 < float(value) < math.inf:
+        raise ValueError(f"{name} must be a finite number above 0, not {value!r}.")
