@@ -38,7 +38,7 @@ def _weighted_place(distances: Array, weights: Array, place: float) -> float:
     """The smallest distance up to which the weights reach `place`; the largest if they never do."""
     order = np.argsort(distances)
     reached = np.searchsorted(np.cumsum(weights[order]), place)
-    return float(distances[order[min(reached, len(order) - 1)]])
+    return float(distances[order[min(int(reached), len(order) - 1)]])
 
 
 def _closest_pairs(backend: Backend, points: Array, weights: Array, place: float) -> tuple[Array, Array]:

@@ -23,7 +23,7 @@ def first_occurrences(X: Array, pool: Pool) -> Array:
 
 
 @inlined
-def _canonical(words: Array, row: int, column: int) -> np.uint64:
+def _canonical(words: Array, row: int | np.int64, column: int) -> np.uint64:
     """A value's bits, with -0.0 as 0.0."""
     word = np.uint64(words[row, column])
     return word if word != np.uint64(1) << np.uint64(8 * words.itemsize - 1) else np.uint64(0)

@@ -1,0 +1,1 @@
+"""The asv benchmarks, and the data that all of bench/ shares."""

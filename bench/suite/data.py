@@ -1,0 +1,43 @@
+"""Seeded synthetic data, and the published sets."""
+
+import os
+from pathlib import Path
+
+import duckdb
+import numpy as np
+
+PUBLISHED = Path(os.environ.get("PEAKWISE_DATA", Path(__file__).resolve().parents[3] / "shared" / "data"))
+
+
+def mixture(n_rows, n_columns, n_clusters=30, seed=0):
+    """Equally likely Gaussians in float32, which overlap a little, and the one each row came from."""
+    random = np.random.default_rng(seed)
+    if n_columns <= 3:
+        centers, spreads = (
+            random.uniform(0, 100, (n_clusters, n_columns)),
+            random.uniform(1.5, 3.5, n_clusters),
+        )
+    else:
+        centers, spreads = (
+            random.normal(0, 8 / np.sqrt(2 * n_columns), (n_clusters, n_columns)),
+            np.ones(n_clusters),
+        )
+    labels = random.integers(n_clusters, size=n_rows, dtype=np.int32)
+    X = random.standard_normal((n_rows, n_columns), dtype=np.float32)
+    X *= spreads.astype(np.float32)[labels, None]
+    X += centers.astype(np.float32)[labels]
+    return X, labels
+
+
+def published_names(folder):
+    return sorted(path.name.split(".")[0] for path in (PUBLISHED / folder).glob("*"))
+
+
+def published(name):
+    """A set's columns as float64, and its labels if it has any."""
+    path = next(PUBLISHED.glob(f"*/{name}.*"), None)
+    if path is None:
+        raise FileNotFoundError(f"{name} is not under {PUBLISHED}; set PEAKWISE_DATA.")
+    columns = (duckdb.read_parquet if path.suffix == ".parquet" else duckdb.read_csv)(str(path)).fetchnumpy()
+    labels = columns.pop("label", None)
+    return np.column_stack(list(columns.values())).astype(np.float64), labels

@@ -1,0 +1,61 @@
+import numpy as np
+import pytest
+from numpy.testing import assert_allclose, assert_array_equal
+from scipy.spatial import KDTree
+
+from peakwise import knn_graph
+from tests import oracles
+
+
+@pytest.mark.parametrize("n_columns", [1, 3, 40])
+@pytest.mark.parametrize("kind", oracles.KINDS)
+def test_equals_the_definition(device, kind, n_columns):
+    X = oracles.make_points(kind, 150, n_columns, np.float32)
+
+    assert_array_equal(knn_graph(X, 10, device=device), oracles.nearest_rows(X, 10))
+
+
+@pytest.mark.parametrize(
+    "arrange", [np.asarray, np.sort, lambda X: X**5, np.round], ids=["plain", "wedge", "tails", "copies"]
+)
+def test_a_deep_tree_agrees_with_scipy(arrange):
+    X = arrange(oracles.make_points("random", 70_001, 3) * 3)
+
+    distances, indices = knn_graph(X, 6)
+
+    assert_allclose(distances, KDTree(X).query(X, 7)[0][:, 1:], rtol=1e-14)
+    assert_allclose(np.linalg.norm(X[indices] - X[:, None], axis=2), distances, rtol=1e-14)
+    assert (indices != np.arange(len(X))[:, None]).all()
+
+
+def test_many_copies_of_one_row_list_the_earliest():
+    distances, indices = knn_graph(np.ones((300_000, 2), np.float32), 3)
+
+    assert_array_equal(indices[:4], [[1, 2, 3], [0, 2, 3], [0, 1, 3], [0, 1, 2]])
+    assert (indices[4:] == [0, 1, 2]).all()
+    assert not distances.any()
+
+
+@pytest.mark.parametrize("scale", [2.0**-100, 2.0**100])
+def test_float32_too_small_or_large_to_square_is_widened(scale):
+    X = oracles.make_points("random", 50, 2, np.float32)
+    distances, indices = oracles.nearest_rows(X.astype(float), 3)
+
+    assert_array_equal(knn_graph(X * np.float32(scale), 3), (distances * scale, indices))
+
+
+def test_unsigned_integers_do_not_wrap():
+    assert_array_equal(knn_graph(np.array([[0], [255], [250]], np.uint8), 1).distances, [[250], [5], [5]])
+
+
+@pytest.mark.parametrize(
+    ("k", "message"), [(5, "only 4 others"), (0, "at least 1"), (2.0, "whole"), (None, "whole")]
+)
+def test_bad_neighbor_counts(k, message):
+    with pytest.raises(ValueError, match=message):
+        knn_graph(np.eye(5), k)
+
+
+def test_a_graph_that_cannot_fit_is_refused_up_front():
+    with pytest.raises(MemoryError, match=r"12,000\.0 GB .* fewer than 999,999 neighbours"):
+        knn_graph(np.zeros((1_000_000, 1)), 999_999)
