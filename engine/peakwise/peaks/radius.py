@@ -26,12 +26,13 @@ def fraction_radius(backend: Backend, points: Array, weights: Array, random: np.
     n_pairs, twin_pairs = total * (total - 1) / 2, (host_weights * (host_weights - 1)).sum() / 2
     place = max(math.floor(FRACTION * n_pairs + 0.5) - twin_pairs, 1)
     if len(points) <= _MAX_EXACT_ROWS:
-        distances, pair_weights = _closest_pairs(backend, points, host_weights, place)
+        radius = _weighted_place(*_closest_pairs(backend, points, host_weights, place), place)
     else:
         distances = _random_pair_distances(backend, points, host_weights, random)
-        pair_weights = np.full(len(distances), (n_pairs - twin_pairs) / len(distances))
+        drawn_place = math.floor(place / max(n_pairs - twin_pairs, place + 1) * (len(distances) - 1))
+        radius = float(np.partition(distances, drawn_place)[drawn_place])
     # Distinct rows can be so close that their distance rounds to 0.
-    return max(_weighted_place(distances, pair_weights, place), float(np.finfo(distances.dtype).tiny))
+    return max(radius, float(np.finfo(points.dtype).tiny))
 
 
 def _weighted_place(distances: Array, weights: Array, place: float) -> float:

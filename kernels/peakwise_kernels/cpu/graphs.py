@@ -13,17 +13,21 @@ def neighbor_distances(
 ) -> None:
     """`results` has rows for the mean, the last distance and the weight. Empty `weights` are all 1."""
     for row in range(start, stop):
-        missing = k - max(weights[row] - 1, 0.0) if len(weights) else k
-        total = last = 0.0
-        for slot in range(distances.shape[1]):
-            if missing <= 0:
-                break
-            taken = min(peek(weights, indices[row, slot]), missing) if len(weights) else 1.0
-            last = distances[row, slot]
-            total += taken * last
-            missing -= taken
-        # Weights below rounding of k would give no weight at all.
-        found = max(k - max(missing, 0.0), 1e-300)
+        total = last = missing = 0.0
+        if len(weights):
+            missing = k - max(weights[row] - 1, 0.0)
+            for slot in range(distances.shape[1]):
+                if missing <= 0:
+                    break
+                taken, last = min(peek(weights, indices[row, slot]), missing), distances[row, slot]
+                total += taken * last
+                missing -= taken
+        else:
+            for slot in range(int(k)):
+                last = peek(distances, row * distances.shape[1] + slot)
+                total += last
+        # Weights below the rounding of k would otherwise give no weight at all.
+        found = max(k - max(missing, 0.0), 1e-100)
         results[0, row], results[1, row], results[2, row] = total / found, last, found
 
 
