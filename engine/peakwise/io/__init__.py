@@ -1,0 +1,5 @@
+"""Tables in and out, for the command line.
+
+Data flows `open_table` -> `read_features` -> `LabelWriter`. This file imports nothing, so that the
+command line can use the light modules (`errors`, `formats`, `destination`) without NumPy or DuckDB.
+"""

@@ -1,0 +1,110 @@
+"""DuckDB, set up to do only what it is told.
+
+Users' text never enters SQL: paths travel as arguments, and queries call the columns c0, c1, ...
+"""
+
+import glob
+import re
+from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
+from pathlib import Path
+from typing import TypeVar
+
+import duckdb
+
+from peakwise.io.errors import DataError, UsageError, quoted
+
+Result = TypeVar("Result")
+
+
+def connect(n_threads: int | None = None) -> duckdb.DuckDBPyConnection:
+    connection = duckdb.connect(
+        config={
+            "autoinstall_known_extensions": False,
+            "autoload_known_extensions": False,
+            "python_enable_replacements": False,
+            "preserve_insertion_order": True,
+            # The first concludes from Parquet's minimum and maximum, which leave out NaN, that there is
+            # no NaN. The second is slow on thousands of columns.
+            "disabled_optimizers": "statistics_propagation,common_subexpressions",
+            "temp_directory": "",  # the default spills into the current folder
+        }
+    )
+    connection.execute("SET enable_progress_bar = false")
+    if n_threads is not None:
+        connection.execute("SET threads = least(?, current_setting('threads'))", [n_threads])
+    return connection
+
+
+def interruptibly(connection: duckdb.DuckDBPyConnection, query: Callable[[], Result]) -> Result:
+    """Run a long query on another thread: DuckDB misses Ctrl-C while the main thread is doing its work."""
+    with ThreadPoolExecutor(max_workers=1) as pool:
+        try:
+            return pool.submit(query).result()
+        except KeyboardInterrupt:
+            connection.interrupt()
+            raise
+
+
+def plain_path(path: Path) -> str:
+    """Spell a path so that DuckDB takes it for neither a URL nor a home folder."""
+    text = str(path.absolute())
+    try:
+        text.encode()
+    except UnicodeEncodeError:
+        raise UsageError(f"the path {text!r} is not valid UTF-8; rename it") from None
+    return text
+
+
+def literal_pattern(path: Path) -> str:
+    """DuckDB's readers take every path as a glob: this one matches `path` alone."""
+    return glob.escape(plain_path(path))
+
+
+@contextmanager
+def explaining_errors(action: str) -> Iterator[None]:
+    """Turn DuckDB's errors, whose advice is about SQL options, into ours."""
+    try:
+        yield
+    except duckdb.OutOfMemoryException as error:
+        raise MemoryError(f"cannot {action}: {_first_line(str(error))}") from error
+    except (duckdb.Error, RuntimeError) as error:
+        # DuckDB catches Ctrl-C during a query and raises an error of its own.
+        if isinstance(error, duckdb.InterruptException) or str(error) == "Query interrupted":
+            raise KeyboardInterrupt from error
+        raise DataError(f"cannot {action}: {_explain(str(error))}") from error
+    except UnicodeDecodeError as error:  # DuckDB's message quoted bytes of a damaged file
+        message = error.object.decode(errors="replace")
+        raise DataError(f"cannot {action}: {_explain(message)}") from error
+
+
+def _explain(message: str) -> str:
+    if "state machine reached an invalid state" in message:
+        return (
+            "it mixes Windows and Unix line ends; save it with one kind, "
+            "and remove the line break from any column name"
+        )
+    place = re.search(r"CSV Error on Line: (\d+)\nOriginal Line: [\r\n]*([^\r\n]*)", message)
+    if place is None:
+        return _first_line(message)
+    line = f"line {int(place[1]):,} ({quoted(place[2])})"
+    if counts := re.search(r"Expected Number of Columns: (\d+) Found: (\d+)", message):
+        expected, found = int(counts[1]), int(counts[2])
+        if found < expected:
+            return f"{line} has only {found} of the {expected} fields of the first row"
+        return (
+            f"{line} has more fields than the {expected} of the first row. Remove any title above the "
+            "header, write decimals with a point, and quote values that hold the separator"
+        )
+    if "unterminated quote" in message:
+        return f"{line} has a quote that is not closed at the end of its field"
+    if "Invalid unicode" in message:
+        return f"{line} is not UTF-8 text; save the file as UTF-8"
+    if "Maximum line size" in message:
+        return f"{line} is too long, or has a quote that is never closed"
+    return f"{line} is not valid CSV"
+
+
+def _first_line(message: str) -> str:
+    return re.sub(r"^[\w ]*Error: ", "", message.partition("\n")[0])

@@ -1,0 +1,47 @@
+"""NumPy's .npy files."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from tokenize import TokenError
+
+import numpy as np
+from numpy.typing import NDArray
+
+from peakwise.io.errors import DataError
+from peakwise.io.table import Matrix, Table, class_codes, numbered_names
+
+
+class NpyTable(Table):
+    """A 2-D array of numbers; a 1-D array is one column."""
+
+    def __init__(self, path: Path) -> None:
+        try:
+            # A map never unpickles, and checks the file's length against its header.
+            array = np.asarray(np.lib.format.open_memmap(path, mode="r"))
+        except (ValueError, TokenError) as error:
+            raise DataError(
+                f"cannot read {path}: it is not a whole .npy file of numbers ({error})"
+            ) from error
+        if array.dtype.kind not in "biuf":
+            raise DataError(f"{path} holds values of type {array.dtype}; only real numbers can be clustered")
+        if array.ndim not in (1, 2):
+            raise DataError(f"{path} has shape {array.shape}; it must be rows by columns")
+        self._array = array[:, np.newaxis] if array.ndim == 1 else array
+        super().__init__(path, numbered_names(self._array.shape[1]))
+
+    def non_numeric(self, columns: Sequence[int]) -> dict[int, str]:
+        return {}
+
+    def numbers(self, columns: Sequence[int]) -> Matrix:
+        is_whole = list(columns) == list(range(len(self.names)))
+        array = self._array if is_whole else self._array[:, columns]
+        dtype = np.float32 if np.can_cast(array.dtype, np.float32) else np.float64
+        with np.errstate(over="ignore"):  # a long double that overflows is reported as infinite
+            return np.array(array, dtype=dtype, order="C")
+
+    def classes(self, column: int) -> NDArray[np.intp]:
+        values = self._array[:, column]
+        return class_codes(values, np.isnan(values))
+
+    def text_at(self, row: int, column: int) -> str:
+        return str(self._array[row, column])
