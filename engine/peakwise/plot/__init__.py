@@ -1,0 +1,12 @@
+"""Pictures of clusterings. Each function takes and returns Matplotlib axes."""
+
+try:
+    import matplotlib  # noqa: F401
+except ModuleNotFoundError as error:
+    raise ModuleNotFoundError(
+        "pictures need Matplotlib; install it with: pip install 'peakwise[plot]'", name="matplotlib"
+    ) from error
+
+from peakwise.plot.scatter import clusters
+
+__all__ = ["clusters"]
