@@ -1,0 +1,20 @@
+"""The `peakwise` command.
+
+`--help` must be instant, so the commands import NumPy, DuckDB and the estimators only when they run.
+"""
+
+import io
+import sys
+
+DATA_ERROR, USAGE_ERROR, INTERRUPTED = 1, 2, 130
+
+
+def main() -> None:
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")  # a column's name may not fit the encoding
+    try:
+        from peakwise.cli.app import app
+
+        app(prog_name="peakwise")
+    except KeyboardInterrupt:  # while Typer was still loading
+        sys.exit(INTERRUPTED)

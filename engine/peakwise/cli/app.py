@@ -1,0 +1,35 @@
+"""The commands, put together."""
+
+from typing import Annotated
+
+import typer
+
+import peakwise as pw
+from peakwise.cli.cluster import cluster
+from peakwise.cli.demo import demo
+from peakwise.cli.info import info
+
+app = typer.Typer(
+    add_completion=False,
+    no_args_is_help=True,
+    pretty_exceptions_enable=False,
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
+app.command()(cluster)
+app.command()(demo)
+app.command()(info)
+
+
+def _print_version(wanted: bool) -> None:
+    if wanted:
+        typer.echo(f"peakwise {pw.__version__}")
+        raise typer.Exit
+
+
+@app.callback()
+def _options(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_print_version, is_eager=True, help="Show the version.")
+    ] = False,
+) -> None:
+    """Find the clusters in a table of millions of rows, with nothing to tune."""

@@ -1,0 +1,71 @@
+"""Everything that the commands print. Text goes out as it is, never as Rich markup."""
+
+import sys
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from typing import NoReturn
+
+import typer
+
+from peakwise.cli import DATA_ERROR, INTERRUPTED, USAGE_ERROR
+from peakwise.io.errors import UsageError
+
+Fact = tuple[str, str]  # a heading and its text
+
+
+def print_facts(facts: Iterable[Fact]) -> None:
+    """One line each, unwrapped, so that they can be searched with grep."""
+    facts = list(facts)
+    width = max(len(heading) for heading, _ in facts)
+    for heading, text in facts:
+        typer.echo(f"{typer.style(heading.ljust(width), bold=True)}  {_printable(text)}")
+
+
+def shows_progress() -> bool:
+    return sys.stderr.isatty()
+
+
+@contextmanager
+def working_on(activity: str) -> Iterator[None]:
+    """Show a spinner, on a terminal."""
+    if not shows_progress():
+        yield
+        return
+    from rich.console import Console
+    from rich.text import Text
+
+    with Console(stderr=True).status(Text(_printable(activity))):
+        yield
+
+
+@contextmanager
+def reporting_errors() -> Iterator[None]:
+    """End with a message and an exit code on any failure that is not a bug."""
+    try:
+        yield
+    except KeyboardInterrupt:
+        typer.echo("Interrupted.", err=True)
+        raise typer.Exit(INTERRUPTED) from None
+    except UsageError as error:
+        fail(str(error), USAGE_ERROR)
+    except MemoryError as error:
+        fail(str(error) or "out of memory")
+    except (ValueError, OSError) as error:
+        fail(str(error))
+    except RuntimeError as error:
+        from peakwise_kernels import DeviceError
+
+        if not isinstance(error, DeviceError):
+            raise
+        fail(str(error))
+
+
+def fail(message: str, exit_code: int = DATA_ERROR) -> NoReturn:
+    text = "\n".join(_printable(line) for line in message.split("\n"))
+    typer.echo(f"{typer.style('Error:', fg='red', bold=True)} {text}", err=True)
+    raise typer.Exit(exit_code)
+
+
+def _printable(text: str) -> str:
+    """Escape control characters, which a terminal would obey."""
+    return "".join(char if char.isprintable() else repr(char)[1:-1] for char in text)
