@@ -1,7 +1,8 @@
 """Peakwise's compute kernels: arrays in, arrays out, on whichever device is chosen."""
 
-from .backend import Array, Backend, Graph, Index, Progress, Route
-from .devices import DeviceError, describe_devices, select_backend
+from .backend import Array, Backend, DeviceError, Graph, Index, Progress, Route
+from .devices import describe_devices, select_backend
+from .residence import borrowed, gpu_of, move
 
 __all__ = [
     "Array",
@@ -11,6 +12,9 @@ __all__ = [
     "Index",
     "Progress",
     "Route",
+    "borrowed",
     "describe_devices",
+    "gpu_of",
+    "move",
     "select_backend",
 ]

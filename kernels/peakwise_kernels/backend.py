@@ -6,6 +6,7 @@ Row numbers are int32; weights and densities are float64.
 """
 
 from collections.abc import Callable
+from contextlib import AbstractContextManager
 from typing import Any, Literal, NamedTuple, Protocol, TypeAlias
 
 Array: TypeAlias = Any
@@ -13,6 +14,17 @@ Progress: TypeAlias = Callable[[str, int, int], object]  # stage, done, total
 Route: TypeAlias = Literal["kdtree", "tiles"]
 
 MAX_ROWS = 2**31 - 2**8
+
+
+class DeviceError(RuntimeError):
+    """The device that was asked for cannot be used."""
+
+
+def require_room(n_bytes: int, limit: float, kind: str, remedy: str) -> None:
+    if n_bytes > limit:
+        raise MemoryError(
+            f"This needs {n_bytes / 1e9:,.1f} GB of {kind}; there are {limit / 1e9:,.1f}. {remedy}"
+        )
 
 
 class Graph(NamedTuple):
@@ -44,7 +56,11 @@ class Backend(Protocol):
     def xp(self) -> Any:
         """The array namespace: NumPy, or one like it."""
 
-    def asarray(self, host: Array) -> Array: ...
+    def activate(self) -> AbstractContextManager[None]:
+        """Work goes inside this: it makes the device current, and cleans up if its memory runs out."""
+
+    def asarray(self, array: Array) -> Array:
+        """A NumPy or CuPy array on this device; copied only if it is elsewhere."""
 
     def to_host(self, array: Array) -> Array: ...
 

@@ -1,10 +1,12 @@
 """The Backend on the CPU."""
 
+from contextlib import AbstractContextManager, nullcontext
 from numbers import Integral
 
 import numpy as np
 
-from ..backend import Array, Graph, Progress
+from ..backend import Array, Graph, Progress, require_room
+from ..residence import move
 from . import duplicates, graphs, ranking
 from .machine import usable_cores, usable_memory
 from .pool import Pool
@@ -26,17 +28,17 @@ class CpuBackend(Searches):
     def __init__(self, n_jobs: int | None = None, progress: Progress | None = None) -> None:
         super().__init__(Pool(_count_threads(n_jobs), progress))
 
-    def asarray(self, host: Array) -> Array:
-        return np.asarray(host)
+    def activate(self) -> AbstractContextManager[None]:
+        return nullcontext()
+
+    def asarray(self, array: Array) -> Array:
+        return np.asarray(move(array, None))
 
     def to_host(self, array: Array) -> Array:
         return array
 
     def require_memory(self, n_bytes: int, remedy: str) -> None:
-        if n_bytes > (limit := usable_memory()):
-            raise MemoryError(
-                f"This needs {n_bytes / 1e9:,.1f} GB of memory; there are {limit / 1e9:,.1f}. {remedy}"
-            )
+        require_room(n_bytes, usable_memory(), "memory", remedy)
 
     def first_occurrences(self, X: Array) -> Array:
         return duplicates.first_occurrences(X, self.pool)

@@ -1,0 +1,1 @@
+"""The Backend on NVIDIA GPUs: CUDA C++ in `source/`, launched through CuPy."""

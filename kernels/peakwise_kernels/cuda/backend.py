@@ -1,0 +1,92 @@
+"""The Backend on a GPU."""
+
+from contextlib import AbstractContextManager
+from typing import Any
+
+import numpy as np
+
+from ..backend import Array, Graph, require_room
+from ..residence import move
+from .searches import Searches
+
+_FAN_IN = 256
+
+
+class CudaBackend(Searches):
+    @property
+    def device(self) -> str:
+        return self.launch.gpu.name
+
+    def activate(self) -> AbstractContextManager[None]:
+        return self.launch.gpu.activate()
+
+    def asarray(self, array: Array) -> Array:
+        return move(array, self.launch.gpu.number)
+
+    def to_host(self, array: Array) -> Array:
+        return array.get()
+
+    def require_memory(self, n_bytes: int, remedy: str) -> None:
+        require_room(n_bytes, self.launch.gpu.free_memory(), f"free memory on {self.device}", remedy)
+
+    def first_occurrences(self, X: Array) -> Array:
+        xp, X = self.xp, self._as(X, X.dtype)
+        hashes, first = xp.empty(len(X), np.uint64), xp.empty(len(X), np.int32)
+        self.launch("hash_rows", X.dtype, len(X), X, *X.shape, hashes)
+        order = xp.argsort(hashes, kind="stable")
+        hashes = hashes.take(order)
+        self.launch(
+            "link_equal_rows", X.dtype, len(X), X, *X.shape, order, xp.searchsorted(hashes, hashes), first
+        )
+        return first
+
+    def sum_per_label(self, labels: Array, values: Array | None, n_labels: int) -> Array:
+        values = self.xp.ones(len(labels)) if values is None else values
+        return self._combine_per_label("sum_runs", labels, values, n_labels, 0.0)
+
+    def max_per_label(self, labels: Array, values: Array, n_labels: int) -> Array:
+        return self._combine_per_label("max_runs", labels, values, n_labels, -np.inf)
+
+    def rank(self, values: Array, tie_order: Array) -> Array:
+        by_tie = self.positions(tie_order, len(values))
+        # Unlike negation, this makes both zeros alike.
+        descending = 0.0 - values.take(by_tie)
+        return self.positions(by_tie.take(self.xp.argsort(descending, kind="stable")), len(values))
+
+    def neighbor_distances(self, graph: Graph, weights: Array | None, k: float) -> tuple[Array, Array, Array]:
+        mean, last, found = (self.xp.empty(len(graph.indices)) for _ in range(3))
+        weights = None if weights is None else self._as(weights, np.float64)
+        self._pass_over("neighbor_distances", graph, weights, float(k), mean, last, found)
+        return mean, last, found
+
+    def listed_parents(self, graph: Graph, rank: Array) -> tuple[Array, Array]:
+        delta, parent = self.xp.empty(len(rank), graph.distances.dtype), self.xp.empty(len(rank), np.int32)
+        self._pass_over("listed_parents", graph, self._as(rank, np.int32), delta, parent)
+        return delta, parent
+
+    def propagate(self, parent: Array, labels: Array) -> Array:
+        ancestor = self.xp.where(labels < 0, parent, self._count_to(len(parent)))
+        # Each round doubles every row's stride towards its labelled ancestor.
+        while bool(((further := ancestor.take(ancestor)) != ancestor).any()):
+            ancestor = further
+        return self._as(labels.take(ancestor), np.int32)
+
+    def _pass_over(self, kernel: str, graph: Graph, *arguments: Any) -> None:
+        dtype = graph.distances.dtype
+        lists = self._as(graph.distances, dtype), self._as(graph.indices, np.int32), *graph.indices.shape
+        self.launch(kernel, dtype, len(graph.indices), lists, *arguments)
+
+    def _combine_per_label(
+        self, kernel: str, labels: Array, values: Array, n_labels: int, empty: float
+    ) -> Array:
+        xp, count = self.xp, len(labels)
+        if count == 0:
+            return xp.full(n_labels, empty)
+        order = xp.argsort(labels, kind="stable")
+        labels, values = self._as(labels.take(order), np.int32), self._as(values.take(order), np.float64)
+        bounds = xp.searchsorted(labels, self._count_to(n_labels + 1))
+        stride = 1
+        while stride < count:
+            self.launch(kernel, np.float64, count, values, labels, count, bounds, stride, _FAN_IN)
+            stride *= _FAN_IN
+        return xp.where(bounds[1:] > bounds[:-1], values.take(xp.minimum(bounds[:-1], count - 1)), empty)

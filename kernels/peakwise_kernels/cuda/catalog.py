@@ -1,0 +1,104 @@
+"""The one list of kernels, which the launcher, the NVRTC check and the emulator all read.
+
+A *family* is one .cu file. It is compiled, and checked on first use, once for each type of point.
+"""
+
+import re
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any, NamedTuple
+
+SOURCE = Path(__file__).with_name("source")
+# The CPU fuses no multiply-add either.
+OPTIONS = ("--std=c++17", "--fmad=false")
+FILTERED_REDUCERS = ("Nearest", "WeightWithin", "HighestForeign")
+PRUNING_REDUCERS = (*FILTERED_REDUCERS, "GaussianSum")
+
+_C_TYPES = {"float32": "float", "float64": "double"}
+_INCLUDE = re.compile(r'#include "(.+)"')
+
+
+class Tiling(NamedTuple):
+    """The template parameters that decide speed, and never results."""
+
+    threads: int = 64  # per block of the tile loop
+    filter_threads: int = 128
+    leaves: int = 4  # per tile of the filter: at most 4
+    steps: int = 4  # of 16 columns, per stage of its pipeline
+    stages: int = 3
+
+
+class Family(NamedTuple):
+    kernels: dict[str, str]  # the launcher's name for each, and its C++ name with {T} and Tiling's fields
+    dtypes: tuple[str, ...] = ("float32", "float64")
+    capability: int = 0  # the lowest compute capability, times ten
+
+
+def _typed(*kernels: str) -> dict[str, str]:
+    return {kernel: f"{kernel}<{{T}}>" for kernel in kernels}
+
+
+def _loop(loop: str, reducers: tuple[str, ...], parameters: str) -> dict[str, str]:
+    return {f"{loop} {reducer}": f"{loop}<{reducer}<{{T}}>, {parameters}>" for reducer in reducers}
+
+
+FAMILIES = {
+    "rows": Family(_typed("hash_rows", "link_equal_rows", "neighbor_distances", "listed_parents")),
+    "labels": Family(
+        {"sum_runs": "combine_runs<Sum>", "max_runs": "combine_runs<Maximum>"}, dtypes=("float64",)
+    ),
+    "searches": Family(
+        _typed("choose_columns", "make_split_keys")
+        | _loop("scan_leaves", (*PRUNING_REDUCERS, "Matrix"), "{threads}")
+        | _loop("walk_tree", PRUNING_REDUCERS, "{threads}")
+    ),
+    "filter": Family(
+        _typed("make_sketch")
+        | _loop("scan_filtered", FILTERED_REDUCERS, "{filter_threads}, {leaves}, {steps}, {stages}"),
+        capability=80,
+    ),
+}
+FAMILY_OF = {kernel: name for name, family in FAMILIES.items() for kernel in family.kernels}
+
+
+class Unit(NamedTuple):
+    """What is compiled as one."""
+
+    family: str
+    dtype: str
+    tiling: Tiling = Tiling()
+
+    def expressions(self) -> dict[str, str]:
+        fields: dict[str, Any] = {"T": _C_TYPES[self.dtype], **self.tiling._asdict()}
+        return {kernel: name.format(**fields) for kernel, name in FAMILIES[self.family].kernels.items()}
+
+    def source(self) -> str:
+        return read_source(SOURCE / f"{self.family}.cu")
+
+
+def units(capability: int) -> list[Unit]:
+    """Everything that a card of this compute capability runs."""
+    return [
+        Unit(name, dtype)
+        for name, family in FAMILIES.items()
+        if capability >= family.capability
+        for dtype in family.dtypes
+    ]
+
+
+def read_source(path: Path) -> str:
+    """A file with its headers pasted in, so that CuPy's cache of compiled kernels sees them change."""
+    seen = set()
+
+    def lines(file: Path) -> Iterator[str]:
+        seen.add(file)
+        yield f'#line 1 "{file.name}"'
+        for number, line in enumerate(file.read_text(encoding="ascii").splitlines(), start=1):
+            if include := _INCLUDE.fullmatch(line):
+                if SOURCE / include[1] not in seen:
+                    yield from lines(SOURCE / include[1])
+                yield f'#line {number + 1} "{file.name}"'
+            else:
+                yield "" if line == "#pragma once" else line
+
+    return "\n".join(lines(path)) + "\n"

@@ -1,0 +1,95 @@
+"""Prepares the tensor-core filter: float16 sketches, and the constants of the bound in docs/gpu.md."""
+
+import math
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from ..backend import Array
+from .catalog import Tiling
+from .launcher import Launcher
+from .points import LEAF, Points, unpack
+
+# In fewer columns the kd-tree prunes well; in more, the bound's proof no longer holds.
+FILTERED_COLUMNS = range(17, 2**16 + 1)
+# The most that one instruction is assumed to be off by, relative to the sum of its terms' magnitudes.
+INSTRUCTION_ERROR = 2.0**-18
+
+_STEP = 16
+_WORDS_PER_STEP = LEAF * _STEP // 2
+_REACH_SLACK = 2.0**-10
+_CENTER_SAMPLE = 1024
+
+
+class Sketch(NamedTuple):
+    fragments: Array
+    floors: Array
+    n_steps: int
+
+
+class Frame(NamedTuple):
+    """Moves rows to where float16 holds them best."""
+
+    center: Array
+    scale: float
+
+
+class Filter(NamedTuple):
+    frame: Frame
+    sketch: Sketch
+    rows: Array  # row by row, padded with zeros to whole 16-byte vectors
+
+
+def build_filter(launch: Launcher, points: Points) -> Filter:
+    xp, n_columns = launch.xp, points.n_columns
+    frame = _choose_frame(xp, points)
+    width = n_columns + -n_columns % (16 // points.panels.itemsize)
+    rows = xp.zeros((len(points.panels), LEAF, width), points.panels.dtype)
+    rows[:, :, :n_columns] = points.panels.transpose(0, 2, 1)
+    return Filter(frame, make_sketch(launch, points, frame), rows.reshape(-1, width))
+
+
+def make_sketch(launch: Launcher, points: Points, frame: Frame) -> Sketch:
+    xp, n_leaves, per_stage = launch.xp, len(points.panels), launch.tiling.steps
+    n_steps = -(-points.n_columns // (_STEP * per_stage)) * per_stage
+    fragments = xp.empty((n_leaves, n_steps, _WORDS_PER_STEP), np.uint32)
+    sketch = Sketch(fragments, xp.empty(n_leaves * LEAF, np.float32), n_steps)
+    slack = _arithmetic_slack(n_steps)
+    factors = (1 - 2 * slack) / 2, (1 + slack) * (1 + 1 / _REACH_SLACK)
+    launch("make_sketch", points.panels.dtype, n_leaves * LEAF, points, *frame, *factors, sketch)
+    return sketch
+
+
+def filter_arguments(
+    launch: Launcher, prepared: Filter, rows: Points, queries: Points
+) -> tuple[tuple[Any, ...], ...]:
+    """What `scan_filtered` takes after the batch."""
+    frame, sketch, exact = prepared
+    limits = np.finfo(exact.dtype)
+    rounding = (1 - float(limits.eps) / 2) ** -(rows.n_columns + 2)
+    factor = frame.scale**2 * rounding * (1 + _REACH_SLACK) * (1 + _arithmetic_slack(sketch.n_steps)) / 2
+    return (
+        (exact, rows.n_rows, exact.shape[1]),
+        sketch,
+        sketch if queries is rows else make_sketch(launch, queries, frame),
+        (factor, rows.n_columns * float(limits.smallest_subnormal)),
+    )
+
+
+def ring_bytes(tiling: Tiling) -> int:
+    return tiling.stages * tiling.leaves * 4 * (tiling.steps * _WORDS_PER_STEP + LEAF)
+
+
+def _arithmetic_slack(n_steps: int) -> float:
+    """Twice the relative error of a score: of its instructions, and of the float32 steps before them."""
+    return 2 * (n_steps + 1) * INSTRUCTION_ERROR
+
+
+def _choose_frame(xp: Any, points: Points) -> Frame:
+    # A median, because an outlier would drag a mean away from all other rows.
+    sample = unpack(points, xp.arange(0, points.n_rows, -(-points.n_rows // _CENTER_SAMPLE)))
+    center = xp.sort(sample, axis=0)[len(sample) // 2].astype(np.float64)
+    lows, highs = points.panels.min(axis=2).min(axis=0), points.panels.max(axis=2).max(axis=0)
+    extent = float(xp.maximum(highs - center, center - lows).max())
+    # A power of two scales exactly, and its square must stay finite.
+    return Frame(center, 2.0 ** min(15 - math.frexp(extent)[1], 400))

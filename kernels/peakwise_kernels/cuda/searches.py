@@ -1,0 +1,192 @@
+"""The backend's distance operations: each fills a reducer's struct and runs a search over an index."""
+
+import sys
+from dataclasses import dataclass
+from typing import Any, cast
+
+import numpy as np
+
+from ..backend import Array, Graph, Index, Progress, Route
+from ..rounding import gaussian_margin, squared_limit
+from . import kdtree
+from .catalog import FILTERED_REDUCERS
+from .filter import FILTERED_COLUMNS, Filter, build_filter, filter_arguments, ring_bytes
+from .launcher import Launcher
+from .points import LEAF, Points, pack, unpack
+
+_NO_KEY = 2**31 - 1
+# Past this a block's neighbour heaps would crowd other blocks off the multiprocessor.
+_MAX_WORKSPACE = 32 << 10
+# Queries per launch and multiprocessor: enough to fill it many times over, and few enough for Ctrl-C.
+_WALKS_PER_LAUNCH, _SCANS_PER_LAUNCH = 1 << 14, 1 << 11
+
+
+@dataclass(frozen=True)
+class CudaIndex:
+    route: Route
+    order: Array
+    points: Points
+    tree: kdtree.Tree | None
+    filter: Filter | None  # where there is one, it serves the reducers it can, on either route
+
+
+class Searches:
+    def __init__(self, launch: Launcher, progress: Progress | None) -> None:
+        self.launch, self.progress = launch, progress
+
+    @property
+    def xp(self) -> Any:
+        return self.launch.xp
+
+    def positions(self, rows: Array, n_rows: int) -> Array:
+        places = self.xp.empty(n_rows, np.int32)
+        places[rows] = self._count_to(len(rows))
+        return places
+
+    def build_index(self, X: Array, route: Route) -> CudaIndex:
+        self._report("index", 0, len(X))
+        order, points = self._arrange(X, route)
+        tree = kdtree.bound_nodes(self.xp, points) if route == "kdtree" else None
+        is_filtered = X.shape[1] in FILTERED_COLUMNS and self.launch.can_run("filter")
+        prepared = build_filter(self.launch, points) if is_filtered else None
+        self._report("index", len(X), len(X))
+        return CudaIndex(route, order, points, tree, prepared)
+
+    def distances(self, X: Array, Y: Array) -> Array:
+        index = CudaIndex("tiles", *self._arrange(X, "tiles"), None, None)
+        matrix = self.xp.empty((len(X), len(Y)), X.dtype)
+        self._search(index, "Matrix", (matrix, len(Y)), None, self._arrange(Y, "tiles")[1])
+        return matrix
+
+    def neighbors(self, index: Index, k: int, *, input_order: bool = False) -> Graph:
+        index = cast(CudaIndex, index)
+        order, identity = index.order, self._count_to(len(index.order))
+        names, targets = (identity, order) if input_order else (self.positions(order, len(order)), identity)
+        graph = self._empty_graph(index, len(order), k)
+        fields = (*self._with_ranges(index, order), order, order, names, targets)
+        self._find_nearest(index, fields, graph, "neighbours", index.points)
+        return graph
+
+    def query(self, index: Index, points: Array, k: int) -> Graph:
+        index = cast(CudaIndex, index)
+        keys, names = self._with_ranges(index, index.order), self.positions(index.order, len(index.order))
+        graph = self._empty_graph(index, len(points), k)
+        # A query is copied twice, sketched and sorted.
+        batch = max(LEAF, self.launch.gpu.scratch_budget() // (3 * points.shape[1] * points.itemsize + 256))
+        for start in range(0, len(points), batch):
+            self._report("new rows", start, len(points))
+            # A warp prunes well only if its queries are close together.
+            targets, queries = self._arrange(points[start : start + batch], index.route)
+            nothing = self.xp.full(len(targets), -1, np.int32)
+            self._find_nearest(index, (*keys, nothing, nothing, names, targets + start), graph, None, queries)
+        self._report("new rows", len(points), len(points))
+        return graph
+
+    def nearest_outside(
+        self, index: Index, keys: Array, positions: Array, skip_from: Array, skip_to: Array
+    ) -> tuple[Array, Array]:
+        index, targets = cast(CudaIndex, index), self._count_to(len(positions))
+        found = self._empty_graph(index, len(positions), 1)
+        if len(positions):
+            skipped = self._as(skip_from, np.int32), self._as(skip_to, np.int32)
+            fields = (*self._with_ranges(index, keys), *skipped, self.positions(keys, len(keys)), targets)
+            queries = pack(self.xp, unpack(index.points, positions), targets)
+            self._find_nearest(index, fields, found, "parents", queries)
+        return found.distances[:, 0], found.indices[:, 0]
+
+    def weight_within(self, index: Index, weights: Array, radius: float) -> Array:
+        index, weights = cast(CudaIndex, index), self._as(weights, np.float64)
+        limit, totals = _limit(index, radius, inclusive=False), self.xp.empty(len(weights))
+        fields = weights, kdtree.node_sums(self.xp, weights), limit, totals
+        self._search(index, "WeightWithin", fields, "density", index.points)
+        return totals
+
+    def gaussian_sum(self, index: Index, weights: Array, radius: float) -> Array:
+        index, weights = cast(CudaIndex, index), self._as(weights, np.float64)
+        dtype, totals = index.points.panels.dtype, self.xp.empty(len(weights))
+        margin = gaussian_margin(radius, float(weights.sum() / weights.min()), dtype)
+        margin = dtype.type(min(margin, float(np.finfo(dtype).max)))
+        fields = weights, min(1 / radius / radius, sys.float_info.max), margin, totals
+        self._search(index, "GaussianSum", fields, "density", index.points)
+        return totals
+
+    def highest_foreign_value(self, index: Index, labels: Array, values: Array, radius: float) -> Array:
+        index, values = cast(CudaIndex, index), self._as(values, np.float64)
+        limit, highest = _limit(index, radius, inclusive=True), self.xp.empty(len(values))
+        node_values = kdtree.node_highs(self.xp, values, -np.inf)
+        fields = *self._with_ranges(index, labels), values, node_values, limit, highest
+        self._search(index, "HighestForeign", fields, "halo", index.points)
+        return highest
+
+    def _count_to(self, count: int) -> Array:
+        return self.xp.arange(count, dtype=np.int32)
+
+    def _as(self, values: Array, dtype: Any) -> Array:
+        return self.xp.ascontiguousarray(values, dtype)
+
+    def _report(self, stage: str | None, done: int, total: int) -> None:
+        if stage and self.progress:
+            self.progress(stage, done, total)
+
+    def _arrange(self, X: Array, route: Route) -> tuple[Array, Points]:
+        X = self._as(X, X.dtype)
+        order = kdtree.spatial_order(self.launch, X) if route == "kdtree" else self._count_to(len(X))
+        return order, pack(self.xp, X, order)
+
+    def _with_ranges(self, index: CudaIndex, keys: Array) -> tuple[Array, Array | None, Array | None]:
+        """One integer for each row, and each node's lowest and highest."""
+        keys = self._as(keys, np.int32)
+        if index.tree is None:
+            return keys, None, None
+        return keys, kdtree.node_lows(self.xp, keys, _NO_KEY), kdtree.node_highs(self.xp, keys, -_NO_KEY)
+
+    def _empty_graph(self, index: CudaIndex, n_rows: int, k: int) -> Graph:
+        shape = n_rows, k
+        return Graph(self.xp.empty(shape, index.points.panels.dtype), self.xp.empty(shape, np.int32))
+
+    def _find_nearest(
+        self, index: CudaIndex, fields: tuple[Any, ...], graph: Graph, stage: str | None, queries: Points
+    ) -> None:
+        k = graph.indices.shape[1]
+        self._search(
+            index, "Nearest", (*fields, *graph, k), stage, queries, k * (graph.distances.itemsize + 4)
+        )
+
+    def _search(
+        self,
+        index: CudaIndex,
+        reducer: str,
+        fields: tuple[Any, ...],
+        stage: str | None,
+        queries: Points,
+        wanted_bytes: int = 0,
+    ) -> None:
+        """`fields` fill the reducer's struct. A thread gets `wanted_bytes` of shared memory if they fit."""
+        tiling, gpu = self.launch.tiling, self.launch.gpu
+        block, per_launch = tiling.threads, _SCANS_PER_LAUNCH
+        workspace = shared = block * wanted_bytes if block * wanted_bytes <= _MAX_WORKSPACE else 0
+        searched: tuple[tuple[Any, ...], ...]
+        if index.filter is not None and reducer in FILTERED_REDUCERS:
+            loop, searched = (
+                "scan_filtered",
+                filter_arguments(self.launch, index.filter, index.points, queries),
+            )
+            block, workspace, shared = tiling.filter_threads, 0, ring_bytes(tiling)
+        elif index.tree is not None:
+            loop, searched, per_launch = "walk_tree", (index.points, index.tree), _WALKS_PER_LAUNCH
+        else:
+            loop, searched = "scan_leaves", (index.points,)
+
+        batch, dtype = per_launch * gpu.n_multiprocessors, queries.panels.dtype
+        for start in range(0, queries.n_rows, batch):
+            self._report(stage, start, queries.n_rows)
+            stop = min(start + batch, queries.n_rows)
+            arguments = fields, queries, (start, stop, workspace > 0), *searched
+            self.launch(f"{loop} {reducer}", dtype, stop - start, *arguments, block=block, shared=shared)
+            gpu.synchronize()
+        self._report(stage, queries.n_rows, queries.n_rows)
+
+
+def _limit(index: CudaIndex, radius: float, *, inclusive: bool) -> Any:
+    dtype = index.points.panels.dtype
+    return dtype.type(squared_limit(radius, dtype, inclusive=inclusive))

@@ -1,0 +1,46 @@
+"""Where callers' arrays live. CuPy is imported only once an array turns out to be on a GPU."""
+
+import contextlib
+from collections.abc import Iterator
+from typing import Any
+
+from .backend import Array
+
+_DLPACK_CUDA, _DLPACK_MANAGED = 2, 13
+
+
+def gpu_of(array: Any) -> int | None:
+    """The number of the GPU that holds a CuPy, torch or JAX array; None for anything else."""
+    if not hasattr(type(array), "__dlpack_device__"):
+        return None
+    kind, number = array.__dlpack_device__()
+    return int(number) if kind in (_DLPACK_CUDA, _DLPACK_MANAGED) else None
+
+
+@contextlib.contextmanager
+def borrowed(array: Any) -> Iterator[Array]:
+    """A device array as CuPy's, without a copy and with its GPU current; anything else as it is.
+
+    CuPy hands its current stream to `__dlpack__`, so the owner orders its pending work before ours.
+    """
+    if (number := gpu_of(array)) is None:
+        yield array
+        return
+    from .cuda.gpu import find_gpu
+
+    gpu = find_gpu(number)
+    with gpu.activate():
+        yield array if isinstance(array, gpu.cupy.ndarray) else gpu.cupy.from_dlpack(array)
+
+
+def move(array: Array, number: int | None) -> Array:
+    """A NumPy or CuPy array on that GPU or, for None, on the host. It is copied only if it is elsewhere."""
+    if gpu_of(array) == number:
+        return array
+    if number is None:
+        return array.get()
+    from .cuda.gpu import find_gpu
+
+    gpu = find_gpu(number)
+    with gpu.activate():
+        return gpu.cupy.asarray(move(array, None), order="C")
