@@ -3,7 +3,6 @@
 from pathlib import Path
 
 import numpy as np
-import pandas as pd
 import pytest
 
 SHARED_DATA = Path(__file__).parents[2] / "shared" / "data"
@@ -15,6 +14,8 @@ def load_labelled(name):
     paths = sorted(SHARED_DATA.glob(f"*/{name}.*"))
     if not paths:
         pytest.skip("the shared data sets are not here")
+    import pandas as pd
+
     table = (pd.read_parquet if paths[0].suffix == ".parquet" else pd.read_csv)(paths[0])
     labels = table.pop("label").to_numpy()
     return table.to_numpy(np.float64), labels

@@ -3,22 +3,26 @@
 import contextlib
 from collections.abc import Iterator
 
-from peakwise_kernels import Backend, Progress, select_backend
+from peakwise_kernels import Array, Backend, Progress, select_backend
 
 
 @contextlib.contextmanager
-def open_backend(device: str, n_jobs: int | None, progress: bool | Progress | None) -> Iterator[Backend]:
+def open_backend(
+    device: str, n_jobs: int | None, progress: bool | Progress | None, points: Array | None = None
+) -> Iterator[Backend]:
+    """The `points` of the job are what "auto" goes by."""
+    with _reporter(progress) as report:
+        backend = select_backend(device, n_jobs, report, points)
+        with backend.activate():
+            yield backend
+
+
+def _reporter(progress: bool | Progress | None) -> contextlib.AbstractContextManager[Progress | None]:
     if progress is True:
-        with _progress_bar() as report:
-            yield select_backend(device, n_jobs, report)
-    elif progress is False or progress is None:
-        yield select_backend(device, n_jobs)
-    elif callable(progress):
-        yield select_backend(device, n_jobs, progress)
-    else:
-        raise ValueError(
-            f"progress must be True, False or a function of (stage, done, total), not {progress!r}."
-        )
+        return _progress_bar()
+    if progress is False or progress is None or callable(progress):
+        return contextlib.nullcontext(progress or None)
+    raise ValueError(f"progress must be True, False or a function of (stage, done, total), not {progress!r}.")
 
 
 @contextlib.contextmanager

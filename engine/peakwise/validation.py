@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.utils.validation import check_array, validate_data
 
-from peakwise_kernels import Array
+from peakwise_kernels import Array, borrowed, gpu_of, move
 from peakwise_kernels.backend import MAX_ROWS
 
 _AS_POINTS: dict[str, Any] = {"dtype": [np.float64, np.float32], "order": "C", "ensure_all_finite": False}
@@ -21,17 +21,42 @@ def check_points(X: ArrayLike, estimator: Any = None, *, reset: bool = True) -> 
     """`X` as finite C-ordered rows, float32 if it came so and its distances fit, else float64.
 
     With an estimator, its columns are recorded or, when not `reset`, compared with those it was fitted on.
+    An array on a GPU stays there, as CuPy's.
     """
+    if gpu_of(X) is not None:
+        with borrowed(X) as array:
+            points = _device_points(array)
+            if estimator is not None:
+                validate_data(estimator, points, reset=reset, skip_check_array=True)
+            return _check_values(points, reset)
     if estimator is None:
-        points = check_array(X, input_name="X", **_AS_POINTS)
-    else:
-        points = validate_data(estimator, X, reset=reset, **_AS_POINTS)
+        return _check_values(check_array(X, input_name="X", **_AS_POINTS), reset)
+    return _check_values(validate_data(estimator, X, reset=reset, **_AS_POINTS), reset)
+
+
+def on_host(values: Any) -> Any:
+    """For what is small beside the points: a device array is copied, and anything else left as it is."""
+    with borrowed(values) as array:
+        return move(array, None)
+
+
+def _device_points(array: Array) -> Array:
+    if array.ndim != 2 or array.size == 0:
+        raise ValueError(
+            f"X must be a 2D array with at least one row and column, not of shape {array.shape}."
+        )
+    if array.dtype.kind == "c":
+        raise ValueError("X holds complex numbers. Pass their real and imaginary parts as columns.")
+    return array.astype(np.float32 if array.dtype == np.float32 else np.float64, order="C", copy=False)
+
+
+def _check_values(points: Array, reset: bool) -> Array:
     if len(points) > MAX_ROWS:
         raise ValueError(f"X has {len(points):,} rows; the limit is {MAX_ROWS:,}.")
     magnitude = max(-float(points.min()), float(points.max()))
     if not math.isfinite(magnitude):
-        row, column = np.unravel_index(np.isfinite(points).argmin(), points.shape)
-        value = "NaN" if np.isnan(points[row, column]) else "infinity"
+        row, column = divmod(int(np.isfinite(points).argmin()), points.shape[1])
+        value = "NaN" if math.isnan(points[row, column]) else "infinity"
         raise ValueError(f"X contains {value} at row {row}, column {column}. Drop or fill such values.")
     for dtype in (points.dtype, np.dtype(np.float64)):
         smallest, largest = _SAFE_MAGNITUDES[dtype]
@@ -49,7 +74,9 @@ def check_weights(sample_weight: ArrayLike | None, n_rows: int) -> Array | None:
         return None
     if isinstance(sample_weight, Real):
         sample_weight = np.full(n_rows, sample_weight)
-    weights = check_array(sample_weight, dtype=np.float64, ensure_2d=False, input_name="sample_weight")
+    weights = check_array(
+        on_host(sample_weight), dtype=np.float64, ensure_2d=False, input_name="sample_weight"
+    )
     if weights.shape != (n_rows,):
         raise ValueError(f"sample_weight has shape {weights.shape}, but X has {n_rows} rows.")
     if weights.min() < 0:

@@ -8,6 +8,7 @@ from numpy.typing import ArrayLike
 from peakwise_kernels import Array, Backend
 
 from ..neighbors.distinct import DistinctRows
+from ..validation import on_host
 from .parents import DecisionGraph
 
 
@@ -42,7 +43,7 @@ def above_thresholds(
 
 
 def check_center_rows(centers: ArrayLike, n_rows: int) -> Array:
-    given = np.asarray(centers)
+    given = np.asarray(on_host(centers))
     if given.ndim != 1 or given.size == 0 or given.dtype.kind not in "iu":
         raise ValueError(f"centers must be 'saddle', 'gamma' or a list of row numbers, not {centers!r}.")
     if given.min() < 0 or given.max() >= n_rows:

@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator, ClusterMixin
 from sklearn.utils.validation import check_is_fitted, check_random_state
 
-from peakwise_kernels import Array, Backend, Graph, Progress
+from peakwise_kernels import Array, Backend, Graph, Progress, gpu_of, move
 
 from ..neighbors.distinct import DistinctRows, fold_duplicates
 from ..neighbors.routes import SEARCHES, require_graph_memory
@@ -104,13 +104,13 @@ class DensityPeaks(ClusterMixin, BaseEstimator):  # type: ignore[misc]
         given = (
             None if isinstance(self.centers, str) else centering.check_center_rows(self.centers, len(points))
         )
-        with open_backend(self.device, self.n_jobs, self.progress) as backend:
+        with open_backend(self.device, self.n_jobs, self.progress, points) as backend:
             weights = None if weights is None else backend.asarray(weights)
             rows, distinct = fold_duplicates(backend, backend.asarray(points), weights)
             _check_enough_rows(self.n_clusters, rows)
             self._fit_peaks(backend, rows, distinct)
             clusters = self._choose_clusters(backend, self.n_clusters, self.min_cluster_size, given)
-            self._publish(backend, clusters)
+            self._publish(backend, clusters, gpu_of(points))
         return self
 
     def cut(
@@ -140,7 +140,7 @@ class DensityPeaks(ClusterMixin, BaseEstimator):  # type: ignore[misc]
             else:
                 given = None if centers is None else centering.check_center_rows(centers, len(self.labels_))
                 clusters = self._choose_clusters(backend, n_clusters, self.min_cluster_size, given)
-            return backend.to_host(self._rows.per_input_row(self._without_halo(backend, clusters)))
+            return move(self._rows.per_input_row(self._without_halo(backend, clusters)), gpu_of(self.labels_))
 
     def predict(self, X: ArrayLike) -> Array:
         """Give each new row the label of the nearest fitted row, or -1 if that is far away.
@@ -151,13 +151,14 @@ class DensityPeaks(ClusterMixin, BaseEstimator):  # type: ignore[misc]
         points = check_points(X, self, reset=False)
         # A value that the fitted precision cannot square is far from every fitted row, wherever it is put.
         limit = math.sqrt(float(np.finfo(self.delta_.dtype).max) / points.shape[1]) / 4
-        if points.dtype.itemsize >= self.delta_.itemsize:
-            points = points.clip(-limit, limit)
         with open_backend(self.device_, self.n_jobs, self.progress) as backend:
-            queries = backend.asarray(points.astype(self.delta_.dtype, copy=False))
+            queries = backend.asarray(points)
+            if queries.itemsize >= self.delta_.itemsize:
+                queries = queries.clip(-limit, limit)
+            queries = queries.astype(self.delta_.dtype, copy=False)
             distance, nearest = (values[:, 0] for values in backend.query(self._rows.index, queries, 1))
             is_near = distance / _REACH <= self._neighborhood.take(nearest)
-            return backend.to_host(backend.xp.where(is_near, self._labels.take(nearest), NOISE))
+            return move(backend.xp.where(is_near, self._labels.take(nearest), NOISE), gpu_of(points))
 
     def _check_options(self) -> None:
         for name in ("n_clusters", "n_neighbors", "min_cluster_size"):
@@ -247,8 +248,8 @@ class DensityPeaks(ClusterMixin, BaseEstimator):  # type: ignore[misc]
         halo = find_halo(backend, self._rows.index, clusters, self._decision.density, self.radius_)
         return backend.xp.where(halo, NOISE, clusters.labels)
 
-    def _publish(self, backend: Backend, clusters: Clusters) -> None:
-        """Set the fitted attributes, which go by input row."""
+    def _publish(self, backend: Backend, clusters: Clusters, home: int | None) -> None:
+        """Set the fitted attributes, which go by input row and live where the input did."""
         xp, rows, decision = backend.xp, self._rows, self._decision
         self._labels = self._without_halo(backend, clusters)
         parent = xp.where(decision.parent == NO_PARENT, NO_PARENT, rows.source.take(decision.parent))
@@ -259,12 +260,13 @@ class DensityPeaks(ClusterMixin, BaseEstimator):  # type: ignore[misc]
             is_first = first == xp.arange(len(first), dtype=xp.int32)
             parent = xp.where(is_first, parent, first)
             delta = xp.where(is_first, delta, 0 if rows.offset is None else rows.offset)
-        self.parent_, self.delta_ = backend.to_host(parent), backend.to_host(delta)
-        self.density_ = backend.to_host(rows.per_input_row(decision.density))
-        self.center_indices_ = backend.to_host(rows.source[clusters.centers])
+        self.parent_, self.delta_ = move(parent, home), move(delta, home)
+        self.density_ = move(rows.per_input_row(decision.density), home)
+        self.center_indices_ = move(rows.source[clusters.centers], home)
         self.n_clusters_ = len(clusters.centers)
-        self.labels_: Any = backend.to_host(rows.per_input_row(self._labels))
-        self.halo_ = self.labels_ == NOISE if self.halo else None
+        labels = rows.per_input_row(self._labels)
+        self.labels_: Any = move(labels, home)
+        self.halo_ = move(labels == NOISE, home) if self.halo else None
 
 
 def _check_enough_rows(n_clusters: int | None, rows: DistinctRows) -> None:

@@ -8,8 +8,8 @@ import numpy as np
 METHODS = {
     **dict.fromkeys(["all", "any", "argmax", "argmin", "max", "mean", "min"], ("axis",)),
     **dict.fromkeys(["cumsum", "sum"], ("axis", "dtype")),
-    **dict.fromkeys(["clip", "copy", "ravel", "reshape", "transpose"], ()),
-    "astype": ("copy",),
+    **dict.fromkeys(["argsort", "clip", "copy", "ravel", "reshape", "transpose"], ()),
+    "astype": ("copy", "order"),
     "take": ("axis",),
 }
 
@@ -120,9 +120,9 @@ def _unwrap(value):
     return value
 
 
-def _cast(values, dtype, copy=True):
+def _cast(values, dtype, **options):
     if values.dtype.kind == "f" and np.dtype(dtype).kind in "iu":
         limits = np.iinfo(dtype)
         if not ((values >= limits.min) & (values <= limits.max)).all():
             raise ValueError("A GPU casts floats that are out of range differently.")
-    return values.astype(dtype, copy=copy)
+    return values.astype(dtype, **options)
