@@ -9,6 +9,8 @@ from collections.abc import Callable
 from contextlib import AbstractContextManager
 from typing import Any, Literal, NamedTuple, Protocol, TypeAlias
 
+from .borders import Borders, Terrain
+
 Array: TypeAlias = Any
 Progress: TypeAlias = Callable[[str, int, int], object]  # stage, done, total
 Route: TypeAlias = Literal["kdtree", "tiles"]
@@ -130,6 +132,21 @@ class Backend(Protocol):
         The position is -1 where the list does not prove the answer: it has no such row, or has one only at
         its last distance, which unlisted rows may share.
         """
+
+    def log_spreads(self, graph: Graph) -> Array:
+        """The float64 mean of -ln(max(distance / last distance, 1e-16)) over each list, less its last."""
+
+    def list_means(self, graph: Graph, reach: Array, values: Array) -> Array:
+        """The mean value of each row and of the first `reach` rows in its list, summed in that order."""
+
+    def uphill_links(self, graph: Graph, reach: Array, heights: Array, tie_order: Array) -> Array:
+        """Among the first `reach` rows in each list, the first with the largest rise / length²; else the row.
+
+        Only higher rows count, and equally high ones that come earlier in `tie_order`.
+        """
+
+    def borders(self, graph: Graph, terrain: Terrain, basins: Array) -> Borders:
+        """Sum the edges between basins as the module `borders` defines. Every run gives the same bits."""
 
     def propagate(self, parent: Array, labels: Array) -> Array:
         """Give each row whose label is -1 the label of its nearest labelled ancestor. Roots are labelled."""

@@ -124,7 +124,7 @@ def test_cut_equals_a_refit_with_no_distance_work(centers, monkeypatch):
 
     for count, expected in refits.items():
         assert_array_equal(model.cut(count), expected)
-    assert_array_equal(model.cut(), labels)
+    assert_array_equal(model.cut(3), labels)
     assert_array_equal(model.labels_, labels)
 
 

@@ -17,11 +17,13 @@ class Clusters(NamedTuple):
     centers: Array  # the position of each label's centre
 
 
-def highest_gamma(backend: Backend, decision: DecisionGraph, count: int) -> Array:
+def highest_gamma(
+    backend: Backend, decision: DecisionGraph, count: int, among_them: Array | None = None
+) -> Array:
     """The rows with the largest density * delta, ties going to the denser."""
     xp = backend.xp
     gamma = decision.density * decision.delta
-    gamma[int(decision.rank.argmin())] = xp.inf
+    gamma[int(decision.rank.argmin()) if among_them is None else among_them] = xp.inf
     candidates = xp.flatnonzero(gamma >= xp.partition(gamma, len(gamma) - count)[len(gamma) - count])
     candidates = densest_first(decision, candidates)
     return densest_first(decision, candidates[xp.argsort(-gamma[candidates], kind="stable")[:count]])

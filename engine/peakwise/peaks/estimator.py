@@ -20,6 +20,8 @@ from .density import NEIGHBOR_DENSITIES, RADIUS_DENSITIES, neighbor_density, rad
 from .halo import find_halo
 from .parents import NO_PARENT, link_to_denser
 from .radius import fraction_radius
+from .saddle.sampling import MAX_NEIGHBORS, default_neighbors
+from .saddle.tree import PeakTree, build_tree, cut_tree, single_peak
 
 NOISE = -1
 # A new row is noise when it is this many neighbourhood radii away from the nearest fitted row.
@@ -39,8 +41,8 @@ class DensityPeaks(ClusterMixin, BaseEstimator):  # type: ignore[misc]
     n_neighbors : int, optional
         The length of neighbour lists. By default it follows the number of rows.
     radius : float or "fraction", optional
-        For the last two densities and the halo. "fraction" is the 2% quantile of all pair distances, and the
-        default with those densities; with the others the default is the median distance to the last neighbour.
+        For the last two densities and the halo. "fraction" is the 2% quantile of all pair distances, and
+        the default with those densities. With the others it is the median distance to the last neighbour.
     centers : "saddle", "gamma" or row numbers
         Merge peaks over the saddles between them; or take the `n_clusters` rows with the largest
         density * delta; or take these rows, and the densest row if it is not among them.
@@ -195,7 +197,10 @@ class DensityPeaks(ClusterMixin, BaseEstimator):  # type: ignore[misc]
         k, graph = None, None
         if len(rows) > 1 and (self.density in NEIGHBOR_DENSITIES or self._merges_saddles()):
             n_others = max(len(rows) - 1, math.floor(rows.weights.sum()) - 1)
-            k = min(int(self.n_neighbors or 24), n_others)
+            k = min(
+                int(self.n_neighbors or default_neighbors(float(rows.weights.clip(1, MAX_NEIGHBORS).sum()))),
+                n_others,
+            )
             require_graph_memory(backend, points, min(k, len(rows) - 1))
             graph = backend.neighbors(rows.index, min(k, len(rows) - 1))
         radius = self._choose_radius(backend, rows, points, graph)
@@ -206,7 +211,11 @@ class DensityPeaks(ClusterMixin, BaseEstimator):  # type: ignore[misc]
         else:
             density = xp.ones(1)
         decision = link_to_denser(backend, rows.index, density, graph)
-        self._tree = None
+        self._tree: PeakTree | None = None
+        if self._merges_saddles() and graph is None:
+            self._tree = single_peak(backend)
+        elif self._merges_saddles() and graph is not None:
+            self._tree = build_tree(backend, rows, graph, decision, points.shape[1], self.n_neighbors is None)
         self._neighborhood = (
             xp.full(len(rows), radius or 0.0) if graph is None else graph.distances[:, -1].copy()
         )
@@ -232,10 +241,10 @@ class DensityPeaks(ClusterMixin, BaseEstimator):  # type: ignore[misc]
     ) -> Clusters:
         if given is not None:
             chosen = centering.at_rows(backend, self._rows, self._decision, given)
-        elif n_clusters is not None or len(self._rows) == 1 or True:
-            chosen = centering.highest_gamma(
-                backend, self._decision, int(n_clusters or min(3, len(self._rows)))
-            )
+        elif self._tree is not None:
+            return cut_tree(backend, self._tree, self._decision, n_clusters, min_size)
+        elif n_clusters is not None:
+            chosen = centering.highest_gamma(backend, self._decision, int(n_clusters))
         else:
             raise ValueError(
                 "Only a model fitted with centers='saddle' can find the number of clusters itself."

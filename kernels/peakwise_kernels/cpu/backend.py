@@ -6,8 +6,9 @@ from numbers import Integral
 import numpy as np
 
 from ..backend import Array, Graph, Progress, require_room
+from ..borders import Borders, Terrain
 from ..residence import move
-from . import duplicates, graphs, ranking
+from . import borders, duplicates, graphs, ranking
 from .machine import usable_cores, usable_memory
 from .pool import Pool
 from .searches import Searches
@@ -67,6 +68,24 @@ class CpuBackend(Searches):
         delta, parent = np.empty(len(rank), graph.distances.dtype), np.empty(len(rank), np.int32)
         self.pool.map(graphs.listed_parents, len(rank), *graph, rank, delta, parent)
         return delta, parent
+
+    def log_spreads(self, graph: Graph) -> Array:
+        spreads = np.empty(len(graph.distances))
+        self.pool.map(graphs.log_spreads, len(spreads), graph.distances, spreads)
+        return spreads
+
+    def list_means(self, graph: Graph, reach: Array, values: Array) -> Array:
+        means = np.empty(len(values))
+        self.pool.map(graphs.list_means, len(means), graph.indices, reach, values, means)
+        return means
+
+    def uphill_links(self, graph: Graph, reach: Array, heights: Array, tie_order: Array) -> Array:
+        links = np.empty(len(heights), np.int32)
+        self.pool.map(graphs.uphill_links, len(links), *graph, reach, heights, tie_order, links)
+        return links
+
+    def borders(self, graph: Graph, terrain: Terrain, basins: Array) -> Borders:
+        return borders.borders(graph, terrain, basins, self.pool)
 
     def propagate(self, parent: Array, labels: Array) -> Array:
         labels = labels.astype(np.int32)

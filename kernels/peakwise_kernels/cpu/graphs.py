@@ -57,3 +57,49 @@ def propagate(parent: Array, labels: Array, start: int, stop: int) -> None:
         while follower != ancestor:
             labels[follower] = label
             follower = parent[follower]
+
+
+@kernel
+def log_spreads(distances: Array, spreads: Array, start: int, stop: int) -> None:
+    k = distances.shape[1]
+    for row in range(start, stop):
+        # One logarithm of a product serves many ratios.
+        scale, product, total = 1 / max(np.float64(distances[row, k - 1]), 1e-300), 1.0, 0.0
+        for slot in range(k - 1):
+            product *= max(peek(distances, row * k + slot) * scale, 1e-16)
+            if product < 1e-280:
+                product, total = 1.0, total - np.log(product)
+        spreads[row] = (total - np.log(product)) / max(k - 1, 1)
+
+
+@kernel
+def list_means(indices: Array, reach: Array, values: Array, means: Array, start: int, stop: int) -> None:
+    for row in range(start, stop):
+        total = values[row]
+        for slot in range(reach[row]):
+            total += peek(values, peek(indices, row * indices.shape[1] + slot))
+        means[row] = total / (reach[row] + 1)
+
+
+@kernel
+def uphill_links(
+    distances: Array,
+    indices: Array,
+    reach: Array,
+    heights: Array,
+    order: Array,
+    links: Array,
+    start: int,
+    stop: int,
+) -> None:
+    k = indices.shape[1]
+    for row in range(start, stop):
+        link, steepest = row, -1.0
+        for slot in range(reach[row]):
+            neighbor, length = peek(indices, row * k + slot), np.float64(peek(distances, row * k + slot))
+            rise = peek(heights, neighbor) - heights[row]
+            slope = rise / max(length * length, 1e-300) if rise > 0 else -1.0
+            if rise == 0 and peek(order, neighbor) < order[row]:
+                slope = 0.0
+            link, steepest = neighbor if slope > steepest else link, max(slope, steepest)
+        links[row] = link

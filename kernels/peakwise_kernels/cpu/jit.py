@@ -23,7 +23,7 @@ INLINED = {**_OPTIONS, "forceinline": True}
 @functools.cache
 def _sources_digest() -> str:
     """numba notices a change only in a kernel's own file, not in those it calls into."""
-    sources = sorted(Path(__file__).parent.rglob("*.py"))
+    sources = sorted(Path(__file__).parents[1].rglob("*.py"))
     return hashlib.sha256(b"".join(path.read_bytes() for path in sources)).hexdigest()
 
 

@@ -1,0 +1,67 @@
+"""Joins the parts of a neighbour graph that no edge connects."""
+
+import numpy as np
+from scipy import sparse
+from scipy.sparse.csgraph import connected_components
+
+from peakwise_kernels import Array, Backend, Index
+from peakwise_kernels.borders import TILT, Borders, Terrain, edge_level, pool_borders
+
+_NO_WIDTH = 1e-9
+# Up to this many rows, all look for another part. Beyond it only peaks do, and the rows they find look back.
+_ALL_ROWS = 4096
+_HOPS = 3
+
+
+def components(n_nodes: int, pairs: Array) -> tuple[int, Array]:
+    graph = sparse.coo_array((np.ones(len(pairs), bool), (pairs[:, 0], pairs[:, 1])), (n_nodes, n_nodes))
+    return connected_components(graph, directed=False)
+
+
+def connect(
+    backend: Backend, index: Index, terrain: Terrain, basins: Array, peaks: Array, borders: Borders
+) -> Borders:
+    """Add borders of no width between near rows of different parts, in Borůvka's rounds."""
+    while True:
+        n_parts, parts = components(len(peaks), borders.pairs)
+        if n_parts == 1:
+            return borders
+        ends, lengths = _near_pairs(backend, index, backend.asarray(parts).take(basins), n_parts, peaks)
+        heights, radii, pairs = (
+            backend.to_host(values.take(backend.asarray(ends)))
+            for values in (terrain.heights, terrain.radii, basins)
+        )
+        shortest = np.argsort(lengths, kind="stable")
+        joined = np.sort(parts[pairs[shortest]], axis=1).astype(np.int64)
+        chosen = shortest[np.unique(joined[:, 0] * n_parts + joined[:, 1], return_index=True)[1]]
+        levels = edge_level(
+            heights[chosen, 0],
+            heights[chosen, 1],
+            lengths[chosen],
+            radii[chosen].min(axis=1),
+            terrain.dimension,
+        )
+        widths = np.full(len(chosen), _NO_WIDTH)
+        bridges = Borders(np.sort(pairs[chosen], axis=1), widths, np.log(widths) + TILT * levels, levels)
+        borders = pool_borders([borders, bridges])
+
+
+def _near_pairs(
+    backend: Backend, index: Index, parts: Array, n_parts: int, peaks: Array
+) -> tuple[Array, Array]:
+    """On the host: pairs of positions in different parts, at least one for each part, and their lengths."""
+    xp = backend.xp
+    keys = backend.rank(-parts.astype(xp.float64), index.order)  # each part is one range of these
+    sizes = backend.to_host(backend.sum_per_label(parts, None, n_parts)).astype(np.int32)
+    lasts = np.cumsum(sizes, dtype=np.int32) - 1
+    skip_from, skip_to = backend.asarray(lasts - sizes + 1), backend.asarray(lasts)
+    from_all = len(parts) <= _ALL_ROWS
+    asking = xp.arange(len(parts), dtype=xp.int32) if from_all else xp.sort(peaks).astype(xp.int32)
+    ends, lengths = [], []
+    for _ in range(1 if from_all else _HOPS):
+        own = parts.take(asking)
+        distance, found = backend.nearest_outside(index, keys, asking, skip_from.take(own), skip_to.take(own))
+        ends.append(np.column_stack([backend.to_host(asking), backend.to_host(found)]))
+        lengths.append(backend.to_host(distance))
+        asking = xp.unique(found)
+    return np.concatenate(ends), np.concatenate(lengths).astype(np.float64)

@@ -1,0 +1,69 @@
+"""Log densities on the neighbour graph, and the basins that drain to each of their peaks."""
+
+import math
+from typing import NamedTuple
+
+from peakwise_kernels import Array, Backend, Graph
+from peakwise_kernels.borders import Terrain
+
+from ...neighbors.distinct import DistinctRows
+from ..centers import follow_parents
+from ..density import smallest_distance
+from .sampling import Sample
+
+_TOUCHING = 1.5  # cells of a grid touch up to this many steps apart, which takes in the diagonals of a square
+
+
+class Survey(NamedTuple):
+    terrain: Terrain
+    spreads: Array  # per row: 1 / its intrinsic dimension, roughly
+    noise: float  # the heights' variance over that of k equal rows
+
+
+def survey(backend: Backend, rows: DistinctRows, graph: Graph, sample: Sample, n_columns: int) -> Survey:
+    """Height is the log of weight per volume, where volume is the mean neighbour distance ** dimension."""
+    xp, k, floor = backend.xp, graph.indices.shape[1], smallest_distance(backend, graph)
+    mean, last, _ = backend.neighbor_distances(graph, None, k)
+    spreads = backend.log_spreads(graph)
+    dimension = max(1.0, 1 / max(float(spreads.mean()), 1 / n_columns))  # after Levina and Bickel, 2004
+    heights = xp.log(xp.maximum(mean, floor)) * -dimension
+    reach, noise = xp.full(len(rows), k, xp.int32), 1.0
+    if rows.is_weighted and sample.counts is not None:
+        reach = _reach_on_grid(backend, graph, sample.counts, n_columns)
+        heights += backend.list_means(graph, reach, xp.log(sample.counts))
+    elif rows.is_weighted:
+        weights = rows.weights / rows.weights.max()
+        listed = backend.list_means(graph, reach, weights)
+        heights += xp.log(listed)
+        # Unequal weights make a list worth fewer rows (Kish, 1965).
+        squares = backend.list_means(graph, reach, weights * weights)
+        noise = max(1.0, float((squares / xp.maximum(listed * listed, 1e-300)).mean()))
+    return Survey(Terrain(heights, xp.maximum(last, floor), reach, dimension), spreads, noise)
+
+
+def _reach_on_grid(backend: Backend, graph: Graph, counts: Array, n_columns: int) -> Array:
+    """A cell that holds k rows together with the cells it touches needs no farther ones."""
+    xp, (n_rows, k) = backend.xp, graph.indices.shape
+    reach, held = xp.full(n_rows, k, xp.int32), counts.copy()
+    if 2 * n_columns >= k:
+        return reach
+    limit = _TOUCHING * graph.distances[:, 0]
+    for slot in range(k):
+        if slot >= 2 * n_columns:
+            reach = xp.where((reach == k) & (held > k) & (graph.distances[:, slot] > limit), slot, reach)
+        held += counts.take(graph.indices[:, slot])
+    return reach.astype(xp.int32, copy=False)
+
+
+def find_basins(
+    backend: Backend, rows: DistinctRows, graph: Graph, terrain: Terrain, total_mass: float
+) -> tuple[Array, Array]:
+    """Each row's basin, and each basin's peak. Basins are numbered by their peaks' input rows."""
+    xp, k = backend.xp, graph.indices.shape[1]
+    # Short links keep thin shapes apart. On many rows, long ones are safe and leave fewer basins to merge.
+    n_links = max(3, round(k / 4), round(math.sqrt(total_mass) / 16))
+    smoothed = backend.list_means(graph, terrain.reach, terrain.heights)
+    links = backend.uphill_links(graph, xp.minimum(terrain.reach, n_links), smoothed, rows.index.order)
+    peaks = xp.flatnonzero(links == xp.arange(len(links), dtype=xp.int32))
+    peaks = peaks[xp.argsort(rows.index.order[peaks], kind="stable")]
+    return follow_parents(backend, links, peaks).labels, peaks

@@ -1,0 +1,193 @@
+"""Merges the two groups with the least evidence of a valley between them, until one is left."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from ...backend import Array
+from ...borders import Borders
+from ..jit import inlined, kernel
+from ..pool import Pool
+from .evidence import EXTRA, MASS, credit, evidence, join_borders, join_groups
+from .heap import Heap, make_heap, set_score
+
+# A group's borders are all scored again when it has grown by this factor; in between, only when on top.
+_REGROWTH = 1.1
+
+
+class Basins(NamedTuple):
+    """Per basin: sums over its rows, with the tilted mean of their heights as for a border's level."""
+
+    mass: Array
+    log_weight: Array
+    height: Array
+    spread: Array
+    size: Array  # the weight that users count
+
+
+class Merges(NamedTuple):
+    """In order. Together the pairs span the basins."""
+
+    pairs: Array  # two basins that touch, one on each side
+    evidence: Array
+    lesser_size: Array
+
+
+class _State(NamedTuple):
+    groups: Array
+    sizes: Array
+    scored_mass: Array
+    widest_inner: Array
+    borders: Array
+    touching: Array  # per border: the basins at its highest stretch
+    ends: Array  # per half border 2 b + side: its group, or -1 once the border is gone
+    first_half: Array  # per group, and
+    next_half: Array  # per half: linked lists of a group's borders
+    buckets: Array  # a hash table from two groups to their border, and
+    next_in_bucket: Array  # its chains
+    heap: Heap
+    k: int
+    dimension: float
+
+
+def merge_basins(basins: Basins, borders: Borders, k: int, dimension: float) -> Merges:
+    """The borders must connect all basins."""
+    n_basins, n_borders = len(basins.mass), len(borders.pairs)
+    state = _State(
+        np.column_stack(basins[:4]),
+        basins.size.copy(),
+        basins.mass.copy(),
+        np.zeros(n_basins),
+        np.column_stack([*borders[1:], borders.width]),
+        borders.pairs.copy(),
+        borders.pairs.flatten(),
+        np.full(n_basins, -1, np.int32),
+        np.empty(2 * n_borders, np.int32),
+        np.full(1 << n_borders.bit_length(), -1, np.int32),
+        np.empty(n_borders, np.int32),
+        make_heap(n_borders),
+        k,
+        dimension,
+    )
+    merges = Merges(np.empty((n_basins - 1, 2), np.int32), np.empty(n_basins - 1), np.empty(n_basins - 1))
+    Pool(1).run(lambda start, stop: _enter_borders(state, start, stop), n_borders)
+    Pool(1).run(lambda start, stop: _merge(state, *merges, start, stop), n_basins - 1, 4096)
+    return merges
+
+
+@inlined
+def _bucket(state: _State, one: int, other: int) -> int:
+    return (min(one, other) * 0x9E3779B1 + max(one, other)) * 0x2545F491 >> 16 & len(state.buckets) - 1
+
+
+@inlined
+def _find(state: _State, one: int, other: int) -> int:
+    border: int = state.buckets[_bucket(state, one, other)]
+    while border >= 0:
+        first, second = state.ends[2 * border], state.ends[2 * border + 1]
+        if min(first, second) == min(one, other) and max(first, second) == max(one, other):
+            break
+        border = state.next_in_bucket[border]
+    return border
+
+
+@inlined
+def _file(state: _State, border: int) -> None:
+    bucket = _bucket(state, state.ends[2 * border], state.ends[2 * border + 1])
+    state.next_in_bucket[border], state.buckets[bucket] = state.buckets[bucket], border
+
+
+@inlined
+def _unfile(state: _State, border: int) -> None:
+    slot, links = _bucket(state, state.ends[2 * border], state.ends[2 * border + 1]), state.buckets
+    while links[slot] != border:
+        slot, links = links[slot], state.next_in_bucket
+    links[slot] = state.next_in_bucket[border]
+
+
+@inlined
+def _attach(state: _State, half: int, group: int) -> None:
+    state.ends[half], state.next_half[half], state.first_half[group] = group, state.first_half[group], half
+
+
+@inlined
+def _retire(state: _State, border: int) -> None:
+    state.ends[2 * border] = state.ends[2 * border + 1] = -1
+    set_score(state.heap, border, np.inf)
+
+
+@inlined
+def _score(state: _State, border: int) -> float:
+    one, other = state.ends[2 * border], state.ends[2 * border + 1]
+    score = evidence(state.groups, state.borders, one, other, border, state.k, state.dimension)
+    set_score(state.heap, border, score)
+    return score
+
+
+@kernel
+def _enter_borders(state: _State, start: int, stop: int) -> None:
+    for border in range(start, stop):
+        _file(state, border)
+        for half in range(2 * border, 2 * border + 2):
+            _attach(state, half, state.ends[half])
+        _score(state, border)
+
+
+@inlined
+def _hand_over_borders(state: _State, kept: int, gone: int, rescore: bool) -> None:
+    half = state.first_half[gone]
+    while half >= 0:
+        following, border = state.next_half[half], half >> 1
+        if state.ends[half] >= 0:
+            _unfile(state, border)
+            twin = _find(state, kept, state.ends[half ^ 1])
+            if twin < 0:
+                _attach(state, half, kept)
+                _file(state, border)
+            else:
+                if join_borders(state.borders, twin, border, state.k):
+                    state.touching[twin, 0] = state.touching[border, 0]
+                    state.touching[twin, 1] = state.touching[border, 1]
+                _retire(state, border)
+            if rescore:
+                _score(state, border if twin < 0 else twin)
+        half = following
+
+
+@inlined
+def _rescore_borders(state: _State, group: int) -> None:
+    """Also drops the borders that are gone from the group's list."""
+    half, state.first_half[group] = state.first_half[group], -1
+    while half >= 0:
+        following = state.next_half[half]
+        if state.ends[half] >= 0:
+            _attach(state, half, group)
+            _score(state, half >> 1)
+        half = following
+
+
+@kernel
+def _merge(state: _State, pairs: Array, evidences: Array, lesser_sizes: Array, start: int, stop: int) -> None:
+    groups, widest = state.groups, state.widest_inner
+    for step in range(start, stop):
+        while True:
+            border, stale = state.heap.items[0], state.heap.scores[0]
+            score = _score(state, border)
+            if not score > stale:
+                break
+        kept, gone, width = state.ends[2 * border], state.ends[2 * border + 1], state.borders[border, EXTRA]
+        if groups[kept, MASS] < groups[gone, MASS]:
+            kept, gone = gone, kept
+        pairs[step, 0], pairs[step, 1] = state.touching[border, 0], state.touching[border, 1]
+        evidences[step] = score * credit(groups, gone, width, widest[gone], state.k, state.dimension)
+        lesser_sizes[step] = min(state.sizes[kept], state.sizes[gone])
+        state.sizes[kept] += state.sizes[gone]
+        widest[kept] = max(widest[kept], widest[gone], width)
+        join_groups(groups, kept, gone)
+        _unfile(state, border)
+        _retire(state, border)
+        grown = groups[kept, MASS] > _REGROWTH * state.scored_mass[kept]
+        _hand_over_borders(state, kept, gone, not grown)
+        if grown:
+            state.scored_mass[kept] = groups[kept, MASS]
+            _rescore_borders(state, kept)
