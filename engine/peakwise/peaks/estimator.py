@@ -215,7 +215,15 @@ class DensityPeaks(ClusterMixin, BaseEstimator):  # type: ignore[misc]
         if self._merges_saddles() and graph is None:
             self._tree = single_peak(backend)
         elif self._merges_saddles() and graph is not None:
-            self._tree = build_tree(backend, rows, graph, decision, points.shape[1], self.n_neighbors is None)
+            self._tree = build_tree(
+                backend,
+                rows,
+                graph,
+                decision,
+                points.shape[1],
+                shorten=self.n_neighbors is None,
+                by_radius=self.density in RADIUS_DENSITIES,
+            )
         self._neighborhood = (
             xp.full(len(rows), radius or 0.0) if graph is None else graph.distances[:, -1].copy()
         )

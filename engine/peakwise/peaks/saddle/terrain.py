@@ -41,6 +41,20 @@ def survey(backend: Backend, rows: DistinctRows, graph: Graph, sample: Sample, n
     return Survey(Terrain(heights, xp.maximum(last, floor), reach, dimension), spreads, noise)
 
 
+def with_radius_density(
+    backend: Backend, surveyed: Survey, rows: DistinctRows, density: Array, k: int
+) -> Survey:
+    """Take heights from sums within a radius, pooled with the k neighbours as two counts of one rate.
+
+    A sum over many rows prevails. One over few is too noisy to test a valley with, and the neighbours prevail.
+    """
+    xp, heights = backend.xp, surveyed.terrain.heights
+    counts = (density + xp.minimum(rows.weights, 1)) / float(rows.weights.mean())
+    log_expected = heights + float(xp.median(xp.log(counts) - heights))
+    pooled = xp.log(counts + k) - xp.logaddexp(0.0, math.log(k) - log_expected)
+    return surveyed._replace(terrain=surveyed.terrain._replace(heights=pooled))
+
+
 def _reach_on_grid(backend: Backend, graph: Graph, counts: Array, n_columns: int) -> Array:
     """A cell that holds k rows together with the cells it touches needs no farther ones."""
     xp, (n_rows, k) = backend.xp, graph.indices.shape

@@ -13,7 +13,7 @@ from ..centers import Clusters, follow_parents, highest_gamma
 from ..parents import DecisionGraph
 from .bridges import components, connect
 from .sampling import MAX_NEIGHBORS, Sample, default_neighbors, describe_sample
-from .terrain import Survey, find_basins, survey
+from .terrain import Survey, find_basins, survey, with_radius_density
 
 # Set so that samples with no structure, of any size, stay below it; see bench/quality.
 _THRESHOLD = 6.6
@@ -29,13 +29,25 @@ class PeakTree(NamedTuple):
 
 
 def build_tree(
-    backend: Backend, rows: DistinctRows, graph: Graph, decision: DecisionGraph, n_columns: int, shorten: bool
+    backend: Backend,
+    rows: DistinctRows,
+    graph: Graph,
+    decision: DecisionGraph,
+    n_columns: int,
+    *,
+    shorten: bool,
+    by_radius: bool,
 ) -> PeakTree:
-    """With `shorten`, lists are cut to the default length for the observations that the rows stand for."""
+    """With `shorten`, lists are cut to the default length for the observations that the rows stand for.
+
+    `by_radius` says that the decision graph's density is a sum of weights around each row.
+    """
     sample = describe_sample(backend, rows, graph)
     if shorten and (k := default_neighbors(sample.total_mass)) < graph.indices.shape[1]:
         graph = Graph(*(backend.xp.ascontiguousarray(lists[:, :k]) for lists in graph))
     k, surveyed = graph.indices.shape[1], survey(backend, rows, graph, sample, n_columns)
+    if by_radius:
+        surveyed = with_radius_density(backend, surveyed, rows, decision.density, k)
     terrain = surveyed.terrain
     basins, peaks = find_basins(backend, rows, graph, terrain, sample.total_mass)
     borders = connect(backend, rows.index, terrain, basins, peaks, backend.borders(graph, terrain, basins))
@@ -79,6 +91,7 @@ def _count_significant(evidence: Array, sample: Sample, surveyed: Survey, k: int
     """A step-up test: the more clusters there are, the fewer chances each had to arise from noise."""
     n_splits = np.arange(len(evidence), 0, -1)
     thresholds = _THRESHOLD * np.log(4 + sample.total_mass / (2 * k * n_splits)) ** 2
+    thresholds *= np.maximum(1, sample.total_mass / (_FULL_TEST_FROM * n_splits)) ** 0.07
     thresholds *= max(1, MAX_NEIGHBORS / k) * surveyed.noise
     # Few rows could never pass the full test, however plain their clusters.
     thresholds *= min(1, sample.n_observations / _FULL_TEST_FROM) ** (
@@ -90,7 +103,7 @@ def _count_significant(evidence: Array, sample: Sample, surveyed: Survey, k: int
 def cut_tree(
     backend: Backend, tree: PeakTree, decision: DecisionGraph, n_clusters: int | None, min_size: int | None
 ) -> Clusters:
-    """Undo the significant merges, or the last `n_clusters` - 1, but none that has a side below `min_size`."""
+    """Undo the significant merges, or the last `n_clusters` - 1; none with a side below `min_size`."""
     n_merges = len(tree.merges.pairs)
     undone = np.flatnonzero(tree.merges.lesser_size >= (min_size or 0))
     if n_clusters is None:
@@ -101,7 +114,7 @@ def cut_tree(
         return _split_basins(backend, tree, decision, n_clusters)
     else:
         raise ValueError(
-            f"n_clusters is {n_clusters}, but only {len(undone) + 1} peaks have min_cluster_size={min_size} rows."
+            f"n_clusters is {n_clusters}, but only {len(undone) + 1} peaks reach min_cluster_size={min_size}."
         )
     count, clusters = components(n_merges + 1, np.delete(tree.merges.pairs, undone, axis=0))
     by_density = np.argsort(tree.top_ranks)

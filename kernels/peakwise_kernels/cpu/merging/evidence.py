@@ -5,6 +5,7 @@ in lists of k rows. A border of width 1 is about as wide as a few such lists lai
 """
 
 import math
+from typing import NamedTuple
 
 from ...backend import Array
 from ..jit import inlined
@@ -13,7 +14,6 @@ from ..jit import inlined
 # level. EXTRA is a group's sum of log spreads, or a border's whole width.
 MASS, LOG_WEIGHT, LEVEL, EXTRA = range(4)
 
-_BIAS = 1.0  # depth, in units of the noise, that a border has just for being put where the density is lowest
 _BASE_SUPPORT, _SUPPORT = 4.0, 32.0  # lists that measure a valley: at least, and for each unit of width
 _NECK_WIDTH = 0.06  # for each dimension: a narrower border is a neck
 _NECK, _BROAD = (
@@ -25,6 +25,17 @@ _LEAK = 0.25  # a group with more than this share of its edges on the border is 
 _SHORT, _THICK = 8.0, 3.0  # a group of more lists than this, with no inner border this wide, is a strip
 
 
+class Scale(NamedTuple):
+    k: int
+    dimension: float
+    bias: float  # the depth that a border has just for being put where the density happens to be lowest
+
+
+def scale_of(k: int, dimension: float, total_mass: float) -> Scale:
+    """The more lists there are, the deeper the deepest chance valley."""
+    return Scale(k, dimension, max(1.0, math.log(total_mass / k) / 7) / math.sqrt(k))
+
+
 @inlined
 def _own_dimension(groups: Array, group: int, dimension: float) -> float:
     own: float = min(dimension, max(1.0, groups[group, MASS] / max(groups[group, EXTRA], 1e-300)))
@@ -32,12 +43,10 @@ def _own_dimension(groups: Array, group: int, dimension: float) -> float:
 
 
 @inlined
-def _side_evidence(
-    groups: Array, group: int, level: float, support: float, k: int, dimension: float
-) -> float:
+def _side_evidence(groups: Array, group: int, level: float, support: float, scale: Scale) -> float:
     """The log likelihood ratio of two Poisson rates against one, or the depth if that is not positive."""
-    mass, own = groups[group, MASS], _own_dimension(groups, group, dimension)
-    depth: float = (groups[group, LEVEL] - level) * own / dimension - _BIAS / math.sqrt(k)
+    mass, own = groups[group, MASS], _own_dimension(groups, group, scale.dimension)
+    depth: float = (groups[group, LEVEL] - level) * own / scale.dimension - scale.bias
     if depth <= 0:
         return depth
     ratio: float = mass * depth + (mass + support) * math.log(
@@ -48,11 +57,9 @@ def _side_evidence(
 
 
 @inlined
-def evidence(
-    groups: Array, borders: Array, one: int, other: int, border: int, k: int, dimension: float
-) -> float:
+def evidence(groups: Array, borders: Array, one: int, other: int, border: int, scale: Scale) -> float:
     """That of the side which stands out less."""
-    width = borders[border, EXTRA]
+    width, k, dimension = borders[border, EXTRA], scale.k, scale.dimension
     lists = min(min(groups[one, MASS], groups[other, MASS]) / k, dimension)
     narrowness = math.log(
         _NECK_WIDTH * dimension * lists ** (0.5 - 0.5 / dimension) / (width + 0.1 / (k * k))
@@ -62,18 +69,18 @@ def evidence(
     )
     support = k * (_BASE_SUPPORT + _SUPPORT * width)
     return min(
-        _side_evidence(groups, one, level, support, k, dimension),
-        _side_evidence(groups, other, level, support, k, dimension),
+        _side_evidence(groups, one, level, support, scale),
+        _side_evidence(groups, other, level, support, scale),
     )
 
 
 @inlined
-def credit(groups: Array, lesser: int, width: float, widest_inner: float, k: int, dimension: float) -> float:
+def credit(groups: Array, lesser: int, width: float, widest_inner: float, scale: Scale) -> float:
     """The share of a merge's evidence that counts towards the number of clusters; the tree ignores it."""
-    lists: float = groups[lesser, MASS] / k
+    lists: float = groups[lesser, MASS] / scale.k
     if width > _LEAK * lists:
         return 0.0
-    own = _own_dimension(groups, lesser, dimension)
+    own = _own_dimension(groups, lesser, scale.dimension)
     # A long thin strip breaks by chance as a line does.
     return min(1.0, max(1 / min(own, 2.0), _SHORT / lists, widest_inner * own / _THICK))
 

@@ -8,7 +8,7 @@ from ...backend import Array
 from ...borders import Borders
 from ..jit import inlined, kernel
 from ..pool import Pool
-from .evidence import EXTRA, MASS, credit, evidence, join_borders, join_groups
+from .evidence import EXTRA, MASS, Scale, credit, evidence, join_borders, join_groups, scale_of
 from .heap import Heap, make_heap, set_score
 
 # A group's borders are all scored again when it has grown by this factor; in between, only when on top.
@@ -46,8 +46,7 @@ class _State(NamedTuple):
     buckets: Array  # a hash table from two groups to their border, and
     next_in_bucket: Array  # its chains
     heap: Heap
-    k: int
-    dimension: float
+    scale: Scale
 
 
 def merge_basins(basins: Basins, borders: Borders, k: int, dimension: float) -> Merges:
@@ -66,8 +65,7 @@ def merge_basins(basins: Basins, borders: Borders, k: int, dimension: float) -> 
         np.full(1 << n_borders.bit_length(), -1, np.int32),
         np.empty(n_borders, np.int32),
         make_heap(n_borders),
-        k,
-        dimension,
+        scale_of(k, dimension, basins.mass.sum()),
     )
     merges = Merges(np.empty((n_basins - 1, 2), np.int32), np.empty(n_basins - 1), np.empty(n_basins - 1))
     Pool(1).run(lambda start, stop: _enter_borders(state, start, stop), n_borders)
@@ -119,7 +117,7 @@ def _retire(state: _State, border: int) -> None:
 @inlined
 def _score(state: _State, border: int) -> float:
     one, other = state.ends[2 * border], state.ends[2 * border + 1]
-    score = evidence(state.groups, state.borders, one, other, border, state.k, state.dimension)
+    score = evidence(state.groups, state.borders, one, other, border, state.scale)
     set_score(state.heap, border, score)
     return score
 
@@ -145,7 +143,7 @@ def _hand_over_borders(state: _State, kept: int, gone: int, rescore: bool) -> No
                 _attach(state, half, kept)
                 _file(state, border)
             else:
-                if join_borders(state.borders, twin, border, state.k):
+                if join_borders(state.borders, twin, border, state.scale.k):
                     state.touching[twin, 0] = state.touching[border, 0]
                     state.touching[twin, 1] = state.touching[border, 1]
                 _retire(state, border)
@@ -179,7 +177,7 @@ def _merge(state: _State, pairs: Array, evidences: Array, lesser_sizes: Array, s
         if groups[kept, MASS] < groups[gone, MASS]:
             kept, gone = gone, kept
         pairs[step, 0], pairs[step, 1] = state.touching[border, 0], state.touching[border, 1]
-        evidences[step] = score * credit(groups, gone, width, widest[gone], state.k, state.dimension)
+        evidences[step] = score * credit(groups, gone, width, widest[gone], state.scale)
         lesser_sizes[step] = min(state.sizes[kept], state.sizes[gone])
         state.sizes[kept] += state.sizes[gone]
         widest[kept] = max(widest[kept], widest[gone], width)
