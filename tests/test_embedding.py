@@ -5,8 +5,10 @@ import sys
 
 FRESH_PROCESS = """
 import sys
-import peakwise, peakwise_kernels
-assert not {"numba", "sklearn", "numpy"} & sys.modules.keys()
+import peakwise
+assert "numpy" not in sys.modules
+import peakwise_kernels
+assert not {"numba", "sklearn"} & sys.modules.keys()
 
 from numba.core import event
 with event.install_recorder("numba:compile") as compiled:

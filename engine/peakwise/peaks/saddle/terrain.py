@@ -46,7 +46,7 @@ def with_radius_density(
 ) -> Survey:
     """Take heights from sums within a radius, pooled with the k neighbours as two counts of one rate.
 
-    A sum over many rows prevails. One over few is too noisy to test a valley with, and the neighbours prevail.
+    A sum over many rows prevails. One over few is too noisy to test a valley with, so the neighbours do.
     """
     xp, heights = backend.xp, surveyed.terrain.heights
     counts = (density + xp.minimum(rows.weights, 1)) / float(rows.weights.mean())
