@@ -2,14 +2,17 @@
 
 from .backend import Array, Backend, DeviceError, Graph, Index, Progress, Route
 from .devices import describe_devices, select_backend
+from .metric import EUCLIDEAN, Metric
 from .residence import borrowed, gpu_of, move
 
 __all__ = [
+    "EUCLIDEAN",
     "Array",
     "Backend",
     "DeviceError",
     "Graph",
     "Index",
+    "Metric",
     "Progress",
     "Route",
     "borrowed",

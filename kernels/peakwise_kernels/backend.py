@@ -1,8 +1,8 @@
 """What a device must offer. Every operation takes and returns whole arrays that live on that device.
 
-Points are finite, C-ordered float32 or float64 rows, and distances keep their type. A squared distance is
-the sum of squared differences, column by column, each step rounded: every backend gets the same bits.
-Row numbers are int32; weights and densities are float64.
+Points are finite, C-ordered float32 or float64 rows, and distances keep their type. Distances and radii are
+in the units of their metric, and `metric.py` says how they are rounded. Row numbers are int32; weights and
+densities are float64.
 """
 
 from collections.abc import Callable
@@ -10,6 +10,7 @@ from contextlib import AbstractContextManager
 from typing import Any, Literal, NamedTuple, Protocol, TypeAlias
 
 from .borders import Borders, Terrain
+from .metric import EUCLIDEAN, Metric
 
 Array: TypeAlias = Any
 Progress: TypeAlias = Callable[[str, int, int], object]  # stage, done, total
@@ -46,6 +47,9 @@ class Index(Protocol):
     def route(self) -> Route: ...
 
     @property
+    def metric(self) -> Metric: ...
+
+    @property
     def order(self) -> Array:
         """The input row at each position."""
 
@@ -71,10 +75,16 @@ class Backend(Protocol):
 
     # Distances
 
-    def distances(self, X: Array, Y: Array) -> Array:
-        """The whole (len(X), len(Y)) matrix."""
+    def distances(self, X: Array, Y: Array | None, metric: Metric = EUCLIDEAN) -> Array:
+        """The whole (len(X), len(Y)) matrix. Without `Y`, that of `X` with itself."""
 
-    def build_index(self, X: Array, route: Route) -> Index: ...
+    def cluster_distances(self, X: Array, sizes: Array, metric: Metric) -> tuple[Array, Array]:
+        """Each row's float64 mean distance to its own cluster, itself included, and to the nearest other.
+
+        The clusters are consecutive runs of rows, with these positive int32 `sizes`.
+        """
+
+    def build_index(self, X: Array, route: Route, metric: Metric = EUCLIDEAN) -> Index: ...
 
     def neighbors(self, index: Index, k: int, *, input_order: bool = False) -> Graph:
         """Each row's k nearest others; of equally near ones, the earlier input row comes first.

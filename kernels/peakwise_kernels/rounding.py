@@ -1,30 +1,33 @@
-"""Turns radii into bounds on squared distances, which is what kernels compare."""
+"""Turns radii into bounds on reduced distances, which is what kernels compare."""
 
+import bisect
 import math
 from typing import Any
 
 import numpy as np
 
+from .metric import Metric
 
-def squared_limit(radius: float, dtype: Any, *, inclusive: bool) -> float:
-    """The largest squared distance whose rounded root is below `radius` (or, if `inclusive`, equal to it)."""
+
+def reduced_limit(metric: Metric, radius: float, dtype: Any, *, inclusive: bool) -> float:
+    """The largest reduced distance whose rounded distance is below `radius` (or, if `inclusive`, equal)."""
     largest = np.finfo(dtype).max
+    word = np.dtype(f"i{largest.itemsize}").type
 
-    def within(squared: Any) -> bool:
-        distance = float(np.sqrt(squared))
-        return distance <= radius if inclusive else distance < radius
+    # Floats that are not negative order like their bits.
+    def distance(bits: int) -> float:
+        return float(metric.distance(word(bits).view(dtype)))
 
-    limit = largest.dtype.type(min(radius * radius, float(largest)))
-    while limit < largest and within(np.nextafter(limit, largest)):
-        limit = np.nextafter(limit, largest)
-    while not within(limit):
-        limit = np.nextafter(limit, -largest)
-    return float(limit)
+    search = bisect.bisect_right if inclusive else bisect.bisect_left
+    n_within = search(range(int(largest.view(word)) + 1), radius, key=distance)
+    return float(word(n_within - 1).view(dtype)) if n_within else -1.0
 
 
-def gaussian_margin(radius: float, weight_ratio: float, dtype: Any) -> float:
-    """The squared distance past the nearest row from which all terms together are below rounding.
+def gaussian_margin(metric: Metric, radius: float, weight_ratio: float, dtype: Any) -> float:
+    """The reduced distance past the nearest row from which all terms together are below rounding.
 
-    `weight_ratio` is the total weight over the smallest.
+    `weight_ratio` is the total weight over the smallest. One margin serves however far the nearest row is,
+    because every metric's square is convex in its reduced distance.
     """
-    return radius * radius * math.log(weight_ratio / float(np.finfo(dtype).eps))
+    negligible = radius * math.sqrt(math.log(weight_ratio / float(np.finfo(dtype).eps)))
+    return reduced_limit(metric, negligible, dtype, inclusive=True)

@@ -9,7 +9,7 @@ from typing import Any, TypeVar, cast
 
 import numba
 from numba.core import caching
-from numba.extending import register_jitable
+from numba.extending import overload, register_jitable
 
 from .machine import LANES
 
@@ -17,7 +17,7 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 
 # Kernels allocate nothing, so they run without numba's runtime and its atomic reference counts.
 _OPTIONS = {"_nrt": False, "error_model": "numpy", "no_cfunc_wrapper": True}
-INLINED = {**_OPTIONS, "forceinline": True}
+_INLINED = {**_OPTIONS, "forceinline": True}
 
 
 @functools.cache
@@ -61,4 +61,17 @@ def kernel(function: Function) -> Function:
 
 def inlined(function: Function) -> Function:
     """A piece of a kernel: callable from kernels only, at no cost."""
-    return cast(Function, register_jitable(**INLINED)(function))
+    return cast(Function, register_jitable(**_INLINED)(function))
+
+
+def method(name: str) -> Any:
+    """numba knows no methods on named tuples: look one up by the tuple's class while compiling."""
+
+    def call(*arguments: Any) -> Any:
+        raise TypeError(f"{name} can only be called from a kernel.")
+
+    def find(*argument_types: Any) -> Any:
+        return getattr(argument_types[0].instance_class, name)
+
+    overload(call, jit_options=_INLINED, strict=False)(find)
+    return call

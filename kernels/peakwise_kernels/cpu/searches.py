@@ -8,14 +8,17 @@ from typing import Any, cast
 import numpy as np
 
 from ..backend import Array, Graph, Index, Route
-from ..rounding import gaussian_margin, squared_limit
+from ..metric import EUCLIDEAN, Metric
+from ..rounding import gaussian_margin, reduced_limit
 from . import kdtree
 from .machine import LANES
+from .matrices import distance_matrix
+from .metrics import measure_for
 from .panels import LEAF, aligned, pack, padded, unpack
 from .pool import Pool
 from .ranking import invert
 from .reducers.foreign import HighestForeign
-from .reducers.matrix import Matrix
+from .reducers.labels import ClusterDistances
 from .reducers.nearest import Nearest
 from .reducers.sums import GaussianSum, WeightWithin
 from .tiles import OPEN_PACKETS, STACK_DEPTH, scan_leaves, walk_tree
@@ -26,6 +29,7 @@ _NO_KEY = 2**31 - 1
 @dataclass(frozen=True)
 class CpuIndex:
     route: Route
+    metric: Metric
     order: Array
     panels: Array
     boxes: Array  # of the kd-tree's nodes; none on the route through all tiles
@@ -35,19 +39,30 @@ class Searches:
     def __init__(self, pool: Pool) -> None:
         self.pool = pool
 
-    def build_index(self, X: Array, route: Route) -> CpuIndex:
+    def build_index(self, X: Array, route: Route, metric: Metric = EUCLIDEAN) -> CpuIndex:
         if route == "tiles":
             order = np.arange(len(X), dtype=np.int32)
-            return CpuIndex(route, order, pack(X, order, self.pool), np.empty((0, 2, X.shape[1]), X.dtype))
+            return CpuIndex(
+                route, metric, order, pack(X, order, self.pool), np.empty((0, 2, X.shape[1]), X.dtype)
+            )
         order = kdtree.spatial_order(X, self.pool)
         panels = pack(X, order, self.pool)
-        return CpuIndex(route, order, panels, kdtree.node_boxes(panels, len(X), np.inf, self.pool))
+        return CpuIndex(route, metric, order, panels, kdtree.node_boxes(panels, len(X), np.inf, self.pool))
 
-    def distances(self, X: Array, Y: Array) -> Array:
-        index, queries = self.build_index(X, "tiles"), self.build_index(Y, "tiles").panels
-        matrix = Matrix(aligned((len(index.panels) * LEAF, len(queries) * LEAF), X.dtype))
-        self._search(index, queries, len(Y), lambda n_slots: matrix, None)
-        return matrix.distances[: len(X), : len(Y)]
+    def distances(self, X: Array, Y: Array | None, metric: Metric = EUCLIDEAN) -> Array:
+        return distance_matrix(X, Y, measure_for(metric, X.dtype), self.pool)
+
+    def cluster_distances(self, X: Array, sizes: Array, metric: Metric) -> tuple[Array, Array]:
+        index = self.build_index(X, "tiles", metric)
+        labels = np.repeat(np.arange(len(sizes), dtype=np.int32), sizes)
+        means = aligned((2, len(index.panels) * LEAF), np.float64)
+        shared = padded(np.append(labels, -1), np.int32, -1), 1 / sizes, means[0], means[1]
+
+        def reducer(n_slots: int) -> ClusterDistances:
+            return ClusterDistances(*shared, aligned((n_slots, LANES), np.float64))
+
+        self._search(index, index.panels, len(X), reducer, "distances")
+        return means[0, : len(X)], means[1, : len(X)]
 
     def neighbors(self, index: Index, k: int, *, input_order: bool = False) -> Graph:
         order, panels = index.order, cast(CpuIndex, index).panels
@@ -76,7 +91,7 @@ class Searches:
     def weight_within(self, index: Index, weights: Array, radius: float) -> Array:
         index = cast(CpuIndex, index)
         weights = padded(weights, np.float64)
-        limit = squared_limit(radius, index.panels.dtype, inclusive=False)
+        limit = reduced_limit(index.metric, radius, index.panels.dtype, inclusive=False)
         reducer = WeightWithin(weights, kdtree.node_sums(weights), index.boxes, limit, np.empty_like(weights))
         self._search(index, index.panels, len(index.order), lambda n_slots: reducer, "density")
         return reducer.totals[: len(index.order)]
@@ -84,12 +99,12 @@ class Searches:
     def gaussian_sum(self, index: Index, weights: Array, radius: float) -> Array:
         index = cast(CpuIndex, index)
         dtype = index.panels.dtype
-        margin = gaussian_margin(radius, weights.sum() / weights.min(), dtype)
+        margin = gaussian_margin(index.metric, radius, weights.sum() / weights.min(), dtype)
         weights = padded(weights, np.float64)
         totals = np.empty_like(weights)
 
         def reducer(n_slots: int) -> GaussianSum:
-            return GaussianSum(weights, 1 / radius / radius, margin, totals, aligned((n_slots, LANES), dtype))
+            return GaussianSum(weights, 1 / radius, margin, totals, aligned((n_slots, LANES), dtype))
 
         self._search(index, index.panels, len(index.order), reducer, "density")
         return totals[: len(index.order)]
@@ -99,7 +114,7 @@ class Searches:
         reducer = HighestForeign(
             *self._with_boxes(labels, _key_type(index), _NO_KEY),
             *self._with_boxes(values, np.float64, np.inf),
-            squared_limit(radius, index.panels.dtype, inclusive=True),
+            reduced_limit(index.metric, radius, index.panels.dtype, inclusive=True),
             np.empty(len(index.panels) * LEAF),
         )
         self._search(index, index.panels, len(labels), lambda n_slots: reducer, "halo")
@@ -153,10 +168,17 @@ class Searches:
         effort: int = 1,
     ) -> None:
         panels, dtype = index.panels, index.panels.dtype
+        measure = measure_for(index.metric, dtype)
 
         def scan(start: int, stop: int) -> None:
             scan_leaves(
-                make_reducer(OPEN_PACKETS), queries, panels, aligned((LEAF, LANES), dtype), start, stop
+                make_reducer(OPEN_PACKETS),
+                measure,
+                queries,
+                panels,
+                aligned((LEAF, LANES), dtype),
+                start,
+                stop,
             )
 
         def walk(start: int, stop: int) -> None:
@@ -164,6 +186,7 @@ class Searches:
             nodes = np.empty(STACK_DEPTH, np.int64)
             walk_tree(
                 make_reducer(1),
+                measure,
                 queries,
                 panels,
                 tile,

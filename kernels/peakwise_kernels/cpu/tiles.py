@@ -1,16 +1,15 @@
-"""The tile loop: squared distances from one vector of queries to one leaf, folded into a reducer.
+"""The tile loop: reduced distances from one vector of queries to one leaf, folded into a reducer.
 
-A *packet* is `LANES` consecutive queries, one to a lane. A *tile* holds the packet's squared distances
+A *packet* is `LANES` consecutive queries, one to a lane. A *tile* holds the packet's reduced distances
 to each row of a leaf. `scan_leaves` visits every leaf; `walk_tree` only those that the reducer wants.
 """
 
-from typing import Any, NamedTuple, Protocol
-
-from numba.extending import overload
+from typing import NamedTuple, Protocol
 
 from ..backend import Array
-from .jit import INLINED, inlined, kernel
+from .jit import inlined, kernel, method
 from .machine import LANES
+from .metrics import Measure, add_column
 from .panels import LEAF
 from .vectors import Vector, bits, broadcast, count_bits, full_like, load, maximum, peek, poke, store
 
@@ -21,6 +20,7 @@ STACK_DEPTH = 32
 
 
 class Packet(NamedTuple):
+    measure: Measure
     queries: Array  # panels
     n_columns: int
     first: int  # position of the query in lane 0
@@ -34,10 +34,10 @@ class Reducer(Protocol):
         """Reset the packet's state."""
 
     def reach(self, packet: Packet) -> Vector:
-        """The squared distance beyond which no row can change the state."""
+        """The reduced distance beyond which no row can change the state."""
 
     def enter(self, packet: Packet, node: int, gap: Vector) -> bool:
-        """Whether to look inside a node that is `gap` (squared) away."""
+        """Whether to look inside a node that is `gap` (reduced) away."""
 
     def priority(self, node: int) -> int:
         """Of two equally near nodes, the lower goes first."""
@@ -49,21 +49,8 @@ class Reducer(Protocol):
         """Write the packet's results."""
 
 
-def _method(name: str) -> Any:
-    """numba knows no methods on named tuples: look one up by the tuple's class while compiling."""
-
-    def call(*arguments: Any) -> Any:
-        raise TypeError(f"{name} can only be called from a kernel.")
-
-    def find(*argument_types: Any) -> Any:
-        return getattr(argument_types[0].instance_class, name)
-
-    overload(call, jit_options=INLINED, strict=False)(find)
-    return call
-
-
-_begin, _reach, _enter = _method("begin"), _method("reach"), _method("enter")
-_priority, _fold, _finish = _method("priority"), _method("fold"), _method("finish")
+_begin, _reach, _enter = method("begin"), method("reach"), method("enter")
+_priority, _fold, _finish = method("priority"), method("fold"), method("finish")
 
 
 @inlined
@@ -73,29 +60,27 @@ def _load_queries(packet: Packet, column: int) -> Vector:
 
 
 @inlined
-def _load_box(packet: Packet, boxes: Array, node: int, column: int) -> tuple[Vector, Vector]:
-    offset = 2 * node * packet.n_columns + column
-    return broadcast(boxes, offset), broadcast(boxes, offset + packet.n_columns)
-
-
-@inlined
-def _add_column(total: Vector, difference: Vector) -> Vector:
-    """Rows and boxes round through the same steps, so a box never seems farther than a row in it."""
-    return total + difference * difference
+def _box_extremes(packet: Packet, boxes: Array, node: int, column: int) -> tuple[Vector, Vector]:
+    """The least and the greatest difference, in one column, between the queries and a row in the box."""
+    queries, offset = _load_queries(packet, column), 2 * node * packet.n_columns + column
+    low, high = broadcast(boxes, offset), broadcast(boxes, offset + packet.n_columns)
+    least = maximum(maximum(low - queries, queries - high), full_like(boxes, 0))
+    return least, maximum(queries - low, high - queries)
 
 
 @inlined
 def _fill_tile(packet: Packet, panels: Array, leaf: int, tile: Array) -> None:
+    measure = packet.measure
     for quarter in range(LEAF // 4):
         # Four sums at once hide the latency of each addition.
         a = b = c = d = full_like(tile, 0)
         for column in range(packet.n_columns):
             queries = _load_queries(packet, column)
             offset = (leaf * packet.n_columns + column) * LEAF + 4 * quarter
-            a = _add_column(a, queries - broadcast(panels, offset))
-            b = _add_column(b, queries - broadcast(panels, offset + 1))
-            c = _add_column(c, queries - broadcast(panels, offset + 2))
-            d = _add_column(d, queries - broadcast(panels, offset + 3))
+            to_a, to_b = queries - broadcast(panels, offset), queries - broadcast(panels, offset + 1)
+            to_c, to_d = queries - broadcast(panels, offset + 2), queries - broadcast(panels, offset + 3)
+            a, b = add_column(measure, a, column, to_a, to_a), add_column(measure, b, column, to_b, to_b)
+            c, d = add_column(measure, c, column, to_c, to_c), add_column(measure, d, column, to_d, to_d)
         store(tile, 4 * quarter * LANES, a)
         store(tile, (4 * quarter + 1) * LANES, b)
         store(tile, (4 * quarter + 2) * LANES, c)
@@ -104,11 +89,10 @@ def _fill_tile(packet: Packet, panels: Array, leaf: int, tile: Array) -> None:
 
 @inlined
 def _gap(packet: Packet, boxes: Array, node: int) -> Vector:
-    zero = total = full_like(boxes, 0)
+    total = full_like(boxes, 0)
     for column in range(packet.n_columns):
-        queries = _load_queries(packet, column)
-        low, high = _load_box(packet, boxes, node, column)
-        total = _add_column(total, maximum(maximum(low - queries, queries - high), zero))
+        least, greatest = _box_extremes(packet, boxes, node, column)
+        total = add_column(packet.measure, total, column, least, greatest)
     return total
 
 
@@ -116,32 +100,34 @@ def _gap(packet: Packet, boxes: Array, node: int) -> Vector:
 def farthest_corner(packet: Packet, boxes: Array, node: int) -> Vector:
     total = full_like(boxes, 0)
     for column in range(packet.n_columns):
-        queries = _load_queries(packet, column)
-        low, high = _load_box(packet, boxes, node, column)
-        total = _add_column(total, maximum(queries - low, high - queries))
+        least, greatest = _box_extremes(packet, boxes, node, column)
+        total = add_column(packet.measure, total, column, greatest, least)
     return total
 
 
 @kernel
-def scan_leaves(reducer: Reducer, queries: Array, panels: Array, tile: Array, start: int, stop: int) -> None:
+def scan_leaves(
+    reducer: Reducer, measure: Measure, queries: Array, panels: Array, tile: Array, start: int, stop: int
+) -> None:
     """Fold every leaf into the queries from `start` to `stop`, which are at most OPEN_PACKETS packets."""
     n_packets = (stop - start + LANES - 1) // LANES
     run = max(1, _VALUES_PER_RUN // (panels.shape[1] * LEAF))
     for slot in range(n_packets):
-        _begin(reducer, Packet(queries, panels.shape[1], start + slot * LANES, slot))
+        _begin(reducer, Packet(measure, queries, panels.shape[1], start + slot * LANES, slot))
     for first_leaf in range(0, len(panels), run):
         for slot in range(n_packets):
-            packet = Packet(queries, panels.shape[1], start + slot * LANES, slot)
+            packet = Packet(measure, queries, panels.shape[1], start + slot * LANES, slot)
             for leaf in range(first_leaf, min(first_leaf + run, len(panels))):
                 _fill_tile(packet, panels, leaf, tile)
                 _fold(reducer, packet, leaf, tile)
     for slot in range(n_packets):
-        _finish(reducer, Packet(queries, panels.shape[1], start + slot * LANES, slot))
+        _finish(reducer, Packet(measure, queries, panels.shape[1], start + slot * LANES, slot))
 
 
 @kernel
 def walk_tree(
     reducer: Reducer,
+    measure: Measure,
     queries: Array,
     panels: Array,
     tile: Array,
@@ -158,7 +144,7 @@ def walk_tree(
     """
     first_leaf = len(boxes) // 2
     for first in range(start, stop, LANES):
-        packet = Packet(queries, panels.shape[1], first, 0)
+        packet = Packet(measure, queries, panels.shape[1], first, 0)
         _begin(reducer, packet)
         searched = first_leaf + first // LEAF if own_rows else 1
         poke(nodes, 0, searched)

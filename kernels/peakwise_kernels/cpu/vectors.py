@@ -149,6 +149,28 @@ def poke(call: _Call, array: Any, offset: Any, value: Any) -> None:
     call.builder.store(value, call.address(array, offset))
 
 
+@_operation(lambda source, offset, stride, target, target_offset, target_stride: types.none)
+def transpose(
+    call: _Call, source: Any, offset: Any, stride: Any, target: Any, target_offset: Any, target_stride: Any
+) -> None:
+    """Copy a square of `LANES` rows to another array of the same type, where they become columns."""
+    builder, half = call.builder, LANES // 2
+    vector = ir.VectorType(call.context.get_value_type(call.types[0].dtype), LANES)
+
+    def address(array: Any, first: Any, step: Any, row: int) -> Any:
+        return call.address(array, builder.add(first, builder.mul(step, step.type(row))), vector)
+
+    def interleave(a: Any, b: Any, first: int) -> Any:
+        lanes = [_INT32(first + lane // 2 + lane % 2 * LANES) for lane in range(LANES)]
+        return builder.shuffle_vector(a, b, ir.Constant(ir.VectorType(_INT32, LANES), lanes))
+
+    rows = [builder.load(address(source, offset, stride, row), align=1, typ=vector) for row in range(LANES)]
+    for _ in range(half.bit_length()):
+        rows = [interleave(rows[row], rows[row + half], first) for row in range(half) for first in (0, half)]
+    for row, values in enumerate(rows):
+        builder.store(values, address(target, target_offset, target_stride, row), align=1)
+
+
 @_operation(lambda array, offset: types.none)
 def prefetch(call: _Call, array: Any, offset: Any) -> None:
     address = call.address(array, offset, ir.IntType(8))
@@ -178,6 +200,11 @@ def minimum(call: _Call, left: Any, right: Any) -> Any:
 def maximum(call: _Call, left: Any, right: Any) -> Any:
     """Gives `right` where either is NaN, as the hardware does."""
     return call.builder.select(call.compare(">", left, right), left, right)
+
+
+@_operation(lambda vector: vector)
+def absolute(call: _Call, vector: Any) -> Any:
+    return call.llvm(f"fabs.{call.suffix()}", call.result, vector)
 
 
 @_operation(lambda vector: vector)

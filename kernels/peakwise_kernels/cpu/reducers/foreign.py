@@ -18,7 +18,7 @@ class HighestForeign(NamedTuple):
     label_boxes: Array
     values: Array
     value_boxes: Array
-    limit: float  # the largest squared distance that counts
+    limit: float  # the largest reduced distance that counts
     highest: Array  # results, per query
 
     def begin(self, packet: Packet) -> None:

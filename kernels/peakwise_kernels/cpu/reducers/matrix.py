@@ -4,9 +4,10 @@ from typing import NamedTuple
 
 from ...backend import Array
 from ..machine import LANES
+from ..metrics import distance
 from ..panels import LEAF
 from ..tiles import Packet
-from ..vectors import load, sqrt, store
+from ..vectors import load, store
 
 
 class Matrix(NamedTuple):
@@ -20,7 +21,7 @@ class Matrix(NamedTuple):
     def fold(self, packet: Packet, leaf: int, tile: Array) -> None:
         for row in range(LEAF):
             offset = (leaf * LEAF + row) * self.distances.shape[1] + packet.first
-            store(self.distances, offset, sqrt(load(tile, row * LANES)))
+            store(self.distances, offset, distance(packet.measure, load(tile, row * LANES)))
 
     def finish(self, packet: Packet) -> None:
         pass

@@ -5,6 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ...backend import Array
+from .. import metrics
 from ..machine import LANES
 from ..panels import LEAF
 from ..tiles import Packet
@@ -21,7 +22,6 @@ from ..vectors import (
     poke,
     precedes,
     prefetch,
-    sqrt,
     store,
     where,
 )
@@ -96,7 +96,8 @@ class Nearest(NamedTuple):
         k = self.best.shape[1]
         first = packet.slot * k * LANES
         for rank in range(k):
-            store(self.best, first + rank * LANES, sqrt(load(self.best, first + rank * LANES)))
+            offset = first + rank * LANES
+            store(self.best, offset, metrics.distance(packet.measure, load(self.best, offset)))
         for lane in range(min(LANES, len(self.targets) - packet.first)):
             row = peek(self.targets, packet.first + lane) * k
             for rank in range(k):

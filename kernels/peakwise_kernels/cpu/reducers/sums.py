@@ -6,6 +6,7 @@ import numpy as np
 
 from ...backend import Array
 from ..machine import LANES
+from ..metrics import scaled_square
 from ..panels import LEAF
 from ..tiles import Packet, farthest_corner
 from ..vectors import Vector, bits, broadcast, exp_negative, full_like, load, poke, store, where, widen
@@ -15,7 +16,7 @@ class WeightWithin(NamedTuple):
     weights: Array
     node_weights: Array
     boxes: Array
-    limit: float  # the largest squared distance that counts
+    limit: float  # the largest reduced distance that counts
     totals: Array  # results, per query
 
     def begin(self, packet: Packet) -> None:
@@ -55,8 +56,8 @@ class GaussianSum(NamedTuple):
     """For the index's own rows. Rows too far beyond the nearest one to move the sum are passed over."""
 
     weights: Array
-    scale: float  # 1 / radius²
-    margin: float  # in squared distance
+    scale: float  # 1 / radius
+    margin: float  # in reduced distance
     totals: Array  # results, per query
     nearest: Array  # state, (OPEN_PACKETS, LANES)
 
@@ -78,12 +79,13 @@ class GaussianSum(NamedTuple):
             # Subtracting a row's own term afterwards would wipe out a small sum.
             for lane in range(LANES):
                 poke(tile, (packet.first % LEAF + lane) * LANES + lane, np.inf)
-        scale, total = full_like(tile, self.scale), full_like(self.totals, 0)
+        total = full_like(self.totals, 0)
         nearest = load(self.nearest, packet.slot * LANES)
         for row in range(LEAF):
-            squared = load(tile, row * LANES)
-            nearest = where(squared < nearest, squared, nearest)
-            total = total + widen(exp_negative(squared * scale)) * broadcast(self.weights, leaf * LEAF + row)
+            reduced = load(tile, row * LANES)
+            nearest = where(reduced < nearest, reduced, nearest)
+            term = exp_negative(scaled_square(packet.measure, reduced, self.scale))
+            total = total + widen(term) * broadcast(self.weights, leaf * LEAF + row)
         store(self.nearest, packet.slot * LANES, nearest)
         store(self.totals, packet.first, load(self.totals, packet.first) + total)
 
