@@ -7,33 +7,9 @@ from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
 from numpy.testing import assert_allclose, assert_array_equal
 
-from peakwise_kernels import Graph, select_backend
+from peakwise_kernels import Graph
 from tests import oracles
-
-
-class OnHost:
-    """A backend that takes and returns NumPy arrays, whatever its device."""
-
-    def __init__(self, device):
-        self.backend = select_backend(device)
-
-    def __getattr__(self, name):
-        def call(*arguments, **options):
-            result = getattr(self.backend, name)(*map(self.upload, arguments), **options)
-            if name == "build_index":
-                return result
-            return (
-                tuple(map(self.backend.to_host, result))
-                if isinstance(result, tuple)
-                else self.backend.to_host(result)
-            )
-
-        return call
-
-    def upload(self, value):
-        if isinstance(value, Graph):
-            return Graph(*map(self.upload, value))
-        return self.backend.asarray(value) if isinstance(value, np.ndarray) else value
+from tests.kernels.on_host import OnHost
 
 
 @pytest.fixture

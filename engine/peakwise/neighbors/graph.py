@@ -4,8 +4,9 @@ from numpy.typing import ArrayLike
 
 from peakwise_kernels import Graph, Progress, gpu_of, move
 
+from ..distances.choice import MetricParams, choose_space
 from ..running import open_backend
-from ..validation import check_choice, check_count, check_points
+from ..validation import check_choice, check_count
 from .routes import SEARCHES, build_index, require_graph_memory
 
 
@@ -14,11 +15,13 @@ def knn_graph(
     n_neighbors: int,
     *,
     neighbors: str = "auto",
+    metric: str = "euclidean",
+    metric_params: MetricParams = None,
     device: str = "auto",
     n_jobs: int | None = None,
     progress: bool | Progress = False,
 ) -> Graph:
-    """Find each row's nearest other rows, exactly, by Euclidean distance.
+    """Find each row's nearest other rows, exactly, under any metric of `pairwise_distances`.
 
     Returns `(distances, indices)`, both of shape (rows, n_neighbors), nearest first. Of equally near rows
     the earlier comes first. A row never lists itself, but does list its duplicates.
@@ -26,11 +29,12 @@ def knn_graph(
     """
     check_count("n_neighbors", n_neighbors, optional=False)
     check_choice("neighbors", neighbors, SEARCHES)
-    points, k = check_points(X), int(n_neighbors)
-    if k >= len(points):
-        raise ValueError(f"n_neighbors is {k}, but each row of X has only {len(points) - 1} others.")
-    with open_backend(device, n_jobs, progress, points) as backend:
-        home, points = gpu_of(points), backend.asarray(points)
+    space = choose_space(metric, metric_params)
+    table, k = space.check(X), int(n_neighbors)
+    if k >= table.shape[0]:
+        raise ValueError(f"n_neighbors is {k}, but each row of X has only {table.shape[0] - 1} others.")
+    with open_backend(device, n_jobs, progress, space.job(table)) as backend:
+        points, backend = space.fit(backend, table), space.searches(backend)
         require_graph_memory(backend, points, k)
-        graph = backend.neighbors(build_index(backend, points), k, input_order=True)
-        return Graph(*(move(part, home) for part in graph))
+        graph = backend.neighbors(build_index(backend, points, space.metric), k, input_order=True)
+        return Graph(*(move(part, gpu_of(table)) for part in graph))

@@ -1,0 +1,106 @@
+"""Distances that the caller supplies: a dense matrix, a sparse one, or the lists of `knn_graph`."""
+
+from typing import Any, cast
+
+import numpy as np
+from scipy import sparse
+from sklearn.utils.validation import check_array, validate_data
+
+from peakwise_kernels import EUCLIDEAN, Array, Backend, Graph
+
+from .lookups import Lookups, all_pairs
+from .spaces import Space
+from .stored import DenseTable, SparseTable, StoredRows
+
+# Expanded norms in float32 leave a matrix asymmetric, and its diagonal off 0, by this share of its maximum.
+_ROUNDING = 1e-3
+_CHECKED_SIDE = 256
+
+
+class Precomputed(Space):
+    """A row is its distances to the fitted rows. The caller's matrix is only ever read."""
+
+    def __init__(self) -> None:
+        super().__init__(EUCLIDEAN)
+
+    def check(self, X: Any, estimator: Any = None, *, reset: bool = True) -> Array:
+        if isinstance(X, Graph):
+            X = _as_matrix(X)
+        options = {"accept_sparse": ["csr", "csc", "coo"], "dtype": [np.float64, np.float32]}
+        matrix: Any
+        if estimator is None:
+            matrix = check_array(X, input_name="X", **options)
+        else:
+            matrix = validate_data(estimator, X, reset=reset, **options)
+        values = matrix if isinstance(matrix, np.ndarray) else matrix.data
+        if values.size and values.min() < 0:
+            raise ValueError(f"Negative values in data: a precomputed distance is {values.min():g}.")
+        if reset:
+            _check_square(matrix, float(values.max(initial=0)) * _ROUNDING)
+        return _edges(matrix, both_ways=reset) if sparse.issparse(matrix) else np.ascontiguousarray(matrix)
+
+    def embed(self, backend: Backend, X: Array) -> StoredRows:
+        table = SparseTable(backend, X) if sparse.issparse(X) else DenseTable(backend.asarray(X))
+        return StoredRows(table, backend.xp.arange(X.shape[0], dtype=np.int32))
+
+    def searches(self, backend: Backend) -> Backend:
+        return cast(Backend, Lookups(backend))
+
+    def paired(self, backend: Backend, first: StoredRows, second: StoredRows) -> Array:
+        return backend.to_host(all_pairs(first)[first.numbers, second.numbers])
+
+    def copy_matrix(self, X: Any, Y: Any) -> Array:
+        matrix = self.check(X, reset=Y is None)
+        if sparse.issparse(matrix):
+            raise ValueError("A sparse graph lacks some distances, so it cannot give the whole matrix.")
+        if Y is not None and matrix.shape[1] != len(Y):
+            raise ValueError(f"X holds distances to {matrix.shape[1]} rows, but Y has {len(Y)}.")
+        return matrix.copy()
+
+
+def _as_matrix(graph: Graph) -> Any:
+    distances, indices = map(np.asarray, graph)
+    n_rows, k = indices.shape
+    if indices.min() < 0 or indices.max() >= n_rows:
+        raise ValueError(f"The graph has {n_rows} rows, but lists rows {indices.min()} to {indices.max()}.")
+    return sparse.csr_array((distances.ravel(), indices.ravel(), np.arange(n_rows + 1) * k), (n_rows, n_rows))
+
+
+def _check_square(matrix: Any, tolerance: float) -> None:
+    if matrix.shape[0] != matrix.shape[1]:
+        raise ValueError(f"Precomputed distances must be a square matrix, not of shape {matrix.shape}.")
+    if (diagonal := matrix.diagonal()).max() > tolerance:
+        raise ValueError(
+            f"Row {diagonal.argmax()} is {diagonal.max():g} away from itself. Precomputed distances have "
+            "zeros on the diagonal: are these similarities?"
+        )
+    if sparse.issparse(matrix):
+        return
+    for top in range(0, len(matrix), _CHECKED_SIDE):
+        for left in range(0, top + 1, _CHECKED_SIDE):
+            rows, columns = slice(top, top + _CHECKED_SIDE), slice(left, left + _CHECKED_SIDE)
+            if (gaps := np.abs(matrix[rows, columns] - matrix[columns, rows].T)).max() > tolerance:
+                i, j = np.add(np.unravel_index(gaps.argmax(), gaps.shape), (top, left))
+                raise ValueError(
+                    f"Precomputed distances must be symmetric, but X[{i}, {j}] is {matrix[i, j]:g} "
+                    f"and X[{j}, {i}] is {matrix[j, i]:g}."
+                )
+
+
+def _edges(matrix: Any, *, both_ways: bool) -> Any:
+    """A new CSR matrix with sorted rows. Stored zeros are distances; of repeated pairs the least counts.
+
+    With `both_ways`, each pair is stored for both its rows, and each row is 0 from itself.
+    """
+    edges, (n_rows, width) = matrix.tocoo(), matrix.shape
+    rows, columns, values = edges.row.astype(np.int64), edges.col.astype(np.int64), edges.data
+    cells = rows * width + columns
+    if both_ways:
+        cells = np.concatenate([cells, columns * width + rows, np.arange(n_rows) * (width + 1)])
+        values = np.concatenate([values, values, np.zeros(n_rows, values.dtype)])
+    order = cells.argsort()
+    cells = cells.take(order)
+    firsts = np.flatnonzero(np.diff(cells, prepend=-1))
+    cells, values = cells.take(firsts), np.minimum.reduceat(values.take(order), firsts)
+    starts = np.searchsorted(cells, np.arange(n_rows + 1) * width)
+    return sparse.csr_array((values, cells % width, starts), matrix.shape)

@@ -1,0 +1,28 @@
+import numpy as np
+
+from peakwise_kernels import Graph, select_backend
+
+
+class OnHost:
+    """A backend that takes and returns NumPy arrays, whatever its device."""
+
+    def __init__(self, device):
+        self.backend = select_backend(device)
+
+    def __getattr__(self, name):
+        def call(*arguments, **options):
+            result = getattr(self.backend, name)(*map(self.upload, arguments), **options)
+            if name == "build_index":
+                return result
+            return (
+                tuple(map(self.backend.to_host, result))
+                if isinstance(result, tuple)
+                else self.backend.to_host(result)
+            )
+
+        return call
+
+    def upload(self, value):
+        if isinstance(value, Graph):
+            return Graph(*map(self.upload, value))
+        return self.backend.asarray(value) if isinstance(value, np.ndarray) else value
