@@ -4,17 +4,25 @@ import importlib
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from . import metrics
+    from .distances.pairwise import pairwise_distances
     from .neighbors.graph import knn_graph
     from .peaks.estimator import DensityPeaks
 
 __version__ = "0.1.0"
-__all__ = ["DensityPeaks", "knn_graph"]
+__all__ = ["DensityPeaks", "knn_graph", "metrics", "pairwise_distances"]
 
 # scikit-learn and numba take seconds to import, which `peakwise --help` should not wait for.
-_MODULES = {"DensityPeaks": ".peaks.estimator", "knn_graph": ".neighbors.graph"}
+_MODULES = {
+    "DensityPeaks": ".peaks.estimator",
+    "knn_graph": ".neighbors.graph",
+    "pairwise_distances": ".distances.pairwise",
+}
 
 
 def __getattr__(name: str) -> Any:
+    if name == "metrics":
+        return importlib.import_module(".metrics", __name__)
     if name not in _MODULES:
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
     return getattr(importlib.import_module(_MODULES[name], __name__), name)
