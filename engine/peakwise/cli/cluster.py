@@ -1,15 +1,25 @@
 """`peakwise cluster`: read, fit, write, report."""
 
-import csv
 import math
 from enum import StrEnum
 from pathlib import Path
 from typing import Annotated
 
-import typer
 from typer import Option
 
 from peakwise.cli.fitting import fit_density_peaks
+from peakwise.cli.metric import Metric, MetricOption, Periods, describe_metric, metric_options
+from peakwise.cli.options import (
+    METHOD,
+    TABLE,
+    Device,
+    DeviceOption,
+    Header,
+    Source,
+    Threads,
+    check_source,
+    split_names,
+)
 from peakwise.cli.stopwatch import Stopwatch
 from peakwise.cli.terminal import print_facts, reporting_errors, working_on
 from peakwise.io.destination import check_destination
@@ -19,15 +29,10 @@ from peakwise.io.formats import format_of
 Density = StrEnum("Density", ["knn", "kth", "cutoff", "gaussian"])
 Centers = StrEnum("Centers", ["saddle", "gamma"])
 Neighbors = StrEnum("Neighbors", ["auto", "exact"])
-Device = StrEnum("Device", ["auto", "cpu", "cuda"])
-
-_TABLE, _METHOD, _MACHINE = "Table", "Method", "Machine"
 
 
 def cluster(
-    source: Annotated[
-        Path, typer.Argument(metavar="INPUT", help="A .parquet, .csv, .tsv, .csv.gz, .tsv.gz or .npy file.")
-    ],
+    source: Source,
     output: Annotated[
         Path | None,
         Option("--output", "-o", help="Write the rows and their labels here, in any of those formats."),
@@ -38,47 +43,43 @@ def cluster(
     ] = None,
     columns: Annotated[
         str | None,
-        Option(metavar="X,Y", help="What to cluster on. Default: all numbers.", rich_help_panel=_TABLE),
+        Option(metavar="X,Y", help="What to cluster on. Default: all numbers.", rich_help_panel=TABLE),
     ] = None,
     truth: Annotated[
         str | None,
-        Option(metavar="COLUMN", help="Known classes, to score the result against.", rich_help_panel=_TABLE),
+        Option(metavar="COLUMN", help="Known classes, to score the result against.", rich_help_panel=TABLE),
     ] = None,
     label_column: Annotated[
         str | None,
-        Option(metavar="NAME", help="Name of the new column. Default: cluster.", rich_help_panel=_TABLE),
+        Option(metavar="NAME", help="Name of the new column. Default: cluster.", rich_help_panel=TABLE),
     ] = None,
-    header: Annotated[
-        bool | None,
-        Option("--header/--no-header", help="Whether a CSV file starts with names.", rich_help_panel=_TABLE),
-    ] = None,
+    header: Header = None,
+    metric: MetricOption = Metric.euclidean,
+    periods: Periods = None,
     density: Annotated[
-        Density, Option(metavar="KIND", help="knn, kth, cutoff or gaussian.", rich_help_panel=_METHOD)
+        Density, Option(metavar="KIND", help="knn, kth, cutoff or gaussian.", rich_help_panel=METHOD)
     ] = Density.knn,
     n_neighbors: Annotated[
-        int | None, Option(min=1, metavar="N", help="Neighbours of each row.", rich_help_panel=_METHOD)
+        int | None, Option(min=1, metavar="N", help="Neighbours of each row.", rich_help_panel=METHOD)
     ] = None,
     radius: Annotated[
         float | None,
-        Option(metavar="R", help="Radius of the cutoff and gaussian densities.", rich_help_panel=_METHOD),
+        Option(metavar="R", help="Radius of the cutoff and gaussian densities.", rich_help_panel=METHOD),
     ] = None,
     centers: Annotated[
-        Centers, Option(help="How the centres are chosen among the peaks.", rich_help_panel=_METHOD)
+        Centers, Option(help="How the centres are chosen among the peaks.", rich_help_panel=METHOD)
     ] = Centers.saddle,
     min_cluster_size: Annotated[
-        int | None, Option(min=1, metavar="N", help="Fewest rows in a cluster.", rich_help_panel=_METHOD)
+        int | None, Option(min=1, metavar="N", help="Fewest rows in a cluster.", rich_help_panel=METHOD)
     ] = None,
     halo: Annotated[
-        bool, Option("--halo", help="Label each cluster's sparse fringe -1.", rich_help_panel=_METHOD)
+        bool, Option("--halo", help="Label each cluster's sparse fringe -1.", rich_help_panel=METHOD)
     ] = False,
     neighbors: Annotated[
-        Neighbors, Option(help="How neighbours are searched for.", rich_help_panel=_METHOD)
+        Neighbors, Option(help="How neighbours are searched for.", rich_help_panel=METHOD)
     ] = Neighbors.auto,
-    device: Annotated[Device, Option(help="Where to compute.", rich_help_panel=_MACHINE)] = Device.auto,
-    n_jobs: Annotated[
-        int | None,
-        Option("--n-jobs", "-j", min=1, metavar="N", help="Threads. Default: all.", rich_help_panel=_MACHINE),
-    ] = None,
+    device: DeviceOption = Device.auto,
+    n_jobs: Threads = None,
 ) -> None:
     """Cluster the rows of a table, and print a summary."""
     with reporting_errors():
@@ -90,7 +91,11 @@ def cluster(
             raise UsageError("--radius needs --density cutoff, --density gaussian or --halo")
         if centers is Centers.gamma and (n_clusters is None or min_cluster_size is not None):
             raise UsageError("--centers gamma needs -k, and does not take --min-cluster-size")
-        _check_paths(source, output)
+        measuring = metric_options(metric, periods)
+        check_source(source)
+        if output is not None:
+            check_destination(output, source=source)
+            format_of(output)
 
         from peakwise.cli import summary
         from peakwise.io.columns import choose_columns
@@ -100,7 +105,8 @@ def cluster(
 
         with working_on(f"Reading {source}"):
             table = open_table(source, has_header=header, n_threads=n_jobs)
-            choice = choose_columns(table, _split_names(columns), truth)
+            choice = choose_columns(table, split_names(columns), truth)
+            measured = describe_metric(measuring, [table.names[column] for column in choice.used])
             writer = output and LabelWriter(table, output, clustered=choice.used, label_name=label_column)
             X = read_features(table, choice.used)
             classes = None if choice.truth is None else table.classes(choice.truth)[: len(X)]
@@ -119,8 +125,9 @@ def cluster(
             neighbors=neighbors.value,
             device=device.value,
             n_jobs=n_jobs,
+            **measuring,
         )
-        facts = summary.describe_input(table, choice, X) + summary.describe_model(model)
+        facts = summary.describe_input(table, choice, X) + measured + summary.describe_model(model)
         notes = table.notes + notes
         if columns is None:
             notes += summary.suspect_columns(table, choice)
@@ -130,30 +137,11 @@ def cluster(
                 writer.write(model.labels_)
             stopwatch.lap("write")
         if truth is not None and classes is not None:
-            facts.append(summary.describe_agreement(classes, model.labels_, truth))
+            from peakwise.cli.scoring import Truth, describe_agreement_briefly
+
+            facts += describe_agreement_briefly(Truth(truth, classes), model.labels_)
         if writer:
             content = "the labels alone" if writer.writes_labels_alone else f"labels in {writer.label_name}"
             facts.append(("Output", f"{output} ({content})"))
             notes += writer.notes
     print_facts([*facts, ("Time", str(stopwatch)), *(("Note", note) for note in notes)])
-
-
-def _check_paths(source: Path, output: Path | None) -> None:
-    if not source.exists():
-        raise UsageError(f"there is no file {source}")
-    if not source.is_file():
-        raise UsageError(f"{source} is not a regular file; give one file, not a folder or a pipe")
-    format_of(source)
-    if output is not None:
-        check_destination(output, source=source)
-        format_of(output)
-
-
-def _split_names(names: str | None) -> list[str] | None:
-    """Split as a CSV row, so that a name with a comma can be given in double quotes."""
-    if names is None:
-        return None
-    try:
-        return next(csv.reader([names]))
-    except csv.Error:
-        raise UsageError("in --columns, put a name that holds a line break in double quotes") from None

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import numpy as np
 from numpy.typing import NDArray
@@ -19,13 +19,17 @@ _MOST_SIZES = 20
 _NAMES_OF_CLASSES = {"label", "class", "target", "truth"}
 
 
+def describe_table(table: Table, n_rows: int) -> Fact:
+    return "Input", f"{table.path}: {count(n_rows, 'row')}"
+
+
 def describe_input(table: Table, choice: ColumnChoice, X: Matrix) -> list[Fact]:
     by_reason = defaultdict(list)
     for column, reason in choice.left_out.items():
         by_reason[reason].append(_name(table, column))
     used = [_name(table, column) for column in choice.used]
     return [
-        ("Input", f"{table.path}: {_count(len(X), 'row')}"),
+        describe_table(table, len(X)),
         ("Columns", f"{list_briefly(used)} ({X.dtype})"),
         *(("Left out", f"{list_briefly(names)} ({reason})") for reason, names in by_reason.items()),
     ]
@@ -43,26 +47,24 @@ def suspect_columns(table: Table, choice: ColumnChoice) -> list[str]:
 def describe_model(model: DensityPeaks) -> list[Fact]:
     route = f"{model.neighbors_} on {model.device_}"
     if model.n_neighbors_:
-        route += f", {_count(model.n_neighbors_, 'neighbour')}"
+        route += f", {count(model.n_neighbors_, 'neighbour')}"
     if model.radius_ is not None:
         route += f", radius {model.radius_:.6g}"
     counts = np.bincount(model.labels_ + 1, minlength=model.n_clusters_ + 1)
     facts = [("Route", route), ("Clusters", f"{model.n_clusters_:,}"), ("Sizes", _describe_sizes(counts[1:]))]
     if counts[0]:
-        facts.append(("Noise", f"{_count(counts[0], 'row')} ({counts[0] / counts.sum():.1%}), labelled -1"))
+        facts.append(("Noise", f"{_describe_noise(counts)}, labelled -1"))
     return facts
 
 
-def describe_agreement(classes: NDArray[np.intp], labels: NDArray[Any], truth: str) -> Fact:
-    from sklearn.metrics import adjusted_rand_score
+def describe_labels(labels: NDArray[np.intp], name: str, noise_rule: str) -> list[Fact]:
+    counts = np.bincount(labels + 1)
+    facts = [("Clusters", f"{np.count_nonzero(counts[1:]):,} in {name}")]
+    return [*facts, ("Noise", f"{_describe_noise(counts)}, {noise_rule}")] if counts[0] else facts
 
-    is_known = classes >= 0
-    if not is_known.any():
-        return "ARI", f"none, because {truth} is empty"
-    text = f"{adjusted_rand_score(classes[is_known], labels[is_known]):.4f} against {truth}"
-    if not is_known.all():
-        text += f" (not scored: {_count(int((~is_known).sum()), 'row')} where it is missing)"
-    return "ARI", text
+
+def _describe_noise(counts: NDArray[np.intp]) -> str:
+    return f"{count(counts[0], 'row')} ({counts[0] / counts.sum():.1%})"
 
 
 def _describe_sizes(sizes: NDArray[np.intp]) -> str:
@@ -77,5 +79,5 @@ def _name(table: Table, column: int) -> str:
     return table.names[column].strip() or f"unnamed column {column + 1}"
 
 
-def _count(number: int, noun: str) -> str:
+def count(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'' if number == 1 else 's'}"

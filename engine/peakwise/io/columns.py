@@ -20,15 +20,13 @@ class ColumnChoice:
 
 
 def choose_columns(
-    table: Table, wanted: Sequence[str] | None = None, truth: str | None = None
+    table: Table, wanted: Sequence[str] | None = None, truth: str | None = None, *, labels: int | None = None
 ) -> ColumnChoice:
     """Take the `wanted` columns, or else every column of measurements."""
-    truth_column = None if truth is None else _find(table, truth)
-    left_out = {
-        column: "earlier cluster labels"
-        for column, name in enumerate(table.names)
-        if _EARLIER_LABELS.fullmatch(name.strip())
-    }
+    truth_column = None if truth is None else find_column(table, truth)
+    left_out = dict.fromkeys(earlier_labels(table), "earlier cluster labels")
+    if labels is not None:
+        left_out[labels] = "the labels"
     if truth_column is not None:
         left_out[truth_column] = "the truth"
     others = [column for column in range(len(table.names)) if column not in left_out]
@@ -44,6 +42,10 @@ def choose_columns(
     if not used:
         raise DataError(_nothing_to_cluster(table, left_out))
     return ColumnChoice(used, left_out, truth_column)
+
+
+def earlier_labels(table: Table) -> list[int]:
+    return [column for column, name in enumerate(table.names) if _EARLIER_LABELS.fullmatch(name.strip())]
 
 
 def name_labels(taken: Sequence[str], wanted: str | None = None) -> str:
@@ -74,7 +76,7 @@ def _is_identifier(table: Table, column: int) -> bool:
     return is_unnamed_index or _IDENTIFIER.fullmatch(name) is not None
 
 
-def _find(table: Table, name: str) -> int:
+def find_column(table: Table, name: str) -> int:
     """An exact match, or else one that ignores case and outer spaces."""
     exact = [column for column, other in enumerate(table.names) if other == name]
     matches = exact or [column for column, other in enumerate(table.names) if _fold(other) == _fold(name)]
@@ -91,7 +93,7 @@ def _find_all(table: Table, names: Sequence[str], barred: dict[int, str]) -> lis
         raise UsageError("--columns names no column")
     found: list[int] = []
     for name in names:
-        column = _find(table, name)
+        column = find_column(table, name)
         if column in barred:
             raise UsageError(f"column {quoted(name)} cannot be clustered on: it holds {barred[column]}")
         if column in found:

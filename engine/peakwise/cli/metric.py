@@ -1,0 +1,83 @@
+"""`--metric` and `--periods`. Unlike the library, the command line takes degrees and kilometres."""
+
+import math
+import re
+from collections.abc import Sequence
+from enum import StrEnum
+from typing import Annotated, Any
+
+from typer import Option
+
+from peakwise.cli.options import METHOD
+from peakwise.cli.terminal import Fact
+from peakwise.io.errors import UsageError, quoted
+
+EARTH_RADIUS = 6371.0088  # the mean, in kilometres
+
+_LATITUDE = re.compile(r"(?<![a-z])lat(itude)?(?![a-z])|^y$", re.IGNORECASE)
+_LONGITUDE = re.compile(r"(?<![a-z])(lon|lng|long|longitude)(?![a-z])|^x$", re.IGNORECASE)
+
+
+class Metric(StrEnum):
+    euclidean = "euclidean"
+    sqeuclidean = "sqeuclidean"
+    manhattan = "manhattan"
+    chebyshev = "chebyshev"
+    cosine = "cosine"
+    mahalanobis = "mahalanobis"
+    haversine = "haversine"
+    periodic = "periodic"
+    precomputed = "precomputed"
+
+
+MetricOption = Annotated[
+    Metric,
+    Option(
+        metavar="NAME",
+        help=f"{', '.join(Metric)}. Haversine takes latitude and longitude in degrees, and gives kilometres.",
+        rich_help_panel=METHOD,
+    ),
+]
+Periods = Annotated[
+    str | None,
+    Option(metavar="360,none", help="With --metric periodic: each column's period.", rich_help_panel=METHOD),
+]
+
+
+def metric_options(metric: Metric, periods: str | None) -> dict[str, Any]:
+    """The library's `metric` and `metric_params`."""
+    if (metric is Metric.periodic) != (periods is not None):
+        raise UsageError("--metric periodic and --periods go together")
+    params: dict[str, Any] | None = None
+    if periods is not None:
+        params = {"periods": [_parse_period(word.strip()) for word in periods.split(",")]}
+    elif metric is Metric.haversine:
+        params = {"degrees": True, "sphere_radius": EARTH_RADIUS}
+    return {"metric": metric.value, "metric_params": params}
+
+
+def describe_metric(options: dict[str, Any], names: Sequence[str]) -> list[Fact]:
+    """Nothing for the default. Refuses columns that do not suit the metric."""
+    text, names = options["metric"], [name.strip() for name in names]
+    if text == Metric.haversine:
+        if len(names) != 2 or _LONGITUDE.search(names[0]) or _LATITUDE.search(names[1]):
+            raise UsageError("--metric haversine takes two columns, latitude first: give --columns LAT,LON")
+        text += f" in km, from latitude {names[0]} and longitude {names[1]} in degrees"
+    elif text == Metric.periodic:
+        periods = options["metric_params"]["periods"]
+        if len(periods) not in (1, len(names)):
+            raise UsageError(f"--periods gives {len(periods)} periods for {len(names)} columns")
+        pairs = zip(names, periods * (len(names) // len(periods)), strict=True)
+        text += "".join(f", {name} wraps at {period:g}" for name, period in pairs if period)
+    return [] if text == Metric.euclidean else [("Metric", text)]
+
+
+def _parse_period(word: str) -> float | None:
+    if word.lower() in ("", "none"):
+        return None
+    try:
+        if 0 < (period := float(word)) < math.inf:
+            return period
+    except ValueError:
+        pass
+    raise UsageError(f"--periods takes positive numbers or none, not {quoted(word)}")

@@ -1,0 +1,46 @@
+"""Options that several commands take, and their checks."""
+
+import csv
+from enum import StrEnum
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option
+
+from peakwise.io.errors import UsageError
+from peakwise.io.formats import format_of
+
+TABLE, METHOD, MACHINE = "Table", "Method", "Machine"
+
+Device = StrEnum("Device", ["auto", "cpu", "cuda"])
+
+Source = Annotated[
+    Path, Argument(metavar="INPUT", help="A .parquet, .csv, .tsv, .csv.gz, .tsv.gz or .npy file.")
+]
+Header = Annotated[
+    bool | None,
+    Option("--header/--no-header", help="Whether a CSV file starts with names.", rich_help_panel=TABLE),
+]
+DeviceOption = Annotated[Device, Option(help="Where to compute.", rich_help_panel=MACHINE)]
+Threads = Annotated[
+    int | None,
+    Option("--n-jobs", "-j", min=1, metavar="N", help="Threads. Default: all.", rich_help_panel=MACHINE),
+]
+
+
+def check_source(source: Path) -> None:
+    if not source.exists():
+        raise UsageError(f"there is no file {source}")
+    if not source.is_file():
+        raise UsageError(f"{source} is not a regular file; give one file, not a folder or a pipe")
+    format_of(source)
+
+
+def split_names(names: str | None) -> list[str] | None:
+    """Split as a CSV row, so that a name with a comma can be given in double quotes."""
+    if names is None:
+        return None
+    try:
+        return next(csv.reader([names]))
+    except csv.Error:
+        raise UsageError("in --columns, put a name that holds a line break in double quotes") from None
