@@ -35,7 +35,7 @@ class Case(NamedTuple):
         random = np.random.default_rng(seed)
         centers = np.array([[2.5, 0, 1.5], [-1, 3, 0], [0.5, -3, -1]])
         X = centers[np.arange(n_rows) % 3] + random.normal(0, 0.5, (n_rows, 3))
-        return (X[:, :2] * [17, 60] if self.metric == "haversine" else X).astype(self.dtype)
+        return (X[:, :2] * [17, 25] + [0, 180] if self.metric == "haversine" else X).astype(self.dtype)
 
     def distances(self, X, Y=None):
         X, Y = X.astype(float), (X if Y is None else Y).astype(float)

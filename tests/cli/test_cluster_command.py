@@ -6,38 +6,20 @@ import numpy as np
 import pandas as pd
 import pytest
 from numpy.testing import assert_array_equal
-from typer.testing import CliRunner
 
 import peakwise as pw
-from peakwise.cli.app import app
 from peakwise_kernels import DeviceError
+from tests.cli.running import printed_facts, run_peakwise
 
 SHARED_SHAPES = Path(__file__).parents[3] / "shared/data/shapes"
 
 
 def run_cluster(*arguments: object):
-    return CliRunner().invoke(app, ["cluster", *map(str, arguments)], catch_exceptions=False)
+    return run_peakwise("cluster", *arguments)
 
 
 def summary_facts(*arguments: object) -> dict[str, str]:
-    result = run_cluster(*arguments)
-    assert (result.exit_code, result.stderr) == (0, "")
-    facts: dict[str, str] = {}
-    for line in result.stdout.splitlines():
-        heading, text = re.split(" {2,}", line, maxsplit=1)
-        facts[heading] = f"{facts[heading]}\n{text}" if heading in facts else text
-    return facts
-
-
-@pytest.fixture
-def blobs(tmp_path: Path, monkeypatch: pytest.MonkeyPatch) -> pd.DataFrame:
-    """Two far blobs, also saved as in.csv in the current folder."""
-    monkeypatch.chdir(tmp_path)
-    side = np.arange(400) % 2
-    X = np.random.default_rng(0).normal(size=(400, 2)).round(4) + 64 * side[:, None]
-    frame = pd.DataFrame({"x": X[:, 0], "y": X[:, 1], "kind": np.array(["near", "far"])[side]})
-    frame.to_csv("in.csv", index=False)
-    return frame
+    return printed_facts("cluster", *arguments)
 
 
 def test_without_an_output_it_only_reports(blobs: pd.DataFrame) -> None:
@@ -51,6 +33,7 @@ def test_without_an_output_it_only_reports(blobs: pd.DataFrame) -> None:
         "Clusters": "2",
         "Sizes": "200  200",
         "ARI": "1.0000 against kind",
+        "Scores": "Pair F1 1.0000, AMI 1.0000, NMI 1.0000, Accuracy 1.0000, Purity 1.0000",
     }
     assert list(Path().iterdir()) == [Path("in.csv")]
 
@@ -95,6 +78,8 @@ def test_options_reach_the_estimator(blobs: pd.DataFrame, monkeypatch: pytest.Mo
     )
     run_cluster("in.csv", *options.split())
     assert given == {
+        "metric": "euclidean",
+        "metric_params": None,
         "n_clusters": 3,
         "density": "cutoff",
         "radius": 0.5,

@@ -5,16 +5,11 @@ from pathlib import Path
 import numpy as np
 import pytest
 from matplotlib.image import imread
-from typer.testing import CliRunner
 
 import peakwise as pw
-from peakwise.cli.app import app
 from peakwise.cli.demo_points import demo_points
 from peakwise_kernels import describe_devices
-
-
-def run_peakwise(*arguments: object):
-    return CliRunner().invoke(app, list(map(str, arguments)), catch_exceptions=False)
+from tests.cli.running import run_peakwise
 
 
 def test_version() -> None:

@@ -8,6 +8,7 @@ import numpy as np
 
 from peakwise_kernels import EUCLIDEAN, Array, Backend, Graph, Metric
 
+from .detours import nearest_unlinked
 from .spaces import row_blocks
 from .stored import Block, DenseTable, SparseTable, StoredRows
 
@@ -82,7 +83,7 @@ class Lookups:
     def nearest_outside(
         self, index: StoredIndex, keys: Array, positions: Array, skip_from: Array, skip_to: Array
     ) -> tuple[Array, Array]:
-        """Rows that a sparse table does not link count as twice its longest distance apart."""
+        """Where a sparse table lists no such row, the search goes on through its links."""
         xp, table = self.xp, index.rows.table
         nearest, found = xp.empty(len(positions), index.rows.dtype), xp.empty(len(positions), np.int32)
         for which, distances, columns in self._blocks(index, index.rows[positions]):
@@ -91,10 +92,11 @@ class Lookups:
             distances = xp.where(allowed, distances, np.inf)
             nearest[which] = least = distances.min(axis=1)
             found[which] = xp.where(distances == least[:, None], key, _NO_KEY).min(axis=1)
-        if isinstance(table, SparseTable):
-            lowest = xp.where(skip_from > 0, 0, xp.minimum(skip_to, len(keys) - 1) + 1)
-            is_unlinked = (nearest == np.inf) & (lowest < len(keys))
-            nearest[is_unlinked], found[is_unlinked] = 2 * table.longest or 1.0, lowest[is_unlinked]
+        if isinstance(table, SparseTable) and len(unlinked := xp.flatnonzero(nearest == np.inf)):
+            row_keys = xp.where(index.position < 0, -1, keys.take(index.position))
+            queries = index.rows.numbers[positions[unlinked]], skip_from[unlinked], skip_to[unlinked]
+            answers = nearest_unlinked(table.on_host, *map(self._backend.to_host, (row_keys, *queries)))
+            nearest[unlinked], found[unlinked] = map(self._backend.asarray, answers)
         by_key = self._backend.positions(keys, len(keys))
         return nearest, xp.where(nearest < np.inf, by_key.take(found), -1)
 

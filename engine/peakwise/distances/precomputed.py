@@ -6,9 +6,9 @@ import numpy as np
 from scipy import sparse
 from sklearn.utils.validation import check_array, validate_data
 
-from peakwise_kernels import EUCLIDEAN, Array, Backend, Graph
+from peakwise_kernels import EUCLIDEAN, Array, Backend, Graph, Index
 
-from .lookups import Lookups, all_pairs
+from .lookups import Lookups, StoredIndex, all_pairs
 from .spaces import Space
 from .stored import DenseTable, SparseTable, StoredRows
 
@@ -42,6 +42,15 @@ class Precomputed(Space):
     def embed(self, backend: Backend, X: Array) -> StoredRows:
         table = SparseTable(backend, X) if sparse.issparse(X) else DenseTable(backend.asarray(X))
         return StoredRows(table, backend.xp.arange(X.shape[0], dtype=np.int32))
+
+    def embed_new(self, backend: Backend, X: Array, dtype: Any) -> StoredRows:
+        return self.embed(backend, X)
+
+    def most_neighbors(self, backend: Backend, index: Index) -> float:
+        stored = cast(StoredIndex, index)
+        return (
+            Lookups(backend).shortest_list(stored) if isinstance(stored.rows.table, SparseTable) else np.inf
+        )
 
     def searches(self, backend: Backend) -> Backend:
         return cast(Backend, Lookups(backend))

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from peakwise_kernels import Array, Backend, Metric
+from peakwise_kernels import Array, Backend, Index, Metric
 
 from ..validation import check_points
 
@@ -48,6 +48,19 @@ class Space:
     def embed(self, backend: Backend, X: Array) -> Array:
         """Checked rows as points on the device."""
         return backend.asarray(X)
+
+    def embed_new(self, backend: Backend, X: Array, dtype: Any) -> Array:
+        """Checked rows as queries among fitted points of this type."""
+        points = self.embed(backend, X)
+        if points.itemsize >= np.dtype(dtype).itemsize:
+            # A value that the fitted precision cannot square is far from every row, wherever it is put.
+            limit = math.sqrt(float(np.finfo(dtype).max) / points.shape[1]) / 4
+            points = points.clip(-limit, limit)
+        return points.astype(dtype, copy=False)
+
+    def most_neighbors(self, backend: Backend, index: Index) -> float:
+        """How long neighbour lists can be, where the space sets a limit."""
+        return math.inf
 
     def searches(self, backend: Backend) -> Backend:
         """The backend that can measure these points."""

@@ -29,12 +29,11 @@ class DenseTable:
 
 class SparseTable:
     def __init__(self, backend: Backend, matrix: Any) -> None:
-        self.n_columns = matrix.shape[1]
+        self.on_host, self.n_columns = matrix, matrix.shape[1]
         self.starts = backend.asarray(matrix.indptr.astype(np.int64))
         # Short rows are filled up with this last entry.
         self.values = backend.asarray(np.append(matrix.data, matrix.dtype.type(np.inf)))
         self.columns = backend.asarray(np.append(matrix.indices, 0).astype(np.int32))
-        self.longest = float(matrix.data.max(initial=0))
 
     def blocks(self, backend: Backend, rows: Array) -> Iterator[Block]:
         xp, starts = backend.xp, self.starts.take(rows)

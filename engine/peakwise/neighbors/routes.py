@@ -1,11 +1,11 @@
 """Chooses how neighbours are searched, from the data's shape alone, so that every machine agrees."""
 
-from peakwise_kernels import EUCLIDEAN, Array, Backend, Index, Metric
+from peakwise_kernels import Array, Backend, Index, Metric
 
 SEARCHES = ("auto", "exact")
 
 
-def build_index(backend: Backend, X: Array, metric: Metric = EUCLIDEAN) -> Index:
+def build_index(backend: Backend, X: Array, metric: Metric) -> Index:
     # A tree costs a little where it cannot prune and gains much where it can: only few wide rows go without.
     n_rows, n_columns = X.shape
     return backend.build_index(

@@ -10,10 +10,11 @@ from sklearn.utils.validation import check_is_fitted, check_random_state
 
 from peakwise_kernels import Array, Backend, Graph, Progress, gpu_of, move
 
+from ..distances.choice import MetricParams, choose_space
 from ..neighbors.distinct import DistinctRows, fold_duplicates
 from ..neighbors.routes import SEARCHES, require_graph_memory
 from ..running import open_backend
-from ..validation import check_choice, check_count, check_points, check_positive, check_weights
+from ..validation import check_choice, check_count, check_positive, check_weights
 from . import centers as centering
 from .centers import Clusters
 from .density import NEIGHBOR_DENSITIES, RADIUS_DENSITIES, neighbor_density, radius_density
@@ -50,6 +51,9 @@ class DensityPeaks(ClusterMixin, BaseEstimator):  # type: ignore[misc]
         With "saddle", a peak with fewer rows (or less weight) is merged into a neighbour.
     halo : bool
         Label -1 the rows that are less dense than their cluster's densest border.
+    metric, metric_params
+        As for `pairwise_distances`; `radius` and `delta_` are in the metric's units. With "precomputed", X is
+        a square matrix, a sparse one or the result of `knn_graph`.
     neighbors : {"auto", "exact"}
         Both search exactly.
     device, n_jobs, progress
@@ -79,6 +83,8 @@ class DensityPeaks(ClusterMixin, BaseEstimator):  # type: ignore[misc]
         centers: str | ArrayLike = "saddle",
         min_cluster_size: int | None = None,
         halo: bool = False,
+        metric: str = "euclidean",
+        metric_params: MetricParams = None,
         neighbors: str = "auto",
         device: str = "auto",
         n_jobs: int | None = None,
@@ -92,6 +98,8 @@ class DensityPeaks(ClusterMixin, BaseEstimator):  # type: ignore[misc]
         self.centers = centers
         self.min_cluster_size = min_cluster_size
         self.halo = halo
+        self.metric = metric
+        self.metric_params = metric_params
         self.neighbors = neighbors
         self.device = device
         self.n_jobs = n_jobs
@@ -101,18 +109,22 @@ class DensityPeaks(ClusterMixin, BaseEstimator):  # type: ignore[misc]
     def fit(self, X: ArrayLike, y: None = None, sample_weight: ArrayLike | None = None) -> Self:
         """Cluster the rows of X. A whole-number weight acts as so many copies of its row."""
         self._check_options()
-        points = check_points(X, self)
-        weights = check_weights(sample_weight, len(points))
+        self._space = space = choose_space(self.metric, self.metric_params)
+        table = space.check(X, self)
+        weights = check_weights(sample_weight, table.shape[0])
         given = (
-            None if isinstance(self.centers, str) else centering.check_center_rows(self.centers, len(points))
+            None
+            if isinstance(self.centers, str)
+            else centering.check_center_rows(self.centers, table.shape[0])
         )
-        with open_backend(self.device, self.n_jobs, self.progress, points) as backend:
+        with open_backend(self.device, self.n_jobs, self.progress, space.job(table)) as backend:
             weights = None if weights is None else backend.asarray(weights)
-            rows, distinct = fold_duplicates(backend, backend.asarray(points), weights)
+            points, backend = space.fit(backend, table, weights), space.searches(backend)
+            rows, distinct = fold_duplicates(backend, points, weights, space.metric)
             _check_enough_rows(self.n_clusters, rows)
             self._fit_peaks(backend, rows, distinct)
             clusters = self._choose_clusters(backend, self.n_clusters, self.min_cluster_size, given)
-            self._publish(backend, clusters, gpu_of(points))
+            self._publish(backend, clusters, gpu_of(table))
         return self
 
     def cut(
@@ -135,6 +147,7 @@ class DensityPeaks(ClusterMixin, BaseEstimator):  # type: ignore[misc]
             raise ValueError("Give cut only one of n_clusters, centers, or min_density and min_delta.")
         _check_enough_rows(n_clusters, self._rows)
         with open_backend(self.device_, self.n_jobs, self.progress) as backend:
+            backend = self._space.searches(backend)
             if has_thresholds:
                 limits = (-math.inf if limit is None else limit for limit in (min_density, min_delta))
                 chosen = centering.above_thresholds(backend, self._decision, *limits)
@@ -150,17 +163,19 @@ class DensityPeaks(ClusterMixin, BaseEstimator):  # type: ignore[misc]
         Far is over three times the fitted row's distance to its last neighbour or, without lists, the radius.
         """
         check_is_fitted(self)
-        points = check_points(X, self, reset=False)
-        # A value that the fitted precision cannot square is far from every fitted row, wherever it is put.
-        limit = math.sqrt(float(np.finfo(self.delta_.dtype).max) / points.shape[1]) / 4
+        table = self._space.check(X, self, reset=False)
         with open_backend(self.device_, self.n_jobs, self.progress) as backend:
-            queries = backend.asarray(points)
-            if queries.itemsize >= self.delta_.itemsize:
-                queries = queries.clip(-limit, limit)
-            queries = queries.astype(self.delta_.dtype, copy=False)
+            queries = self._space.embed_new(backend, table, self.delta_.dtype)
+            backend = self._space.searches(backend)
             distance, nearest = (values[:, 0] for values in backend.query(self._rows.index, queries, 1))
             is_near = distance / _REACH <= self._neighborhood.take(nearest)
-            return move(backend.xp.where(is_near, self._labels.take(nearest), NOISE), gpu_of(points))
+            return move(backend.xp.where(is_near, self._labels.take(nearest), NOISE), gpu_of(table))
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        inputs = tags.input_tags
+        inputs.pairwise = inputs.sparse = inputs.positive_only = self.metric == "precomputed"
+        return tags
 
     def _check_options(self) -> None:
         for name in ("n_clusters", "n_neighbors", "min_cluster_size"):
@@ -197,10 +212,9 @@ class DensityPeaks(ClusterMixin, BaseEstimator):  # type: ignore[misc]
         k, graph = None, None
         if len(rows) > 1 and (self.density in NEIGHBOR_DENSITIES or self._merges_saddles()):
             n_others = max(len(rows) - 1, math.floor(rows.weights.sum()) - 1)
-            k = min(
-                int(self.n_neighbors or default_neighbors(float(rows.weights.clip(1, MAX_NEIGHBORS).sum()))),
-                n_others,
-            )
+            usual = default_neighbors(float(rows.weights.clip(1, MAX_NEIGHBORS).sum()))
+            k = int(self.n_neighbors or max(1, min(usual, self._space.most_neighbors(backend, rows.index))))
+            k = min(k, n_others)
             require_graph_memory(backend, points, min(k, len(rows) - 1))
             graph = backend.neighbors(rows.index, min(k, len(rows) - 1))
         radius = self._choose_radius(backend, rows, points, graph)
@@ -220,7 +234,7 @@ class DensityPeaks(ClusterMixin, BaseEstimator):  # type: ignore[misc]
                 rows,
                 graph,
                 decision,
-                points.shape[1],
+                self.n_features_in_,
                 shorten=self.n_neighbors is None,
                 by_radius=self.density in RADIUS_DENSITIES,
             )
@@ -242,7 +256,7 @@ class DensityPeaks(ClusterMixin, BaseEstimator):  # type: ignore[misc]
         weights = backend.xp.empty_like(rows.weights)
         weights[rows.index.order] = rows.weights
         random = check_random_state(0 if self.random_state is None else self.random_state)
-        return fraction_radius(backend, points, weights, random)
+        return fraction_radius(backend, self._space, points, weights, random)
 
     def _choose_clusters(
         self, backend: Backend, n_clusters: int | None, min_size: int | None, given: Array | None

@@ -6,13 +6,17 @@ import numpy as np
 
 from peakwise_kernels import Array, Backend
 
+from ..distances.spaces import Space
+
 FRACTION = 0.02
 _MAX_EXACT_ROWS = 4096
 _SAMPLED_PAIRS = 1_000_000
 _VALUES_PER_BLOCK = 1 << 20
 
 
-def fraction_radius(backend: Backend, points: Array, weights: Array, random: np.random.RandomState) -> float:
+def fraction_radius(
+    backend: Backend, space: Space, points: Array, weights: Array, random: np.random.RandomState
+) -> float:
     """The 2% quantile of all pair distances or, where that is 0, the smallest positive one.
 
     `points` are distinct, and a weight counts as so many copies. Many rows are judged by random pairs.
@@ -26,9 +30,9 @@ def fraction_radius(backend: Backend, points: Array, weights: Array, random: np.
     n_pairs, twin_pairs = total * (total - 1) / 2, (host_weights * (host_weights - 1)).sum() / 2
     place = max(math.floor(FRACTION * n_pairs + 0.5) - twin_pairs, 1)
     if len(points) <= _MAX_EXACT_ROWS:
-        radius = _weighted_place(*_closest_pairs(backend, points, host_weights, place), place)
+        radius = _weighted_place(*_closest_pairs(backend, space, points, host_weights, place), place)
     else:
-        distances = _random_pair_distances(backend, points, host_weights, random)
+        distances = _random_pair_distances(backend, space, points, host_weights, random)
         drawn_place = math.floor(place / max(n_pairs - twin_pairs, place + 1) * (len(distances) - 1))
         radius = float(np.partition(distances, drawn_place)[drawn_place])
     # Distinct rows can be so close that their distance rounds to 0.
@@ -42,12 +46,16 @@ def _weighted_place(distances: Array, weights: Array, place: float) -> float:
     return float(distances[order[min(int(reached), len(order) - 1)]])
 
 
-def _closest_pairs(backend: Backend, points: Array, weights: Array, place: float) -> tuple[Array, Array]:
+def _closest_pairs(
+    backend: Backend, space: Space, points: Array, weights: Array, place: float
+) -> tuple[Array, Array]:
     """Distances and weights of enough of the closest pairs to reach `place`, a block of rows at a time."""
     distances, pair_weights, bound = np.empty(0, points.dtype), np.empty(0), math.inf
     block = max(16, _VALUES_PER_BLOCK // 4 // len(points))
     for start in range(0, len(points), block):
-        matrix = backend.to_host(backend.distances(points[start : start + block], points[start:]))
+        matrix = backend.to_host(
+            backend.distances(points[start : start + block], points[start:], space.metric)
+        )
         rows, columns = np.nonzero(np.triu(matrix < bound, 1))
         distances = np.concatenate([distances, matrix[rows, columns]])
         pair_weights = np.concatenate([pair_weights, weights[start + rows] * weights[start + columns]])
@@ -59,7 +67,7 @@ def _closest_pairs(backend: Backend, points: Array, weights: Array, place: float
 
 
 def _random_pair_distances(
-    backend: Backend, points: Array, weights: Array, random: np.random.RandomState
+    backend: Backend, space: Space, points: Array, weights: Array, random: np.random.RandomState
 ) -> Array:
     """Pairs of two different points, each as likely as the product of their weights."""
     if (weights == weights[0]).all():
@@ -78,6 +86,5 @@ def _random_pair_distances(
         first, second = (
             points.take(backend.asarray(rows[start : start + block]), axis=0) for rows in (left, right)
         )
-        difference = first - second
-        parts.append(backend.to_host(backend.xp.einsum("ij,ij->i", difference, difference)))
-    return np.sqrt(np.concatenate(parts))
+        parts.append(space.paired(backend, first, second))
+    return np.concatenate(parts)
