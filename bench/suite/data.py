@@ -29,6 +29,13 @@ def mixture(n_rows, n_columns, n_clusters=30, seed=0):
     return X, labels
 
 
+def labellings(n_rows, n_clusters=30, seed=0):
+    """Classes, and clusters that agree with them on about four rows in five."""
+    random = np.random.default_rng(seed)
+    classes, others = random.integers(n_clusters, size=(2, n_rows), dtype=np.int32)
+    return classes, np.where(random.random(n_rows) < 0.8, classes, others)
+
+
 def published_names(folder):
     return sorted(path.name.split(".")[0] for path in (PUBLISHED / folder).glob("*"))
 

@@ -11,6 +11,7 @@ from ..backend import Array, Graph, Index, Route
 from ..metric import EUCLIDEAN, Metric
 from ..rounding import gaussian_margin, reduced_limit
 from . import kdtree
+from .cluster_means import cluster_means
 from .machine import LANES
 from .matrices import distance_matrix
 from .metrics import measure_for
@@ -18,7 +19,6 @@ from .panels import LEAF, aligned, pack, padded, unpack
 from .pool import Pool
 from .ranking import invert
 from .reducers.foreign import HighestForeign
-from .reducers.labels import ClusterDistances
 from .reducers.nearest import Nearest
 from .reducers.sums import GaussianSum, WeightWithin
 from .tiles import OPEN_PACKETS, STACK_DEPTH, scan_leaves, walk_tree
@@ -53,16 +53,7 @@ class Searches:
         return distance_matrix(X, Y, measure_for(metric, X.dtype), self.pool)
 
     def cluster_distances(self, X: Array, sizes: Array, metric: Metric) -> tuple[Array, Array]:
-        index = self.build_index(X, "tiles", metric)
-        labels = np.repeat(np.arange(len(sizes), dtype=np.int32), sizes)
-        means = aligned((2, len(index.panels) * LEAF), np.float64)
-        shared = padded(np.append(labels, -1), np.int32, -1), 1 / sizes, means[0], means[1]
-
-        def reducer(n_slots: int) -> ClusterDistances:
-            return ClusterDistances(*shared, aligned((n_slots, LANES), np.float64))
-
-        self._search(index, index.panels, len(X), reducer, "distances")
-        return means[0, : len(X)], means[1, : len(X)]
+        return cluster_means(X, sizes, measure_for(metric, X.dtype), self.pool)
 
     def neighbors(self, index: Index, k: int, *, input_order: bool = False) -> Graph:
         order, panels = index.order, cast(CpuIndex, index).panels

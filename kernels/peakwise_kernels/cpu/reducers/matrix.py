@@ -11,7 +11,7 @@ from ..vectors import load, store
 
 
 class Matrix(NamedTuple):
-    """For `scan_leaves` only: there is nothing for a tree to prune."""
+    """For scans only: a tree has nothing to prune. Having no state, it takes any number of packets."""
 
     distances: Array  # results, (rows, queries), both padded to whole leaves
 
