@@ -14,6 +14,7 @@ the differences of two rows column by column, each step rounded, so every backen
 | chebyshev   |                                   | largest magnitude             | r                    |
 """
 
+import math
 from typing import Any, Literal, NamedTuple, TypeAlias
 
 import numpy as np
@@ -33,17 +34,25 @@ class Metric(NamedTuple):
         """Whether it orders pairs just as Euclidean distance does, and so can share its shortcuts."""
         return self.name in ("euclidean", "sqeuclidean", "cosine", "haversine")
 
+    @property
+    def scaling(self) -> tuple[float, float]:
+        """The factor in its distance, and the limit at which that is cut off if rounding passes it."""
+        if self.name == "cosine":
+            return 0.5, 2.0
+        return 2.0 * self.sphere_radius if self.name == "haversine" else 1.0, math.inf
+
     def finite_periods(self, dtype: Any) -> Any:
         """The largest number stands for infinity, which would make NaN of an infinite difference."""
         return np.minimum(self.periods, np.finfo(dtype).max).astype(dtype)
 
     def distance(self, reduced: Any) -> Any:
         """Of finite reduced distances on the host."""
-        if self.name == "cosine":
-            return np.minimum(reduced / 2, 2)
+        if self.name in ("euclidean", "periodic"):
+            return np.sqrt(reduced)
+        factor, largest = self.scaling
         if self.name == "haversine":
-            return np.arcsin(np.minimum(np.sqrt(reduced) / 2, 1)) * (2 * self.sphere_radius)
-        return np.sqrt(reduced) if self.name in ("euclidean", "periodic") else reduced
+            return np.arcsin(np.minimum(np.sqrt(reduced) / 2, 1)) * factor
+        return np.minimum(reduced * factor, largest)
 
     def reduce(self, xp: Any, differences: Any) -> Any:
         """The reduced distance for each row of differences, summed in any order: for samples of pairs."""

@@ -20,6 +20,15 @@ def _needs_nvrtc():
         pytest.param(capability, unit, id=f"sm_{capability}-{unit.family}-{unit.dtype}")
         for capability in (75, 80, 90)
         for unit in units(capability)
+    ]
+    + [
+        pytest.param(90, Unit("searches", dtype, metric=metric), id=f"sm_90-{metric}-{dtype}")
+        for metric in ("cosine", "haversine", "periodic", "manhattan", "chebyshev")
+        for dtype in ("float32", "float64")
+    ]
+    + [
+        pytest.param(90, Unit("filter", dtype, metric="cosine"), id=f"sm_90-filter-cosine-{dtype}")
+        for dtype in ("float32", "float64")
     ],
 )
 def test_compiles_with_no_spill_or_warning(capability, unit):
@@ -33,7 +42,7 @@ def test_a_spill_is_seen():
     unit = Unit("searches", "float64")
     source = unit.source().replace("__launch_bounds__(THREADS, 1)", "__launch_bounds__(1024, 2)")
 
-    _, report = nvrtc.compile_for(90, source, [unit.expressions()["scan_leaves Matrix"]])
+    _, report = nvrtc.compile_for(90, source, [unit.expressions()["fill_matrix"]])
 
     assert sum(nvrtc.local_bytes(report).values()) > 0
 

@@ -149,11 +149,13 @@ class Lookups:
         xp = self.xp
         graph = Graph(xp.empty((n_rows, k), dtype), xp.empty((n_rows, k), np.int32))
         for which, distances, columns in blocks:
-            last = xp.partition(distances, k - 1, axis=1)[:, k - 1 : k]
+            last = xp.partition(distances, k - 1)[:, k - 1 : k]
             is_nearer, is_tied = distances < last, distances == last
-            room = k - is_nearer.sum(axis=1, keepdims=True)
+            room = k - is_nearer.sum(axis=1)[:, None]
             cells = xp.flatnonzero(is_nearer | is_tied & (is_tied.cumsum(axis=1) <= room)).reshape(-1, k)
-            cells = xp.take_along_axis(cells, distances.take(cells).argsort(axis=1, kind="stable"), axis=1)
+            cells = xp.take_along_axis(
+                cells, xp.argsort(distances.take(cells), axis=1, kind="stable"), axis=1
+            )
             graph.distances[which] = distances.take(cells)
             graph.indices[which] = columns.take(cells % columns.size)
         return graph

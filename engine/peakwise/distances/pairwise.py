@@ -2,7 +2,7 @@
 
 from numpy.typing import ArrayLike
 
-from peakwise_kernels import Array, Progress
+from peakwise_kernels import Array, Progress, gpu_of, move
 
 from ..running import open_backend
 from .choice import MetricParams, choose_space
@@ -40,6 +40,7 @@ def pairwise_distances(
     -------
     array of shape (len(X), len(Y))
         float32 if the input is, except under "mahalanobis" and "haversine"; otherwise float64.
+        For X on a GPU, a CuPy array there.
     """
     space = choose_space(metric, metric_params)
     if isinstance(space, Precomputed):
@@ -48,7 +49,7 @@ def pairwise_distances(
     n_rows, n_others = len(tables[0]), len(tables[-1])
     if tables[0].shape[1] != tables[-1].shape[1]:
         raise ValueError(f"X has {tables[0].shape[1]} columns, but Y has {tables[-1].shape[1]}.")
-    with open_backend(device, n_jobs, progress) as backend:
+    with open_backend(device, n_jobs, progress, tables[0]) as backend:
         rows = tables[0] if Y is None else backend.xp.concatenate(list(map(backend.asarray, tables)))
         points = space.fit(backend, rows)
         backend.require_memory(
@@ -56,4 +57,4 @@ def pairwise_distances(
             "Pass X a block at a time, or use knn_graph, whose memory is linear in the rows.",
         )
         others = None if Y is None else points[n_rows:]
-        return backend.to_host(backend.distances(points[:n_rows], others, space.metric))
+        return move(backend.distances(points[:n_rows], others, space.metric), gpu_of(tables[0]))

@@ -6,15 +6,15 @@ import numpy as np
 from scipy import sparse
 from sklearn.utils.validation import check_array, validate_data
 
-from peakwise_kernels import EUCLIDEAN, Array, Backend, Graph, Index
+from peakwise_kernels import EUCLIDEAN, Array, Backend, Graph, Index, borrowed, gpu_of
 
+from ..validation import check_points, on_host
 from .lookups import Lookups, StoredIndex, all_pairs
 from .spaces import Space
 from .stored import DenseTable, SparseTable, StoredRows
 
 # Expanded norms in float32 leave a matrix asymmetric, and its diagonal off 0, by this share of its maximum.
 _ROUNDING = 1e-3
-_CHECKED_SIDE = 256
 
 
 class Precomputed(Space):
@@ -24,20 +24,23 @@ class Precomputed(Space):
         super().__init__(EUCLIDEAN)
 
     def check(self, X: Any, estimator: Any = None, *, reset: bool = True) -> Array:
-        if isinstance(X, Graph):
-            X = _as_matrix(X)
+        X = _as_matrix(X) if isinstance(X, Graph) else X
+        if not sparse.issparse(X):
+            matrix = check_points(X, estimator, reset=reset)
+            with borrowed(matrix):
+                _check_distances(matrix, matrix, is_square=reset)
+            return matrix
         options = {"accept_sparse": ["csr", "csc", "coo"], "dtype": [np.float64, np.float32]}
-        matrix: Any
         if estimator is None:
             matrix = check_array(X, input_name="X", **options)
         else:
             matrix = validate_data(estimator, X, reset=reset, **options)
-        values = matrix if isinstance(matrix, np.ndarray) else matrix.data
-        if values.size and values.min() < 0:
-            raise ValueError(f"Negative values in data: a precomputed distance is {values.min():g}.")
-        if reset:
-            _check_square(matrix, float(values.max(initial=0)) * _ROUNDING)
-        return _edges(matrix, both_ways=reset) if sparse.issparse(matrix) else np.ascontiguousarray(matrix)
+        _check_distances(matrix, matrix.data if matrix.nnz else np.zeros(1), is_square=reset)
+        return _edges(matrix, both_ways=reset)
+
+    def job(self, X: Array) -> Array | None:
+        """Looking distances up is too little work to repay moving them."""
+        return None if gpu_of(X) is None else X
 
     def embed(self, backend: Backend, X: Array) -> StoredRows:
         table = SparseTable(backend, X) if sparse.issparse(X) else DenseTable(backend.asarray(X))
@@ -64,35 +67,46 @@ class Precomputed(Space):
             raise ValueError("A sparse graph lacks some distances, so it cannot give the whole matrix.")
         if Y is not None and matrix.shape[1] != len(Y):
             raise ValueError(f"X holds distances to {matrix.shape[1]} rows, but Y has {len(Y)}.")
-        return matrix.copy()
+        with borrowed(matrix):
+            return matrix.copy()
 
 
 def _as_matrix(graph: Graph) -> Any:
-    distances, indices = map(np.asarray, graph)
+    distances, indices = (np.asarray(on_host(part)) for part in graph)
     n_rows, k = indices.shape
     if indices.min() < 0 or indices.max() >= n_rows:
         raise ValueError(f"The graph has {n_rows} rows, but lists rows {indices.min()} to {indices.max()}.")
     return sparse.csr_array((distances.ravel(), indices.ravel(), np.arange(n_rows + 1) * k), (n_rows, n_rows))
 
 
-def _check_square(matrix: Any, tolerance: float) -> None:
+def _check_distances(matrix: Any, values: Array, *, is_square: bool) -> None:
+    if (lowest := float(values.min())) < 0:
+        raise ValueError(f"Negative values in data: a precomputed distance is {lowest:g}.")
+    if not is_square:
+        return
     if matrix.shape[0] != matrix.shape[1]:
         raise ValueError(f"Precomputed distances must be a square matrix, not of shape {matrix.shape}.")
-    if (diagonal := matrix.diagonal()).max() > tolerance:
+    diagonal, tolerance = matrix.diagonal(), float(values.max()) * _ROUNDING
+    if float(diagonal.max()) > tolerance:
         raise ValueError(
-            f"Row {diagonal.argmax()} is {diagonal.max():g} away from itself. Precomputed distances have "
-            "zeros on the diagonal: are these similarities?"
+            f"Row {int(diagonal.argmax())} is {float(diagonal.max()):g} away from itself. Precomputed "
+            "distances have zeros on the diagonal: are these similarities?"
         )
-    if sparse.issparse(matrix):
-        return
-    for top in range(0, len(matrix), _CHECKED_SIDE):
-        for left in range(0, top + 1, _CHECKED_SIDE):
-            rows, columns = slice(top, top + _CHECKED_SIDE), slice(left, left + _CHECKED_SIDE)
-            if (gaps := np.abs(matrix[rows, columns] - matrix[columns, rows].T)).max() > tolerance:
-                i, j = np.add(np.unravel_index(gaps.argmax(), gaps.shape), (top, left))
+    if not sparse.issparse(matrix):
+        _check_symmetric(matrix, tolerance)
+
+
+def _check_symmetric(matrix: Array, tolerance: float) -> None:
+    side = 256 if gpu_of(matrix) is None else 4096  # to stay in a CPU's cache, or keep a GPU busy
+    for top in range(0, len(matrix), side):
+        for left in range(0, top + 1, side):
+            rows, columns = slice(top, top + side), slice(left, left + side)
+            gaps = abs(matrix[rows, columns] - matrix[columns, rows].T)
+            if float(gaps.max()) > tolerance:
+                i, j = map(int, np.add(divmod(int(gaps.argmax()), gaps.shape[1]), (top, left)))
                 raise ValueError(
-                    f"Precomputed distances must be symmetric, but X[{i}, {j}] is {matrix[i, j]:g} "
-                    f"and X[{j}, {i}] is {matrix[j, i]:g}."
+                    f"Precomputed distances must be symmetric, but X[{i}, {j}] is {float(matrix[i, j]):g} "
+                    f"and X[{j}, {i}] is {float(matrix[j, i]):g}."
                 )
 
 

@@ -41,6 +41,10 @@ class Space:
         """As `check_points`. Without `reset`, these are new rows, to be measured against earlier ones."""
         return check_points(X, estimator, reset=reset)
 
+    def job(self, X: Array) -> Array | None:
+        """What `device="auto"` goes by, for these checked rows."""
+        return X
+
     def fit(self, backend: Backend, X: Array, weights: Array | None = None) -> Array:
         """Take from checked rows whatever the metric depends on, and embed them."""
         return self.embed(backend, X)
@@ -82,8 +86,8 @@ class Directions(Space):
 
         def normalize(rows: Array) -> Array:
             # Scaled first, a row's squares cannot underflow, and its exact multiples become equal to it.
-            rows = rows / xp.abs(rows).max(axis=1, keepdims=True)
-            return rows / xp.sqrt((rows * rows).sum(axis=1, keepdims=True))
+            rows = rows / xp.abs(rows).max(axis=1)[:, None]
+            return rows / xp.sqrt((rows * rows).sum(axis=1))[:, None]
 
         return map_rows(backend, X, normalize, X.shape[1], X.dtype)
 

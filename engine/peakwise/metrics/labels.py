@@ -7,6 +7,8 @@ from numpy.typing import ArrayLike
 
 from peakwise_kernels import Array
 
+from ..validation import on_host
+
 NOISE = -1
 
 
@@ -16,7 +18,7 @@ class Labelling(NamedTuple):
 
 
 def encode_labels(labels: ArrayLike, name: str) -> Labelling:
-    values = np.asarray(labels)
+    values = np.asarray(on_host(labels))
     if values.ndim != 1 or len(values) == 0:
         raise ValueError(
             f"{name} must hold one label for each of one or more rows, not shape {values.shape}."

@@ -6,13 +6,13 @@ import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.utils.validation import check_random_state
 
-from peakwise_kernels import Array, Backend, Metric, Progress
+from peakwise_kernels import Array, Backend, Metric, Progress, gpu_of, move
 
 from ..distances.choice import MetricParams, choose_space
 from ..distances.lookups import own_and_nearest
 from ..distances.spaces import row_blocks
 from ..running import open_backend
-from ..validation import check_choice, check_count, check_points
+from ..validation import check_choice, check_count, check_points, on_host
 from .labels import compact, encode_labels
 
 # Beyond one cluster for this many rows, going through the centres saves nothing.
@@ -65,7 +65,7 @@ def silhouette_score(
     values = _silhouettes(
         X, labels, metric, metric_params, noise, sample_size, random_state, device, n_jobs, progress
     )
-    return float(values[values == values].mean())
+    return float(np.nanmean(on_host(values)))
 
 
 def calinski_harabasz_score(
@@ -82,7 +82,7 @@ def calinski_harabasz_score(
     """
     points = check_points(X)
     grouping = _group(labels, len(points), noise)
-    with open_backend(device, n_jobs, False) as backend:
+    with open_backend(device, n_jobs, False, points) as backend:
         rows, codes, sizes = map(backend.asarray, grouping)
         centers, scatter = _moments(backend, backend.asarray(points), _Grouping(rows, codes, sizes))
         centers = centers - centers[0]
@@ -107,7 +107,7 @@ def _silhouettes(
     space = choose_space(metric, metric_params)
     table = space.check(X)
     grouping = _group(labels, table.shape[0], noise, sample_size, random_state)
-    with open_backend(device, n_jobs, progress) as backend:
+    with open_backend(device, n_jobs, progress, space.job(table)) as backend:
         xp, points = backend.xp, space.fit(backend, table)
         rows, codes, sizes = grouping = _Grouping(*map(backend.asarray, grouping))
         if space.metric.name in ("sqeuclidean", "cosine") and len(sizes) * _ROWS_PER_CENTER <= len(rows):
@@ -119,7 +119,7 @@ def _silhouettes(
         larger = xp.maximum(own, other)
         values = xp.full(len(points), np.nan)
         values[rows] = xp.where(size > 1, (other - own) / xp.where(larger > 0, larger, 1), 0)
-        return backend.to_host(values)
+        return move(values, gpu_of(table))
 
 
 def _group(

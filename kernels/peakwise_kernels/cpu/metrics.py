@@ -67,14 +67,14 @@ class Squared(NamedTuple):
 
 
 class Arc(NamedTuple):
-    sphere_radius: float
+    diameter: float
 
     add_column, scaled_square = _add_square, _square_distance  # type: ignore[misc]
 
     def distance(self, reduced: Vector) -> Vector:
         angle = _arcsine(_at_most(sqrt(reduced) * full_like(reduced, 0.5), 1.0))
         finite = reduced < full_like(reduced, np.inf)
-        return where(finite, angle * full_like(reduced, 2 * self.sphere_radius), reduced)
+        return where(finite, angle * full_like(reduced, self.diameter), reduced)
 
 
 class Periodic(NamedTuple):
@@ -106,9 +106,9 @@ def measure_for(metric: Metric, dtype: Any) -> Any:
     """The `Measure` of a metric, for points of this type."""
     return {
         "euclidean": Euclidean(),
-        "sqeuclidean": Squared(1.0, math.inf),
-        "cosine": Squared(0.5, 2.0),
-        "haversine": Arc(float(metric.sphere_radius)),
+        "sqeuclidean": Squared(*metric.scaling),
+        "cosine": Squared(*metric.scaling),
+        "haversine": Arc(metric.scaling[0]),
         "periodic": Periodic(metric.finite_periods(dtype)),
         "manhattan": Manhattan(),
         "chebyshev": Chebyshev(),

@@ -1,12 +1,15 @@
 """The one list of kernels, which the launcher, the NVRTC check and the emulator all read.
 
-A *family* is one .cu file. It is compiled, and checked on first use, once for each type of point.
+A *family* is one .cu file. It is compiled, and checked on first use, once for each type of point and,
+if it measures distances, for each metric.
 """
 
 import re
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any, NamedTuple
+
+from ..metric import MetricName
 
 SOURCE = Path(__file__).with_name("source")
 # The CPU fuses no multiply-add either.
@@ -15,6 +18,15 @@ FILTERED_REDUCERS = ("Nearest", "WeightWithin", "HighestForeign")
 PRUNING_REDUCERS = (*FILTERED_REDUCERS, "GaussianSum")
 
 _C_TYPES = {"float32": "float", "float64": "double"}
+C_METRICS: dict[MetricName, str] = {
+    "euclidean": "Euclidean",
+    "sqeuclidean": "Scaled",
+    "cosine": "Scaled",
+    "haversine": "Arc",
+    "periodic": "Periodic",
+    "manhattan": "Manhattan",
+    "chebyshev": "Chebyshev",
+}
 _INCLUDE = re.compile(r'#include "(.+)"')
 
 
@@ -49,7 +61,8 @@ FAMILIES = {
     ),
     "searches": Family(
         _typed("choose_columns", "make_split_keys")
-        | _loop("scan_leaves", (*PRUNING_REDUCERS, "Matrix"), "{threads}")
+        | _loop("scan_leaves", (*PRUNING_REDUCERS, "ClusterMeans"), "{threads}")
+        | {"fill_matrix": "fill_matrix<{T}, {threads}>"}
         | _loop("walk_tree", PRUNING_REDUCERS, "{threads}")
     ),
     "filter": Family(
@@ -67,17 +80,18 @@ class Unit(NamedTuple):
     family: str
     dtype: str
     tiling: Tiling = Tiling()
+    metric: MetricName = "euclidean"
 
     def expressions(self) -> dict[str, str]:
         fields: dict[str, Any] = {"T": _C_TYPES[self.dtype], **self.tiling._asdict()}
         return {kernel: name.format(**fields) for kernel, name in FAMILIES[self.family].kernels.items()}
 
     def source(self) -> str:
-        return read_source(SOURCE / f"{self.family}.cu")
+        return f"#define METRIC {C_METRICS[self.metric]}\n" + read_source(SOURCE / f"{self.family}.cu")
 
 
 def units(capability: int) -> list[Unit]:
-    """Everything that a card of this compute capability runs."""
+    """Everything that a card of this compute capability runs under the Euclidean metric."""
     return [
         Unit(name, dtype)
         for name, family in FAMILIES.items()

@@ -106,9 +106,8 @@ def _field(value: Any) -> Any:
 
 def _struct(values: tuple[Any, ...]) -> Any:
     """CuPy passes a NumPy array of one element by value."""
-    fields = [
-        field if isinstance(field, np.generic) else np.uintp(field.data.ptr) for field in map(_field, values)
-    ]
+    fields = [_struct(value)[0] if isinstance(value, tuple) else _field(value) for value in values]
+    fields = [field if isinstance(field, np.generic) else np.uintp(field.data.ptr) for field in fields]
     return np.array([tuple(fields)], np.dtype([("", field.dtype) for field in fields], align=True))
 
 

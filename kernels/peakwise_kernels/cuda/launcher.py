@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from ..metric import MetricName
 from .catalog import FAMILIES, FAMILY_OF, Tiling, Unit
 from .gpu import Gpu
 
@@ -23,9 +24,17 @@ class Launcher:
     def can_run(self, family: str) -> bool:
         return self.gpu.capability >= FAMILIES[family].capability
 
-    def __call__(self, name: str, dtype: Any, n_threads: int, *arguments: Any, **shape: int) -> None:
-        """`dtype` picks the instantiation; the rest is as for `Gpu.launch`."""
-        unit = Unit(FAMILY_OF[name], np.dtype(dtype).name, self.tiling)
+    def __call__(
+        self,
+        name: str,
+        dtype: Any,
+        n_threads: int,
+        *arguments: Any,
+        metric: MetricName = "euclidean",
+        **shape: int,
+    ) -> None:
+        """`dtype` and `metric` pick the instantiation; the rest is as for `Gpu.launch`."""
+        unit = Unit(FAMILY_OF[name], np.dtype(dtype).name, self.tiling, metric)
         if self.verify:
             self.verify(self.gpu, unit)
         self.gpu.launch(self.gpu.kernel(unit, name), n_threads, *arguments, **shape)

@@ -7,7 +7,8 @@ from typing import Any, cast
 import numpy as np
 
 from ..backend import Array, Graph, Index, Progress, Route
-from ..rounding import gaussian_margin, squared_limit
+from ..metric import EUCLIDEAN, Metric
+from ..rounding import gaussian_margin, reduced_limit
 from . import kdtree
 from .catalog import FILTERED_REDUCERS
 from .filter import FILTERED_COLUMNS, Filter, build_filter, filter_arguments, ring_bytes
@@ -19,11 +20,13 @@ _NO_KEY = 2**31 - 1
 _MAX_WORKSPACE = 32 << 10
 # Queries per launch and multiprocessor: enough to fill it many times over, and few enough for Ctrl-C.
 _WALKS_PER_LAUNCH, _SCANS_PER_LAUNCH = 1 << 14, 1 << 11
+_MATRIX_TILES_PER_LAUNCH = 1 << 13
 
 
 @dataclass(frozen=True)
 class CudaIndex:
     route: Route
+    metric: Metric
     order: Array
     points: Points
     tree: kdtree.Tree | None
@@ -43,20 +46,41 @@ class Searches:
         places[rows] = self._count_to(len(rows))
         return places
 
-    def build_index(self, X: Array, route: Route) -> CudaIndex:
+    def build_index(self, X: Array, route: Route, metric: Metric = EUCLIDEAN) -> CudaIndex:
         self._report("index", 0, len(X))
         order, points = self._arrange(X, route)
         tree = kdtree.bound_nodes(self.xp, points) if route == "kdtree" else None
-        is_filtered = X.shape[1] in FILTERED_COLUMNS and self.launch.can_run("filter")
+        is_filtered = metric.sums_squares and X.shape[1] in FILTERED_COLUMNS and self.launch.can_run("filter")
         prepared = build_filter(self.launch, points) if is_filtered else None
         self._report("index", len(X), len(X))
-        return CudaIndex(route, order, points, tree, prepared)
+        return CudaIndex(route, metric, order, points, tree, prepared)
 
-    def distances(self, X: Array, Y: Array) -> Array:
-        index = CudaIndex("tiles", *self._arrange(X, "tiles"), None, None)
-        matrix = self.xp.empty((len(X), len(Y)), X.dtype)
-        self._search(index, "Matrix", (matrix, len(Y)), None, self._arrange(Y, "tiles")[1])
+    def distances(self, X: Array, Y: Array | None, metric: Metric = EUCLIDEAN) -> Array:
+        rows = self._arrange(X, "tiles")[1]
+        columns = rows if Y is None else self._arrange(Y, "tiles")[1]
+        matrix, measure = self.xp.empty((len(X), columns.n_rows), X.dtype), self._measure(metric, X.dtype)
+        gpu, block, width = self.launch.gpu, self.launch.tiling.threads, len(columns.panels)
+        batch = max(1, _MATRIX_TILES_PER_LAUNCH * gpu.n_multiprocessors // width)
+        for start in range(0, len(rows.panels), batch):
+            self._report("distances", start * LEAF, len(X))
+            stop = min(start + batch, len(rows.panels))
+            n_threads, arguments = (
+                (stop - start) * width * LEAF,
+                (rows, columns, start, stop, Y is None, matrix),
+            )
+            self.launch(
+                "fill_matrix", X.dtype, n_threads, measure, *arguments, metric=metric.name, block=block
+            )
+            gpu.synchronize()
+        self._report("distances", len(X), len(X))
         return matrix
+
+    def cluster_distances(self, X: Array, sizes: Array, metric: Metric) -> tuple[Array, Array]:
+        xp, index = self.xp, CudaIndex("tiles", metric, *self._arrange(X, "tiles"), None, None)
+        starts, own, other = xp.full(len(sizes) + 2, len(X), np.int32), xp.empty(len(X)), xp.empty(len(X))
+        starts[: len(sizes)] = sizes.cumsum() - sizes
+        self._search(index, "ClusterMeans", (starts, own, other), "distances", index.points)
+        return own, other
 
     def neighbors(self, index: Index, k: int, *, input_order: bool = False) -> Graph:
         index = cast(CudaIndex, index)
@@ -104,9 +128,8 @@ class Searches:
     def gaussian_sum(self, index: Index, weights: Array, radius: float) -> Array:
         index, weights = cast(CudaIndex, index), self._as(weights, np.float64)
         dtype, totals = index.points.panels.dtype, self.xp.empty(len(weights))
-        margin = gaussian_margin(radius, float(weights.sum() / weights.min()), dtype)
-        margin = dtype.type(min(margin, float(np.finfo(dtype).max)))
-        fields = weights, min(1 / radius / radius, sys.float_info.max), margin, totals
+        margin = gaussian_margin(index.metric, radius, float(weights.sum() / weights.min()), dtype)
+        fields = weights, min(1 / radius, sys.float_info.max), dtype.type(margin), totals
         self._search(index, "GaussianSum", fields, "density", index.points)
         return totals
 
@@ -117,6 +140,11 @@ class Searches:
         fields = *self._with_ranges(index, labels), values, node_values, limit, highest
         self._search(index, "HighestForeign", fields, "halo", index.points)
         return highest
+
+    def _measure(self, metric: Metric, dtype: Any) -> tuple[Any, ...]:
+        """The fields of a `Measure`."""
+        periods = self.xp.asarray(metric.finite_periods(dtype)) if metric.periods else None
+        return periods, *map(dtype.type, metric.scaling)
 
     def _count_to(self, count: int) -> Array:
         return self.xp.arange(count, dtype=np.int32)
@@ -178,15 +206,24 @@ class Searches:
             loop, searched = "scan_leaves", (index.points,)
 
         batch, dtype = per_launch * gpu.n_multiprocessors, queries.panels.dtype
+        base = (self._measure(index.metric, dtype),)
         for start in range(0, queries.n_rows, batch):
             self._report(stage, start, queries.n_rows)
             stop = min(start + batch, queries.n_rows)
-            arguments = fields, queries, (start, stop, workspace > 0), *searched
-            self.launch(f"{loop} {reducer}", dtype, stop - start, *arguments, block=block, shared=shared)
+            arguments = (base, *fields), queries, (start, stop, workspace > 0), *searched
+            self.launch(
+                f"{loop} {reducer}",
+                dtype,
+                stop - start,
+                *arguments,
+                metric=index.metric.name,
+                block=block,
+                shared=shared,
+            )
             gpu.synchronize()
         self._report(stage, queries.n_rows, queries.n_rows)
 
 
 def _limit(index: CudaIndex, radius: float, *, inclusive: bool) -> Any:
     dtype = index.points.panels.dtype
-    return dtype.type(squared_limit(radius, dtype, inclusive=inclusive))
+    return dtype.type(reduced_limit(index.metric, radius, dtype, inclusive=inclusive))

@@ -8,7 +8,7 @@ import numpy as np
 METHODS = {
     **dict.fromkeys(["all", "any", "argmax", "argmin", "max", "mean", "min"], ("axis",)),
     **dict.fromkeys(["cumsum", "sum"], ("axis", "dtype")),
-    **dict.fromkeys(["argsort", "clip", "copy", "ravel", "reshape", "transpose"], ()),
+    **dict.fromkeys(["argsort", "clip", "copy", "diagonal", "ravel", "reshape", "transpose"], ()),
     "astype": ("copy", "order"),
     "take": ("axis",),
 }

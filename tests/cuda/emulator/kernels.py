@@ -59,6 +59,8 @@ class RawKernel:
             argument = np.uintp(argument.data.ptr)
         if isinstance(argument, np.uintp):
             return ["*" + (self.machine.pointee(int(argument)).str[1:] if argument else "")]
+        if isinstance(argument, np.void):
+            argument = np.array([argument])
         if isinstance(argument, np.generic):
             return [argument.dtype.str[1:]]
         if isinstance(argument, np.ndarray) and argument.dtype.names and argument.size == 1:

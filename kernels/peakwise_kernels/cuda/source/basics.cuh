@@ -29,6 +29,9 @@ INLINE T greater(T a, T b) {
   return a < b ? b : a;
 }
 
+INLINE float magnitude(float value) { return fabsf(value); }
+INLINE double magnitude(double value) { return fabs(value); }
+
 INLINE double infinity() { return __longlong_as_double(0x7ff0000000000000); }
 
 INLINE unsigned bits_of(float value) { return __float_as_uint(value); }

@@ -10,14 +10,15 @@ struct ExactRows {
   int count;
   int width;  // a whole number of vectors
 
-  INLINE Squared<T> distance(Point<T> query, int row) const {
-    Squared<T> total{};
+  INLINE Reduced<T> distance(const Measure<T>& measure, Point<T> query, int row) const {
+    Reduced<T> total{};
 #pragma unroll 8
     for (int first = 0; first < width; first += Vector<T>::SIZE) {
       const Vector<T> others = load_vector(values + int64(row) * width + first);
 #pragma unroll
       for (int i = 0; i < Vector<T>::SIZE; ++i) {
-        if (first + i < query.n_columns) total.add_column(query[first + i] - others.values[i]);
+        const int column = first + i;
+        if (column < query.n_columns) measure.add_column(total, column, query[column] - others.values[i]);
       }
     }
     return total;
@@ -159,8 +160,8 @@ struct Queue {
   INLINE void settle(Search<R>& search, const ExactRows<T>& exact) {
     for (int i = 0; i < size; ++i) {
       const int row = rows[i * THREADS];
-      const Squared<T> squared = exact.distance(search.query, row);
-      if (squared <= search.reach()) search.reducer.fold(search.state, row, squared);
+      const Reduced<T> reduced = exact.distance(search.reducer.measure, search.query, row);
+      if (reduced <= search.reach()) search.reducer.fold(search.state, row, reduced);
     }
     size = 0;
   }

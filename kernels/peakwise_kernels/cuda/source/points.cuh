@@ -1,26 +1,8 @@
-// Points as the searches read them, and the squared distance between two.
+// Points as the searches read them.
 #pragma once
-#include "basics.cuh"
+#include "metrics.cuh"
 
 constexpr int LEAF = WARP;
-
-// Has the same bits as on the CPU. It is never negative, so it compares as an integer, which
-// unlike a float32 comparison tells denormals apart.
-template <class T>
-struct Squared {
-  T value;
-
-  static INLINE Squared endless() { return {T(infinity())}; }
-
-  // Rows and boxes round through the same steps, so a box never seems farther than a row in it.
-  INLINE void add_column(T difference) {
-    value = add_rounded(value, multiply_rounded(difference, difference));
-  }
-
-  INLINE T root() const { return root_rounded(value); }
-  INLINE bool operator<(Squared other) const { return bits_of(value) < bits_of(other.value); }
-  INLINE bool operator<=(Squared other) const { return !(other < *this); }
-};
 
 template <class T>
 struct Point {

@@ -10,20 +10,17 @@ struct Node {
   const T* highs;
   Point<T> query;
 
-  INLINE Squared<T> nearest() const {
-    Squared<T> total{};
-    for (int column = 0; column < query.n_columns; ++column) {
-      const T value = query[column];
-      total.add_column(greater(greater(lows[column] - value, value - highs[column]), T(0)));
-    }
-    return total;
-  }
+  INLINE Reduced<T> nearest(const Measure<T>& measure) const { return bound<false>(measure); }
+  INLINE Reduced<T> farthest(const Measure<T>& measure) const { return bound<true>(measure); }
 
-  INLINE Squared<T> farthest() const {
-    Squared<T> total{};
+  template <bool FARTHEST>
+  INLINE Reduced<T> bound(const Measure<T>& measure) const {
+    Reduced<T> total{};
     for (int column = 0; column < query.n_columns; ++column) {
-      const T value = query[column];
-      total.add_column(greater(value - lows[column], highs[column] - value));
+      const T value = query[column], low = lows[column], high = highs[column];
+      const T least = greater(greater(low - value, value - high), T(0));
+      const T greatest = greater(value - low, high - value);
+      measure.add_column(total, column, FARTHEST ? greatest : least, FARTHEST ? least : greatest);
     }
     return total;
   }
@@ -36,14 +33,16 @@ enum class Interest { NONE, WHOLE, INSIDE };
 // One thread owns one query and keeps its `State`; no method may wait for another thread. It defines:
 //
 //   State begin(int query, unsigned char* workspace)   workspace: the block's shared memory, or null
-//   Squared<T> reach(const State&)                     no row beyond it can change the state
-//   void fold(State&, int row, Squared<T>)             takes in a row within a reach given earlier
+//   Reduced<T> reach(const State&)                     no row beyond it can change the state
+//   void fold(State&, int row, Reduced<T>)             takes in a row within a reach given earlier
 //   void finish(State&)                                writes the results
 //
 // and replaces those of the defaults below that it can do better.
 template <class T>
 struct Reducer {
   using Real = T;
+
+  Measure<T> measure;
 
   // Whether a row can count, whatever its distance.
   template <class State>
@@ -53,7 +52,7 @@ struct Reducer {
 
   // Asked of nodes within reach, which are `gap` away.
   template <class State>
-  INLINE Interest interest(const State&, const Node<T>&, Squared<T> gap) const {
+  INLINE Interest interest(const State&, const Node<T>&, Reduced<T> gap) const {
     return Interest::INSIDE;
   }
 
@@ -91,7 +90,7 @@ struct Search {
     if (is_active) state = reducer.begin(batch.query(), batch.workspace());
   }
 
-  INLINE Squared<T> reach() const { return reducer.reach(state); }
+  INLINE Reduced<T> reach() const { return reducer.reach(state); }
 
   INLINE void finish() {
     if (is_active) reducer.finish(state);

@@ -1,25 +1,34 @@
-// The tile loop: squared distances from a warp's queries to one leaf, folded into a reducer.
+// The tile loop: reduced distances from a warp's queries to one leaf, folded into a reducer.
 // `scan_leaves` visits every leaf; `walk_tree` only those that the reducer wants.
 #pragma once
 #include "reducer.cuh"
 
-// `tile` is this thread's column of a (LEAF, THREADS) array in shared memory.
-template <int THREADS, class R, class T>
-INLINE void fold_leaf(Search<R>& search, const Points<T>& rows, int leaf, Squared<T>* tile) {
-  Squared<T> sums[LEAF] = {};
+// `sums` start at 0.
+template <class T>
+INLINE void measure_leaf(const Measure<T>& measure, Point<T> query, const Points<T>& rows, int leaf,
+                         Reduced<T> (&sums)[LEAF]) {
   const T* panel = rows.panel(leaf);
 #pragma unroll 1
   for (int column = 0; column < rows.n_columns; ++column, panel += LEAF) {
-    const T own = search.query[column];
+    const T own = query[column];
 #pragma unroll
     for (int first = 0; first < LEAF; first += Vector<T>::SIZE) {
       const Vector<T> others = load_vector(panel + first);
 #pragma unroll
-      for (int i = 0; i < Vector<T>::SIZE; ++i) sums[first + i].add_column(own - others.values[i]);
+      for (int i = 0; i < Vector<T>::SIZE; ++i) {
+        measure.add_column(sums[first + i], column, own - others.values[i]);
+      }
     }
   }
+}
 
-  const Squared<T> reach = search.reach();
+// `tile` is this thread's column of a (LEAF, THREADS) array in shared memory.
+template <int THREADS, class R, class T>
+INLINE void fold_leaf(Search<R>& search, const Points<T>& rows, int leaf, Reduced<T>* tile) {
+  Reduced<T> sums[LEAF] = {};
+  measure_leaf(search.reducer.measure, search.query, rows, leaf, sums);
+
+  const Reduced<T> reach = search.reach();
   unsigned within = 0;
 #pragma unroll
   for (int i = 0; i < LEAF; ++i) {
@@ -38,7 +47,7 @@ INLINE void fold_leaf(Search<R>& search, const Points<T>& rows, int leaf, Square
 template <class R, int THREADS, class T = typename R::Real>
 __global__ void __launch_bounds__(THREADS, 1)
     scan_leaves(R reducer, Points<T> queries, Batch batch, Points<T> rows) {
-  SHARED(Squared<T>, tiles, LEAF * THREADS);
+  SHARED(Reduced<T>, tiles, LEAF * THREADS);
   Search<R> search(reducer, queries, batch);
   for (int leaf = 0; leaf < rows.n_leaves(); ++leaf) {
     if (search.is_active) fold_leaf<THREADS>(search, rows, leaf, tiles + threadIdx.x);
@@ -66,11 +75,11 @@ struct Tree {
 template <class R, int THREADS, class T = typename R::Real>
 __global__ void __launch_bounds__(THREADS, 1)
     walk_tree(R reducer, Points<T> queries, Batch batch, Points<T> rows, Tree<T> tree) {
-  SHARED(Squared<T>, tiles, LEAF * THREADS);
+  SHARED(Reduced<T>, tiles, LEAF * THREADS);
   Search<R> search(reducer, queries, batch);
   int node = 1, height = tree.height;
   unsigned waiting = 0;  // the whole stack: bit h says that the sibling at height h is still to come
-  Squared<T> gap = tree.node(node, search.query).nearest();
+  Reduced<T> gap = tree.node(node, search.query).nearest(reducer.measure);
   while (true) {
     const int leaf = tree.first_leaf(node, height);
     Interest interest = Interest::NONE;
@@ -84,8 +93,8 @@ __global__ void __launch_bounds__(THREADS, 1)
     } else if (height == 0) {
       if (interest != Interest::NONE) fold_leaf<THREADS>(search, rows, leaf, tiles + threadIdx.x);
     } else {
-      const Squared<T> left = tree.node(2 * node, search.query).nearest();
-      const Squared<T> right = tree.node(2 * node + 1, search.query).nearest();
+      const Reduced<T> left = tree.node(2 * node, search.query).nearest(reducer.measure);
+      const Reduced<T> right = tree.node(2 * node + 1, search.query).nearest(reducer.measure);
       const int votes = count_lanes(looks_inside && right < left) - count_lanes(looks_inside && left < right);
       const bool right_first =
           votes ? votes > 0 : reducer.priority(2 * node + 1) < reducer.priority(2 * node);
@@ -99,7 +108,7 @@ __global__ void __launch_bounds__(THREADS, 1)
     const int next_height = pop_lowest_bit(waiting);
     node = (node >> (next_height - height)) ^ 1;
     height = next_height;
-    gap = tree.node(node, search.query).nearest();
+    gap = tree.node(node, search.query).nearest(reducer.measure);
   }
   search.finish();
 }

@@ -1,5 +1,5 @@
 #pragma once
+#include "reducers/clusters.cuh"
 #include "reducers/foreign.cuh"
-#include "reducers/matrix.cuh"
 #include "reducers/nearest.cuh"
 #include "reducers/sums.cuh"

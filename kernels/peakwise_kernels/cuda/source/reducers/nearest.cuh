@@ -4,25 +4,25 @@
 
 template <class T>
 struct Candidate {
-  Squared<T> squared;
+  Reduced<T> reduced;
   int key;  // -1 for an empty slot, which comes after every row at a finite distance
 
   INLINE bool operator<(Candidate other) const {
-    return squared < other.squared || (squared <= other.squared && key < other.key);
+    return reduced < other.reduced || (reduced <= other.reduced && key < other.key);
   }
 };
 
 // A heap with the worst candidate on top.
 template <class T>
 struct Heap {
-  T* squares;
+  T* values;
   int* keys;
   int stride;
 
-  INLINE Candidate<T> operator[](int slot) const { return {{squares[slot * stride]}, keys[slot * stride]}; }
+  INLINE Candidate<T> operator[](int slot) const { return {{values[slot * stride]}, keys[slot * stride]}; }
 
   INLINE void put(int slot, Candidate<T> candidate) const {
-    squares[slot * stride] = candidate.squared.value;
+    values[slot * stride] = candidate.reduced.value;
     keys[slot * stride] = candidate.key;
   }
 
@@ -65,22 +65,22 @@ struct Nearest : Reducer<T> {
     const int target = targets[query];
     Heap<T> heap{distances + int64(target) * k, indices + int64(target) * k, 1};
     if (workspace) {
-      T* squares = reinterpret_cast<T*>(workspace);
-      int* held_keys = reinterpret_cast<int*>(squares + k * blockDim.x);
-      heap = {squares + threadIdx.x, held_keys + threadIdx.x, int(blockDim.x)};
+      T* values = reinterpret_cast<T*>(workspace);
+      int* held_keys = reinterpret_cast<int*>(values + k * blockDim.x);
+      heap = {values + threadIdx.x, held_keys + threadIdx.x, int(blockDim.x)};
     }
-    const Candidate<T> empty{Squared<T>::endless(), -1};
+    const Candidate<T> empty{Reduced<T>::endless(), -1};
     for (int slot = 0; slot < k; ++slot) heap.put(slot, empty);
     return {heap, empty, skip_from[query], skip_to[query], target};
   }
 
-  INLINE Squared<T> reach(const State& state) const { return state.worst.squared; }
+  INLINE Reduced<T> reach(const State& state) const { return state.worst.reduced; }
 
   INLINE bool accepts(const State& state, int row) const {
     return keys[row] < state.skip_from || keys[row] > state.skip_to;
   }
 
-  INLINE Interest interest(const State& state, const Node<T>& node, Squared<T> gap) const {
+  INLINE Interest interest(const State& state, const Node<T>& node, Reduced<T> gap) const {
     const int lowest = lowest_keys[node.id];
     const bool has_allowed = lowest < state.skip_from || highest_keys[node.id] > state.skip_to;
     return has_allowed && Candidate<T>{gap, lowest} < state.worst ? Interest::INSIDE : Interest::NONE;
@@ -88,8 +88,8 @@ struct Nearest : Reducer<T> {
 
   INLINE int priority(int node) const { return lowest_keys[node]; }
 
-  INLINE void fold(State& state, int row, Squared<T> squared) const {
-    const Candidate<T> candidate{squared, keys[row]};
+  INLINE void fold(State& state, int row, Reduced<T> reduced) const {
+    const Candidate<T> candidate{reduced, keys[row]};
     if (!(candidate < state.worst)) return;
     state.heap.replace_top(candidate, k);
     state.worst = state.heap[0];
@@ -101,7 +101,7 @@ struct Nearest : Reducer<T> {
     for (int slot = k - 1; slot >= 0; --slot) {
       const Candidate<T> worst = state.heap[0];
       state.heap.replace_top(state.heap[slot], slot);
-      distances[first + slot] = worst.squared.root();
+      distances[first + slot] = this->measure.distance(worst.reduced);
       indices[first + slot] = worst.key < 0 ? -1 : names[worst.key];
     }
   }
