@@ -35,6 +35,11 @@ class Metric(NamedTuple):
         return self.name in ("euclidean", "sqeuclidean", "cosine", "haversine")
 
     @property
+    def is_squared(self) -> bool:
+        """Whether its distances are squares of lengths, so that geometry needs their roots."""
+        return self.name in ("sqeuclidean", "cosine")
+
+    @property
     def scaling(self) -> tuple[float, float]:
         """The factor in its distance, and the limit at which that is cut off if rounding passes it."""
         if self.name == "cosine":

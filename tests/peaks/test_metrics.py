@@ -61,6 +61,15 @@ def test_the_default_finds_blobs_across_seams(device, case):
     assert adjusted_rand_score(BLOBS, model.labels_) > 0.9
 
 
+def test_squaring_the_distances_moves_no_saddle(device):
+    X = oracles.make_points("random", 900, 3, np.float32) + np.float32(np.arange(900) % 4)[:, None] ** 2
+
+    plain, squared = (DensityPeaks(metric=name, device=device).fit(X) for name in ("l2", "sqeuclidean"))
+
+    assert adjusted_rand_score(plain.labels_, squared.labels_) == 1
+    assert adjusted_rand_score(plain.cut(7), squared.cut(7)) == 1
+
+
 @pytest.mark.parametrize("case", [BY_NAME["periodic"], BY_NAME["cosine"]], ids=str)
 def test_the_halo_is_that_of_the_matrix(device, case):
     X, options = case.rows(300), {"density": "gaussian", "centers": "gamma", "halo": True, "device": device}
@@ -106,6 +115,7 @@ def test_a_pickled_model_measures_new_rows_as_it_was_fitted():
 def test_a_dense_matrix_gives_the_fit_of_its_points(device, kind, density):
     X, new = oracles.make_points(kind, 200, 2), oracles.make_points("random", 40, 2, seed=1) * 3
     weights, options = np.arange(200) % 5, {"density": density, "halo": True, "device": device}
+    options["centers"] = "gamma"  # saddles go by the number of columns too, which a matrix does not tell
 
     model = DensityPeaks(3, **options).fit(X, sample_weight=weights)
     other = DensityPeaks(3, metric="precomputed", **options)

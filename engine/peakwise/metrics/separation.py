@@ -110,7 +110,7 @@ def _silhouettes(
     with open_backend(device, n_jobs, progress, space.job(table)) as backend:
         xp, points = backend.xp, space.fit(backend, table)
         rows, codes, sizes = grouping = _Grouping(*map(backend.asarray, grouping))
-        if space.metric.name in ("sqeuclidean", "cosine") and len(sizes) * _ROWS_PER_CENTER <= len(rows):
+        if space.metric.is_squared and len(sizes) * _ROWS_PER_CENTER <= len(rows):
             own, other = _mean_squares(backend, points, grouping)
         else:
             own, other = space.searches(backend).cluster_distances(points[rows], sizes, space.metric)

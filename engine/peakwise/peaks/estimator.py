@@ -11,6 +11,7 @@ from sklearn.utils.validation import check_is_fitted, check_random_state
 from peakwise_kernels import Array, Backend, Graph, Progress, gpu_of, move
 
 from ..distances.choice import MetricParams, choose_space
+from ..distances.spaces import Space
 from ..neighbors.distinct import DistinctRows, fold_duplicates
 from ..neighbors.routes import SEARCHES, require_graph_memory
 from ..running import open_backend
@@ -109,7 +110,7 @@ class DensityPeaks(ClusterMixin, BaseEstimator):  # type: ignore[misc]
     def fit(self, X: ArrayLike, y: None = None, sample_weight: ArrayLike | None = None) -> Self:
         """Cluster the rows of X. A whole-number weight acts as so many copies of its row."""
         self._check_options()
-        self._space = space = choose_space(self.metric, self.metric_params)
+        space = choose_space(self.metric, self.metric_params)
         table = space.check(X, self)
         weights = check_weights(sample_weight, table.shape[0])
         given = (
@@ -122,7 +123,7 @@ class DensityPeaks(ClusterMixin, BaseEstimator):  # type: ignore[misc]
             points, backend = space.fit(backend, table, weights), space.searches(backend)
             rows, distinct = fold_duplicates(backend, points, weights, space.metric)
             _check_enough_rows(self.n_clusters, rows)
-            self._fit_peaks(backend, rows, distinct)
+            self._fit_peaks(backend, space, rows, distinct)
             clusters = self._choose_clusters(backend, self.n_clusters, self.min_cluster_size, given)
             self._publish(backend, clusters, gpu_of(table))
         return self
@@ -206,18 +207,18 @@ class DensityPeaks(ClusterMixin, BaseEstimator):  # type: ignore[misc]
     def _merges_saddles(self) -> bool:
         return isinstance(self.centers, str) and self.centers == "saddle"
 
-    def _fit_peaks(self, backend: Backend, rows: DistinctRows, points: Array) -> None:
+    def _fit_peaks(self, backend: Backend, space: Space, rows: DistinctRows, points: Array) -> None:
         """All the distance work: what any cut and `predict` need."""
         xp = backend.xp
         k, graph = None, None
         if len(rows) > 1 and (self.density in NEIGHBOR_DENSITIES or self._merges_saddles()):
             n_others = max(len(rows) - 1, math.floor(rows.weights.sum()) - 1)
             usual = default_neighbors(float(rows.weights.clip(1, MAX_NEIGHBORS).sum()))
-            k = int(self.n_neighbors or max(1, min(usual, self._space.most_neighbors(backend, rows.index))))
+            k = int(self.n_neighbors or max(1, min(usual, space.most_neighbors(backend, rows.index))))
             k = min(k, n_others)
             require_graph_memory(backend, points, min(k, len(rows) - 1))
             graph = backend.neighbors(rows.index, min(k, len(rows) - 1))
-        radius = self._choose_radius(backend, rows, points, graph)
+        radius = self._choose_radius(backend, space, rows, points, graph)
         if radius is not None and self.density in RADIUS_DENSITIES:
             density = radius_density(backend, rows, radius, self.density)
         elif k is not None and graph is not None:
@@ -242,10 +243,10 @@ class DensityPeaks(ClusterMixin, BaseEstimator):  # type: ignore[misc]
             xp.full(len(rows), radius or 0.0) if graph is None else graph.distances[:, -1].copy()
         )
         self._rows, self._decision, self.n_neighbors_, self.radius_ = rows, decision, k, radius
-        self.neighbors_, self.device_ = rows.index.route, backend.device
+        self._space, self.neighbors_, self.device_ = space, rows.index.route, backend.device
 
     def _choose_radius(
-        self, backend: Backend, rows: DistinctRows, points: Array, graph: Graph | None
+        self, backend: Backend, space: Space, rows: DistinctRows, points: Array, graph: Graph | None
     ) -> float | None:
         if self.radius is not None and not isinstance(self.radius, str):
             return float(self.radius)
@@ -256,7 +257,7 @@ class DensityPeaks(ClusterMixin, BaseEstimator):  # type: ignore[misc]
         weights = backend.xp.empty_like(rows.weights)
         weights[rows.index.order] = rows.weights
         random = check_random_state(0 if self.random_state is None else self.random_state)
-        return fraction_radius(backend, self._space, points, weights, random)
+        return fraction_radius(backend, space, points, weights, random)
 
     def _choose_clusters(
         self, backend: Backend, n_clusters: int | None, min_size: int | None, given: Array | None

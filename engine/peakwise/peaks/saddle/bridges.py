@@ -62,6 +62,6 @@ def _near_pairs(
         own = parts.take(asking)
         distance, found = backend.nearest_outside(index, keys, asking, skip_from.take(own), skip_to.take(own))
         ends.append(np.column_stack([backend.to_host(asking), backend.to_host(found)]))
-        lengths.append(backend.to_host(distance))
+        lengths.append(backend.to_host(xp.sqrt(distance) if index.metric.is_squared else distance))
         asking = xp.unique(found)
     return np.concatenate(ends), np.concatenate(lengths).astype(np.float64)

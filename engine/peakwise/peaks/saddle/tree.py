@@ -42,6 +42,8 @@ def build_tree(
 
     `by_radius` says that the decision graph's density is a sum of weights around each row.
     """
+    if rows.index.metric.is_squared:
+        graph = Graph(backend.xp.sqrt(graph.distances), graph.indices)
     sample = describe_sample(backend, rows, graph)
     if shorten and (k := default_neighbors(sample.total_mass)) < graph.indices.shape[1]:
         graph = Graph(*(backend.xp.ascontiguousarray(lists[:, :k]) for lists in graph))
