@@ -3,7 +3,7 @@
 import numpy as np
 
 from ..backend import Array
-from .jit import kernel
+from .jit import inlined, kernel
 from .vectors import peek
 
 
@@ -81,6 +81,15 @@ def list_means(indices: Array, reach: Array, values: Array, means: Array, start:
         means[row] = total / (reach[row] + 1)
 
 
+@inlined
+def _slope(distances: Array, indices: Array, heights: Array, row: int, slot: int) -> float:
+    entry = row * indices.shape[1] + slot
+    squared = np.float64(peek(distances, entry)) ** 2
+    return float(
+        (peek(heights, peek(indices, entry)) - peek(heights, row)) / (squared if squared > 1e-300 else 1e-300)
+    )
+
+
 @kernel
 def uphill_links(
     distances: Array,
@@ -92,14 +101,17 @@ def uphill_links(
     start: int,
     stop: int,
 ) -> None:
-    k = indices.shape[1]
     for row in range(start, stop):
-        link, steepest = row, -1.0
+        # A plain maximum needs no branch, which would be mispredicted; a second pass then finds its place.
+        steepest = -1.0
         for slot in range(reach[row]):
-            neighbor, length = peek(indices, row * k + slot), np.float64(peek(distances, row * k + slot))
-            rise = peek(heights, neighbor) - heights[row]
-            slope = rise / max(length * length, 1e-300) if rise > 0 else -1.0
-            if rise == 0 and peek(order, neighbor) < order[row]:
-                slope = 0.0
-            link, steepest = neighbor if slope > steepest else link, max(slope, steepest)
-        links[row] = link
+            slope = _slope(distances, indices, heights, row, slot)
+            steepest = slope if slope > steepest else steepest
+        links[row] = row
+        for slot in range(reach[row] if steepest >= 0 else 0):
+            neighbor = indices[row, slot]
+            if _slope(distances, indices, heights, row, slot) != steepest:
+                continue
+            if (heights[neighbor], order[row]) > (heights[row], order[neighbor]):
+                links[row] = neighbor
+                break
