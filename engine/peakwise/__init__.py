@@ -6,15 +6,17 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from . import metrics
     from .distances.pairwise import pairwise_distances
+    from .kmeans.estimator import KMeans
     from .neighbors.graph import knn_graph
     from .peaks.estimator import DensityPeaks
 
 __version__ = "0.1.0"
-__all__ = ["DensityPeaks", "knn_graph", "metrics", "pairwise_distances"]
+__all__ = ["DensityPeaks", "KMeans", "knn_graph", "metrics", "pairwise_distances"]
 
 # scikit-learn and numba take seconds to import, which `peakwise --help` should not wait for.
 _MODULES = {
     "DensityPeaks": ".peaks.estimator",
+    "KMeans": ".kmeans.estimator",
     "knn_graph": ".neighbors.graph",
     "pairwise_distances": ".distances.pairwise",
 }

@@ -17,6 +17,7 @@ Progress: TypeAlias = Callable[[str, int, int], object]  # stage, done, total
 Route: TypeAlias = Literal["kdtree", "tiles"]
 
 MAX_ROWS = 2**31 - 2**8
+MAX_CANDIDATES = 15
 
 
 class DeviceError(RuntimeError):
@@ -54,6 +55,53 @@ class Index(Protocol):
         """The input row at each position."""
 
 
+class Partition(Protocol):
+    """Weighted rows that are assigned to centres round after round.
+
+    It may remember bounds and sums between calls, which changes no result. Centres, and whatever else has
+    one entry per centre, are NumPy arrays on every backend.
+    """
+
+    @property
+    def origin(self) -> Array:
+        """A point among the rows. Sums are taken from it, so that rows far from 0 lose no precision."""
+
+    def assign(self, centers: Array) -> Array:
+        """Each row's nearest centre, exactly; of equally near ones, the first. The next call may reuse the array."""
+
+    def sums(self, labels: Array, n_labels: int, *, afresh: bool = False) -> tuple[Array, int]:
+        """Per label, in float64: the weighted sum of its rows less `origin`, their weight, and how many have any.
+
+        Also counts the rows whose label changed since the last call. Only those need be summed again, unless
+        `afresh`, which is free of the rounding left by rows that came and went. Every run gives the same bits.
+        """
+
+    def costs(self, centers: Array, labels: Array) -> Array:
+        """Each row's squared distance to the centre that `labels` names, in float64."""
+
+    def distances(self, centers: Array) -> Array:
+        """From each row to each centre."""
+
+    def rows(self, numbers: Array) -> Array:
+        """These few rows, dense and on the host."""
+
+    def seeding(self, first: int) -> "Seeding":
+        """Start from this row as the only seed."""
+
+
+class Seeding(Protocol):
+    """The steps of k-means++. A row's potential is its weight times its squared distance to the nearest seed.
+
+    Potentials may be off by a few percent, and share one unknown factor; a seed's copies have exactly 0.
+    """
+
+    def draw(self, uniforms: Array) -> Array:
+        """A row for each number in [0, 1), as likely as its potential; -1 when no row has any."""
+
+    def keep_best(self, candidates: Array) -> int:
+        """Of at most MAX_CANDIDATES rows, make a seed of the one that leaves the least potential."""
+
+
 class Backend(Protocol):
     @property
     def device(self) -> str: ...
@@ -69,6 +117,9 @@ class Backend(Protocol):
         """A NumPy or CuPy array on this device; copied only if it is elsewhere."""
 
     def to_host(self, array: Array) -> Array: ...
+
+    def report(self, stage: str, done: int, total: int) -> None:
+        """Pass progress on, if anyone asked for it."""
 
     def require_memory(self, n_bytes: int, remedy: str) -> None:
         """Raise MemoryError, naming the size and the remedy, if the device cannot hold so much."""
@@ -112,6 +163,9 @@ class Backend(Protocol):
 
     def highest_foreign_value(self, index: Index, labels: Array, values: Array, radius: float) -> Array:
         """The highest value at most `radius` away among rows with another label, or -inf."""
+
+    def partition(self, X: Array, weights: Array | None) -> Partition:
+        """`X` may also be a SciPy CSR matrix, on the CPU."""
 
     # Rows and graphs
 

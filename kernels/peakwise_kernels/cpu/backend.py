@@ -5,10 +5,11 @@ from numbers import Integral
 
 import numpy as np
 
-from ..backend import Array, Graph, Progress, require_room
+from ..backend import Array, Graph, Partition, Progress, require_room
 from ..borders import Borders, Terrain
 from ..residence import move
 from . import borders, duplicates, graphs, ranking
+from .centers.dense import DensePartition
 from .machine import usable_cores, usable_memory
 from .pool import Pool
 from .searches import Searches
@@ -38,8 +39,19 @@ class CpuBackend(Searches):
     def to_host(self, array: Array) -> Array:
         return array
 
+    def report(self, stage: str, done: int, total: int) -> None:
+        if self.pool.progress:
+            self.pool.progress(stage, done, total)
+
     def require_memory(self, n_bytes: int, remedy: str) -> None:
         require_room(n_bytes, usable_memory(), "memory", remedy)
+
+    def partition(self, X: Array, weights: Array | None) -> Partition:
+        if isinstance(X, np.ndarray):
+            return DensePartition(X, weights, self.pool)
+        from .centers.sparse import SparsePartition
+
+        return SparsePartition(X, weights, self.pool)
 
     def first_occurrences(self, X: Array) -> Array:
         return duplicates.first_occurrences(X, self.pool)

@@ -9,15 +9,14 @@ from numba import config
 
 _CGROUP = Path("/sys/fs/cgroup")
 _LANES_BY_FEATURE = {"avx512f": 16, "avx2": 8, "avx": 8, "neon": 4}
+FEATURES = (
+    llvm.get_host_cpu_features().flatten() if config.CPU_FEATURES is None else config.CPU_FEATURES
+).split(",")
 
 
 def _vector_unit() -> tuple[str, int]:
     """Name the widest unit that numba will compile for, and its float32 lanes."""
-    features = config.CPU_FEATURES
-    if features is None:
-        features = llvm.get_host_cpu_features().flatten()
-    enabled = features.split(",")
-    units = ((name.upper(), lanes) for name, lanes in _LANES_BY_FEATURE.items() if f"+{name}" in enabled)
+    units = ((name.upper(), lanes) for name, lanes in _LANES_BY_FEATURE.items() if f"+{name}" in FEATURES)
     name, lanes = next(units, ("generic", 4))
     # LLVM splits a vector that is too wide, so any machine can test any other's tile shape.
     forced = os.environ.get("PEAKWISE_VECTOR_LANES", str(lanes))
@@ -27,6 +26,7 @@ def _vector_unit() -> tuple[str, int]:
 
 
 VECTOR_UNIT, LANES = _vector_unit()
+LEAF = 16  # rows that are stored together: a whole number of vectors on every CPU
 
 
 def _container_limit(name: str) -> list[int]:

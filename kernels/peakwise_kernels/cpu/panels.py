@@ -7,10 +7,10 @@ import numpy as np
 
 from ..backend import Array
 from .jit import kernel
+from .machine import LEAF as LEAF
 from .pool import Pool
 from .vectors import peek, poke
 
-LEAF = 16
 _CACHE_LINE = 64
 
 
@@ -41,10 +41,10 @@ def read_only(array: Array) -> Array:
     return view
 
 
-def pack(X: Array, order: Array, pool: Pool) -> Array:
-    """`X[order]` as (leaves, columns, LEAF). Spare rows are infinite, so nothing is near them."""
+def pack(X: Array, order: Array, pool: Pool, spare: float = np.inf) -> Array:
+    """`X[order]` as (leaves, columns, LEAF). Spare rows are infinite by default, so nothing is near them."""
     panels = aligned((count_leaves(len(order)), X.shape[1], LEAF), X.dtype)
-    panels[-1] = np.inf
+    panels[-1] = spare
     pool.map(_pack_rows, len(order), read_only(X), order, panels)
     return panels
 

@@ -1,6 +1,6 @@
 """Explicit vectors for numba kernels, as portable LLVM IR.
 
-A vector has `LANES` elements of any type, so float64 takes two registers. Arithmetic and comparison
+A vector has `LANES` or `LEAF` elements of any type, in as many registers as that takes. Arithmetic and comparison
 use Python's operators, never fused or reordered, so every CPU rounds alike. Offsets are flat and unchecked.
 """
 
@@ -15,28 +15,37 @@ from numba import types
 from numba.core import cgutils
 from numba.extending import lower_builtin, models, register_model, type_callable
 
-from .machine import LANES
+from .machine import FEATURES, LANES, LEAF
 
 Vector: TypeAlias = Any
 Mask: TypeAlias = Any
 
 _INT32 = ir.IntType(32)
+_PAIR_PRODUCTS = [
+    (f"x86.{name}", lanes)
+    for feature, name, lanes in [
+        ("avx512bw", "avx512.pmaddw.d.512", 16),
+        ("avx2", "avx2.pmadd.wd", 8),
+        ("sse2", "sse2.pmadd.wd", 4),
+    ]
+    if f"+{feature}" in FEATURES
+]
 
 
 class _VectorType(types.Type):  # type: ignore[misc]
-    def __init__(self, element: Any) -> None:
-        self.element = element
-        super().__init__(name=f"{element}x{LANES}")
+    def __init__(self, element: Any, lanes: int = LANES) -> None:
+        self.element, self.lanes = element, lanes
+        super().__init__(name=f"{element}x{lanes}")
+
+    def of(self, element: Any) -> "_VectorType":
+        return _VectorType(element, self.lanes)
 
 
 @register_model(_VectorType)
 class _VectorModel(models.PrimitiveModel):  # type: ignore[misc]
     def __init__(self, manager: Any, vector: _VectorType) -> None:
         element = manager.lookup(vector.element).get_value_type()
-        super().__init__(manager, vector, ir.VectorType(element, LANES))
-
-
-_MASK = _VectorType(types.boolean)
+        super().__init__(manager, vector, ir.VectorType(element, vector.lanes))
 
 
 class _Call:
@@ -53,16 +62,22 @@ class _Call:
         return address if pointee is None else self.builder.bitcast(address, pointee.as_pointer())
 
     def repeat(self, scalar: Any) -> Any:
-        empty = ir.Constant(ir.VectorType(scalar.type, LANES), ir.Undefined)
+        empty = ir.Constant(self.result, ir.Undefined)
         first = self.builder.insert_element(empty, scalar, _INT32(0))
-        return self.builder.shuffle_vector(first, empty, ir.Constant(ir.VectorType(_INT32, LANES), None))
+        return self.builder.shuffle_vector(
+            first, empty, ir.Constant(ir.VectorType(_INT32, self.result.count), None)
+        )
 
     def compare(self, symbol: str, left: Any, right: Any) -> Any:
-        is_float = isinstance(self.types[0].element, types.Float)
-        return (self.builder.fcmp_ordered if is_float else self.builder.icmp_signed)(symbol, left, right)
+        return (self.builder.fcmp_ordered if self.is_float() else self.builder.icmp_signed)(
+            symbol, left, right
+        )
+
+    def is_float(self) -> bool:
+        return isinstance(self.types[0].element, types.Float)
 
     def suffix(self) -> str:
-        return f"v{LANES}f{self.types[0].element.bitwidth}"
+        return f"v{self.types[0].lanes}{'f' if self.is_float() else 'i'}{self.types[0].element.bitwidth}"
 
     def llvm(self, name: str, result: Any, *arguments: Any, flags: tuple[str, ...] = ()) -> Any:
         signature = ir.FunctionType(result, [argument.type for argument in arguments])
@@ -95,7 +110,7 @@ def _operation(result: Callable[..., Any]) -> Callable[[Callable[..., Any]], Cal
 def _operator(function: Any, emit: Callable[..., Any], gives_mask: bool = False) -> None:
     def result(left: Any, right: Any) -> Any:
         if isinstance(left, _VectorType) and left == right:
-            return _MASK if gives_mask else left
+            return left.of(types.boolean) if gives_mask else left
         return None
 
     type_callable(function)(lambda context: result)
@@ -104,7 +119,7 @@ def _operator(function: Any, emit: Callable[..., Any], gives_mask: bool = False)
 
 def _arithmetic(instruction: str) -> Callable[..., Any]:
     def emit(call: _Call, left: Any, right: Any) -> Any:
-        prefix = "f" if isinstance(call.types[0].element, types.Float) else ""
+        prefix = "f" if call.is_float() else ""
         return getattr(call.builder, prefix + instruction)(left, right)
 
     return emit
@@ -120,14 +135,26 @@ for _name, _symbol in {"lt": "<", "le": "<=", "gt": ">", "ge": ">=", "eq": "=="}
     _operator(getattr(operator, _name), _comparison(_symbol), gives_mask=True)
 
 
-@_operation(lambda array, offset: _VectorType(array.dtype))
-def load(call: _Call, array: Any, offset: Any) -> Any:
+def _load(call: _Call, array: Any, offset: Any) -> Any:
     return call.builder.load(call.address(array, offset, call.result), align=1, typ=call.result)
+
+
+load = _operation(lambda array, offset: _VectorType(array.dtype))(_load)
+load_leaf = _operation(lambda array, offset: _VectorType(array.dtype, LEAF))(_load)
 
 
 @_operation(lambda array, offset, vector: types.none if vector.element == array.dtype else None)
 def store(call: _Call, array: Any, offset: Any, vector: Any) -> None:
     call.builder.store(vector, call.address(array, offset, vector.type), align=1)
+
+
+@_operation(lambda array, offset, mask, vector: types.none if vector.element == array.dtype else None)
+def update(call: _Call, array: Any, offset: Any, mask: Any, vector: Any) -> None:
+    """Store the masked lanes. The old ones are read and written back, as AMD's masked store is slow."""
+    address = call.address(array, offset, vector.type)
+    old = call.builder.load(address, align=1, typ=vector.type)
+    call.builder.fence("acquire", "singlethread")  # emits nothing, but keeps LLVM from fusing the two
+    call.builder.store(call.builder.select(mask, vector, old), address, align=1)
 
 
 @_operation(lambda array, offset: _VectorType(array.dtype))
@@ -193,6 +220,8 @@ def where(call: _Call, mask: Any, chosen: Any, other: Any) -> Any:
 @_operation(lambda left, right: left)
 def minimum(call: _Call, left: Any, right: Any) -> Any:
     """Of floats that are not NaN. A compare and select here becomes a masked store, which AMD runs slowly."""
+    if not call.is_float():
+        return call.llvm(f"smin.{call.suffix()}", call.result, left, right)
     return call.llvm(f"minnum.{call.suffix()}", call.result, left, right, flags=("nnan", "nsz"))
 
 
@@ -212,12 +241,60 @@ def sqrt(call: _Call, vector: Any) -> Any:
     return call.llvm(f"sqrt.{call.suffix()}", call.result, vector)
 
 
-@_operation(lambda vector: _VectorType(types.float64))
+@_operation(lambda vector: vector.of(types.float64))
 def widen(call: _Call, vector: Any) -> Any:
     return vector if vector.type == call.result else call.builder.fpext(vector, call.result)
 
 
-@_operation(lambda distance, key, other_distance, other_key: _MASK)
+@_operation(lambda vector: vector.of(types.float32))
+def to_float32(call: _Call, vector: Any) -> Any:
+    if not call.is_float():
+        return call.builder.sitofp(vector, call.result)
+    return vector if vector.type == call.result else call.builder.fptrunc(vector, call.result)
+
+
+@_operation(lambda vector: vector.element)
+def lowest(call: _Call, integers: Any) -> Any:
+    return call.llvm(f"vector.reduce.smin.{call.suffix()}", call.result, integers)
+
+
+@_operation(lambda vector: vector.element)
+def add_lanes(call: _Call, floats: Any) -> Any:
+    """In whichever order is quickest."""
+    return call.llvm(
+        f"vector.reduce.fadd.{call.suffix()}", call.result, call.result(-0.0), floats, flags=("reassoc",)
+    )
+
+
+@_operation(lambda left, right: left if left == right and left.element == types.int32 else None)
+def pair_products(call: _Call, left: Any, right: Any) -> Any:
+    """Each lane holds two int16: their dot product."""
+    builder, lanes = call.builder, call.result.count
+    # LLVM loses sight of x86's instruction for this when one side is a broadcast, so it is named.
+    name, width = next(((name, width) for name, width in _PAIR_PRODUCTS if width <= lanes), (None, lanes))
+
+    def pick(first: Any, second: Any, chosen: range) -> Any:
+        return builder.shuffle_vector(
+            first, second, ir.Constant(ir.VectorType(_INT32, len(chosen)), list(chosen))
+        )
+
+    def piece(start: int) -> Any:
+        words, shorts = ir.VectorType(_INT32, width), ir.VectorType(ir.IntType(16), 2 * width)
+        sides = [
+            builder.bitcast(pick(side, side, range(start, start + width)), shorts) for side in (left, right)
+        ]
+        if name:
+            return call.llvm(name, words, *sides)
+        products = builder.mul(*(builder.sext(side, ir.VectorType(_INT32, 2 * width)) for side in sides))
+        return builder.add(*(pick(products, products, range(half, 2 * width, 2)) for half in (0, 1)))
+
+    pieces = [piece(start) for start in range(0, lanes, width)]
+    while len(pieces) > 1:
+        pieces = [pick(a, b, range(2 * a.type.count)) for a, b in zip(pieces[::2], pieces[1::2], strict=True)]
+    return pieces[0]
+
+
+@_operation(lambda distance, key, other_distance, other_key: key.of(types.boolean))
 def precedes(call: _Call, distance: Any, key: Any, other_distance: Any, other_key: Any) -> Any:
     """`(distance, key) < (other_distance, other_key)`, for distances that are not negative.
 
@@ -232,7 +309,7 @@ def precedes(call: _Call, distance: Any, key: Any, other_distance: Any, other_ke
 @_operation(lambda mask: types.intp)
 def bits(call: _Call, mask: Any) -> Any:
     """Bit i is lane i. It is zero when no lane is set."""
-    return call.builder.zext(call.builder.bitcast(mask, ir.IntType(LANES)), call.result)
+    return call.builder.zext(call.builder.bitcast(mask, ir.IntType(call.types[0].lanes)), call.result)
 
 
 @_operation(lambda number: number)

@@ -1,0 +1,1 @@
+"""k-means: its starts, its rounds, the elbow rule, and the estimator."""

@@ -1,0 +1,31 @@
+"""k-means takes dense or sparse rows."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+from scipy import sparse
+from sklearn.utils.validation import validate_data
+
+from peakwise_kernels import Array, Backend
+
+from ..validation import check_points
+
+
+def check_rows(X: ArrayLike, estimator: Any, *, reset: bool) -> Array:
+    if not sparse.issparse(X):
+        return check_points(X, estimator, reset=reset)
+    rows = validate_data(estimator, X, reset=reset, accept_sparse="csr", dtype=[np.float64, np.float32])
+    # The stored values must be as safe to square as dense ones.
+    dtype = check_points(rows.data[:, None], reset=reset).dtype if rows.nnz else rows.dtype
+    return rows.astype(dtype, copy=False)
+
+
+def unit_rows(backend: Backend, rows: Array) -> Array:
+    """A row of zeros has no direction, and stays as it is."""
+    if sparse.issparse(rows):
+        lengths = np.sqrt(np.ravel(rows.astype(np.float64).power(2).sum(axis=1)))
+        return (sparse.diags_array(1 / np.where(lengths > 0, lengths, 1)) @ rows).astype(rows.dtype).tocsr()
+    xp, origin = backend.xp, np.zeros((1, rows.shape[1]))
+    lengths = xp.sqrt(backend.partition(rows, None).costs(origin, xp.zeros(len(rows), np.int32)))
+    return rows / xp.where(lengths > 0, lengths, 1).astype(rows.dtype)[:, None]

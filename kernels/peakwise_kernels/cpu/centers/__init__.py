@@ -1,0 +1,1 @@
+"""Assigns rows to their nearest centres, round after round."""

@@ -1,0 +1,302 @@
+"""Exact nearest centres, for little work.
+
+Each row keeps an upper bound to its own centre and a lower bound to the others of each group of centres
+(after Ding and others, 2015). Only groups that the bounds cannot rule out are measured, on quantized rows,
+and only calls too close for those are settled by direct differences. Bounds are in the grid's units, and
+stored offset by how far the centres had travelled by then, so that a round need not rewrite them.
+A *key* is a quantized squared distance whose last bits hold the centre's tag.
+"""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from ...backend import Array
+from .. import kdtree
+from ..jit import inlined, kernel
+from ..machine import LANES, LEAF
+from ..panels import aligned, count_leaves, padded
+from ..pool import Pool
+from ..quantized import Grid, Quantized
+from ..vectors import (
+    Vector,
+    bits,
+    full_like,
+    load,
+    lowest,
+    lowest_bit,
+    maximum,
+    minimum,
+    peek,
+    poke,
+    sqrt,
+    store,
+    to_float32,
+    update,
+    where,
+)
+from .blocks import BLOCK, QUAD, Centers, exact_leaf, pack_centers, rounded_quad
+
+_FAR = 2**31 - 1
+# Beyond this, float32 bounds would round by more than the grid's slack allows.
+_MAX_TRAVEL = 2.0**20
+# `Scratch.rows` starts with a list of rows; from these offsets on it has an entry for each row of the block.
+_HOME, _FIRST, _SECOND, _BEST, _BEST_GROUP, _RUNNER_UP, _N_INTEGERS = range(BLOCK + LEAF, 8 * BLOCK, BLOCK)
+# `Scratch.floats` starts with the rows' upper bounds. _OTHERS bounds the rest of the best centre's group.
+_OTHERS, _EXCESS, _N_FLOATS = range(BLOCK, 4 * BLOCK, BLOCK)
+
+
+class Bounds(NamedTuple):
+    labels: Array
+    upper: Array
+    lower: Array  # (blocks, groups, BLOCK)
+    travel: Array  # per centre
+    group_travel: Array
+    group_of: Array  # per centre
+    names: Array  # the centre at each place in the panels
+    tags: (
+        Array  # per place: its number in the group, plus the group's size if it has excess; _FAR where spare
+    )
+    slack: np.float32
+    stretch: np.float32
+
+
+class Scratch(NamedTuple):
+    rows: Array
+    floats: Array
+    quad: Array  # (QUAD, centres in a group)
+    exact: Array
+
+
+class Assigner:
+    def __init__(self, X: Array, grid: Grid, rounded: Quantized, centers: Array, pool: Pool) -> None:
+        self.X, self.grid, self.rounded, self.pool = X, grid, rounded, pool
+        (k, n_columns), n_blocks = centers.shape, -(-len(X) // BLOCK)
+        # A group must be worth the search for its best, and its bounds must not outweigh the rows.
+        leaves = max(min(32 // n_columns, 4, count_leaves(k)), -(-count_leaves(k) // max(8, n_columns // 2)))
+        self.group_size = LEAF << (leaves - 1).bit_length()
+        n_groups = -(-k // self.group_size)
+        self.order = kdtree.spatial_order(centers, pool) if n_groups > 1 else np.arange(k, dtype=np.int32)
+        self.places = np.arange(k, dtype=np.int32) % self.group_size
+        group_of = np.empty(k, np.int32)
+        group_of[self.order] = np.arange(k) // self.group_size
+        self.bounds = Bounds(
+            np.zeros(len(X), np.int32),
+            np.full(n_blocks * BLOCK, np.inf, np.float32),
+            np.zeros((n_blocks, n_groups, BLOCK), np.float32),
+            np.zeros(k),
+            np.zeros(n_groups),
+            group_of,
+            padded(self.order, np.int32),
+            padded(self.places, np.int32, _FAR),
+            np.float32(grid.slack),
+            np.float32(grid.stretch),
+        )
+        self.centers = centers.copy()
+
+    def assign(self, centers: Array) -> None:
+        bounds = self.bounds
+        _add_travel(self.centers, centers, self.grid.scale * self.grid.stretch, *bounds[3:6])
+        if bounds.group_travel.max() > _MAX_TRAVEL:
+            bounds.upper[:], bounds.lower[:], bounds.travel[:], bounds.group_travel[:] = np.inf, 0, 0, 0
+        packed = pack_centers(centers, self.order, self.grid, self.pool)
+        bounds.tags[: len(centers)] = self.places + self.group_size * (packed.excess[: len(centers)] > 0)
+
+        def assign_blocks(start: int, stop: int) -> None:
+            rows, floats = np.full(_N_INTEGERS, _FAR, np.int32), np.zeros(_N_FLOATS, np.float32)
+            scratch = rows, floats, aligned((QUAD, self.group_size), np.int32), np.empty(LEAF, centers.dtype)
+            # Plain tuples are much quicker to pass than named ones.
+            _assign(self.X, *self.rounded, tuple(packed), tuple(bounds), scratch, start, stop)
+
+        blocks = min(max((1 << 22) // (centers.size + 1024), 1), 128, max(len(self.X) // BLOCK // 16, 16))
+        self.pool.run(assign_blocks, len(self.X), blocks * BLOCK)
+
+
+@kernel
+def _add_travel(
+    old: Array, new: Array, scale: float, travel: Array, group_travel: Array, group_of: Array
+) -> None:
+    """Also moves `old` to `new`."""
+    for group in range(len(group_travel)):
+        farthest = 0.0
+        for center in range(len(old)):
+            if group_of[center] == group:
+                squares = 0.0
+                for column in range(old.shape[1]):
+                    squares += (np.float64(new[center, column]) - old[center, column]) ** 2
+                    old[center, column] = new[center, column]
+                travel[center] += math.sqrt(squares) * scale
+                farthest = max(farthest, math.sqrt(squares) * scale)
+        group_travel[group] += farthest
+
+
+@inlined
+def _at_least(bounds: Bounds, keys: Vector, group_size: int) -> Vector:
+    rounded = sqrt(to_float32(keys & full_like(keys, -2 * group_size)))
+    return rounded - full_like(rounded, bounds.slack)
+
+
+@inlined
+def _at_most(bounds: Bounds, keys: Vector, group_size: int, row_excess: Vector) -> Vector:
+    rounded = sqrt(to_float32(keys | full_like(keys, 2 * group_size - 1)))
+    upper = (rounded + row_excess + full_like(rounded, bounds.slack)) * full_like(rounded, bounds.stretch)
+    return where(keys & full_like(keys, group_size) == full_like(keys, 0), upper, full_like(upper, np.inf))
+
+
+@inlined
+def _measure_group(
+    rounded: Quantized, centers: Centers, bounds: Bounds, scratch: Scratch, first: int, group: int, count: int
+) -> None:
+    """Find the two lowest keys in the group for each listed row."""
+    rows, quad, size = scratch.rows, scratch.quad, scratch.quad.shape[1]
+    start, width = group * size, min(size, len(bounds.tags) - group * size)
+    for spare in range(count, count + QUAD):
+        poke(rows, spare, peek(rows, 0))
+    for at in range(0, count, QUAD):
+        four = (
+            first + peek(rows, at),
+            first + peek(rows, at + 1),
+            first + peek(rows, at + 2),
+            first + peek(rows, at + 3),
+        )
+        for offset in range(0, width, LEAF):
+            rounded_quad(rounded.words, rounded.norms, four, centers, (start + offset) // LEAF, quad, offset)
+        for member in range(QUAD):
+            row, low, next_low = peek(rows, at + member), full_like(quad, _FAR), full_like(quad, _FAR)
+            offset = 0
+            while offset < width:
+                keys = load(quad, member * size + offset) & full_like(quad, -2 * size) | load(
+                    bounds.tags, start + offset
+                )
+                low, next_low = minimum(low, keys), minimum(next_low, maximum(low, keys))
+                offset += LANES
+            best = lowest(low)
+            poke(rows, _FIRST + row, best)
+            poke(rows, _SECOND + row, lowest(where(low == full_like(low, best), next_low, low)))
+
+
+@inlined
+def _take_in_group(bounds: Bounds, scratch: Scratch, first: int, group: int) -> None:
+    """Renew the measured rows' bounds, and their best centres so far."""
+    rows, size = scratch.rows, scratch.quad.shape[1]
+    lower = (first // BLOCK * bounds.lower.shape[1] + group) * BLOCK
+    far, travel = full_like(rows, _FAR), full_like(bounds.lower, peek(bounds.group_travel, group))
+    for at in range(0, BLOCK, LANES):
+        best, held = load(rows, _FIRST + at), load(rows, _BEST + at)
+        measured, better = best < far, best < held
+        second = where(measured, load(rows, _SECOND + at), far)
+        store(rows, _FIRST + at, far)
+        update(bounds.lower, lower + at, measured, _at_least(bounds, best, size) + travel)
+        store(
+            rows, _RUNNER_UP + at, minimum(load(rows, _RUNNER_UP + at), minimum(second, maximum(best, held)))
+        )
+        store(rows, _BEST + at, minimum(best, held))
+        update(rows, _BEST_GROUP + at, better, full_like(rows, group))
+        update(scratch.floats, _OTHERS + at, better, _at_least(bounds, second, size) + travel)
+        upper = _at_most(bounds, best, size, load(scratch.floats, _EXCESS + at))
+        store(scratch.floats, at, minimum(load(scratch.floats, at), upper))
+
+
+@inlined
+def _list_rows(bounds: Bounds, scratch: Scratch, first: int, group: int, at_home: bool) -> int:
+    """List the open rows whose own centre is in the group or, failing `at_home`, that may prefer it."""
+    lower = (first // BLOCK * bounds.lower.shape[1] + group) * BLOCK
+    travel, groups = full_like(bounds.lower, peek(bounds.group_travel, group)), full_like(scratch.rows, group)
+    count = 0
+    for offset in range(0, BLOCK, LANES):
+        chosen = bits(load(scratch.rows, _HOME + offset) == groups)
+        if not at_home:
+            chosen = ~chosen & bits(
+                load(bounds.lower, lower + offset) - travel <= load(scratch.floats, offset)
+            )
+        while chosen:
+            poke(scratch.rows, count, offset + lowest_bit(chosen))
+            chosen &= chosen - 1
+            count += 1
+    return count
+
+
+@inlined
+def _open_rows(excess: Array, bounds: Bounds, scratch: Scratch, first: int, size: int) -> None:
+    """A row whose bounds still prove its label is closed: it has no home group, and an upper bound of -inf."""
+    rows, n_groups = scratch.rows, bounds.lower.shape[1]
+    for row in range(size):
+        label = peek(bounds.labels, first + row)
+        poke(scratch.floats, row, peek(bounds.upper, first + row) + peek(bounds.travel, label))
+        poke(scratch.floats, _EXCESS + row, peek(excess, first + row))
+        poke(rows, _HOME + row, peek(bounds.group_of, label))
+    for row in range(size, BLOCK):
+        scratch.floats[row] = -np.inf
+    for offset in range(0, BLOCK, LANES):
+        lower = full_like(bounds.lower, np.inf)
+        for group in range(n_groups):
+            stored = load(bounds.lower, (first // BLOCK * n_groups + group) * BLOCK + offset)
+            lower = minimum(lower, stored - full_like(lower, peek(bounds.group_travel, group)))
+        upper, home = load(scratch.floats, offset), _HOME + offset
+        closed = where(lower <= upper, full_like(rows, 0), full_like(rows, -1))
+        store(rows, home, load(rows, home) | closed)
+        store(
+            scratch.floats, offset, where(lower <= upper, full_like(upper, np.inf), full_like(upper, -np.inf))
+        )
+        store(rows, _BEST + offset, full_like(rows, _FAR))
+        store(rows, _RUNNER_UP + offset, full_like(rows, _FAR))
+
+
+@inlined
+def _settle(X: Array, centers: Centers, bounds: Bounds, scratch: Scratch, first: int, row: int) -> int:
+    """The nearest centre by direct differences, among the groups that may hold it."""
+    nearest, label, leaves = np.inf, 0, scratch.quad.shape[1] // LEAF
+    for group in range(bounds.lower.shape[1]):
+        if bounds.lower[first // BLOCK, group, row] - bounds.group_travel[group] > scratch.floats[row]:
+            continue
+        for leaf in range(group * leaves, min((group + 1) * leaves, len(centers.panels))):
+            store(scratch.exact, 0, exact_leaf(X, first + row, centers.panels, leaf))
+            for lane in range(LEAF):
+                squared, name = scratch.exact[lane], peek(bounds.names, leaf * LEAF + lane)
+                if squared < nearest or (squared == nearest and name < label):
+                    nearest, label = squared, name
+    return label
+
+
+@kernel
+def _assign(
+    X: Array,
+    words: Array,
+    norms: Array,
+    excess: Array,
+    center_parts: Array,
+    bound_parts: Array,
+    scratch_parts: Array,
+    start: int,
+    stop: int,
+) -> None:
+    rounded, centers = Quantized(words, norms, excess), Centers(*center_parts)
+    bounds, scratch = Bounds(*bound_parts), Scratch(*scratch_parts)
+    rows, n_groups, size = scratch.rows, bounds.lower.shape[1], scratch.quad.shape[1]
+    for first in range(start, stop, BLOCK):
+        _open_rows(excess, bounds, scratch, first, min(BLOCK, stop - first))
+        # A row's own group goes first: that tightens its upper bound, which rules out most others.
+        for step in range(2 * n_groups if n_groups > 1 else 1):
+            group = step % n_groups
+            count = _list_rows(bounds, scratch, first, group, step < n_groups)
+            if count:
+                _measure_group(rounded, centers, bounds, scratch, first, group, count)
+                _take_in_group(bounds, scratch, first, group)
+        for offset in range(0, BLOCK, LANES):
+            opened = bits(load(rows, _HOME + offset) >= full_like(rows, 0))
+            clear = bits(
+                _at_least(bounds, load(rows, _RUNNER_UP + offset), size) > load(scratch.floats, offset)
+            )
+            while opened:
+                row = offset + lowest_bit(opened)
+                if clear & opened & -opened:
+                    group = peek(rows, _BEST_GROUP + row)
+                    label = peek(bounds.names, group * size + (peek(rows, _BEST + row) & size - 1))
+                    others = peek(scratch.floats, _OTHERS + row)
+                    poke(bounds.lower, (first // BLOCK * n_groups + group) * BLOCK + row, others)
+                else:
+                    label = _settle(X, centers, bounds, scratch, first, row)
+                poke(bounds.labels, first + row, label)
+                poke(bounds.upper, first + row, peek(scratch.floats, row) - peek(bounds.travel, label))
+                opened &= opened - 1

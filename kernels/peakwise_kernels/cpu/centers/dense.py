@@ -1,0 +1,121 @@
+"""The Partition of dense rows."""
+
+from functools import cached_property
+
+import numpy as np
+
+from ...backend import Array, Seeding
+from ..jit import inlined, kernel
+from ..machine import LANES
+from ..panels import read_only
+from ..pool import Pool
+from ..quantized import Grid, Quantized
+from ..searches import Searches
+from ..vectors import full_like, load, peek, poke, store, widen
+from .assignment import Assigner
+from .blocks import squared_distance
+from .seeding import DenseSeeding
+
+
+class DensePartition:
+    def __init__(self, X: Array, weights: Array | None, pool: Pool) -> None:
+        self.X, self.pool, self.grid = read_only(X), pool, Grid(X)
+        self.weights = read_only(np.empty(0) if weights is None else np.ascontiguousarray(weights))
+        self.origin = self.grid.origin.astype(np.float64)
+        self.assigner: Assigner | None = None
+        self.part_sums = np.zeros((0, 0, 0))
+
+    @cached_property
+    def rounded(self) -> Quantized:
+        return self.grid.quantize(self.X, self.pool)
+
+    def assign(self, centers: Array) -> Array:
+        centers = np.array(centers, self.X.dtype, order="C")
+        if self.assigner is None or len(centers) != len(self.assigner.centers):
+            self.assigner = Assigner(self.X, self.grid, self.rounded, centers, self.pool)
+        self.assigner.assign(centers)
+        return self.assigner.bounds.labels
+
+    def sums(self, labels: Array, n_labels: int, *, afresh: bool = False) -> tuple[Array, int]:
+        n_rows, n_columns = self.X.shape
+        if n_labels != self.part_sums.shape[1]:
+            # Each part of the rows has its own sums. Their number follows from the sizes, not the threads.
+            n_parts = 1 << min(n_rows // (16 * n_labels + 8192), 63).bit_length()
+            self.part_sums = np.zeros((n_parts, n_labels, n_columns + 2))
+            self.summed_labels = np.full(n_rows, -1, np.int32)
+        size, changes = -(-n_rows // len(self.part_sums)), []
+        if afresh:
+            self.part_sums[:] = 0
+
+        def update(start: int, stop: int) -> None:
+            state = self.summed_labels, afresh, self.part_sums[start // size]
+            changes.append(_move_rows(self.X, self.origin, self.weights, labels, *state, start, stop))
+
+        self.pool.run(update, n_rows, size)
+        return self.part_sums.sum(axis=0), sum(changes)
+
+    def costs(self, centers: Array, labels: Array) -> Array:
+        costs, centers = np.empty(len(self.X)), np.array(centers, self.X.dtype, order="C")
+        block = 1 + (1 << 20) // self.X.shape[1]
+        self.pool.run(
+            lambda start, stop: _costs(self.X, centers, labels, costs, start, stop), len(self.X), block
+        )
+        return costs
+
+    def distances(self, centers: Array) -> Array:
+        return np.ascontiguousarray(
+            Searches(self.pool).distances(self.X, np.ascontiguousarray(centers, self.X.dtype))
+        )
+
+    def rows(self, numbers: Array) -> Array:
+        return self.X[numbers]
+
+    def seeding(self, first: int) -> Seeding:
+        return DenseSeeding(self.X, self.weights, self.grid, self.rounded, first, self.pool)
+
+
+@inlined
+def _add_row(X: Array, origin: Array, row: int, weight: float, sums: Array, label: int) -> None:
+    n_columns = X.shape[1]
+    source, target, column = row * n_columns, label * (n_columns + 2), 0
+    while column + LANES <= n_columns:
+        values = widen(load(X, source + column)) - load(origin, column)
+        store(sums, target + column, load(sums, target + column) + values * full_like(values, weight))
+        column += LANES
+    while column < n_columns:
+        value = peek(X, source + column) - peek(origin, column)
+        poke(sums, target + column, peek(sums, target + column) + value * weight)
+        column += 1
+    poke(sums, target + column, peek(sums, target + column) + weight)
+    poke(sums, target + column + 1, peek(sums, target + column + 1) + int(weight > 0) - int(weight < 0))
+
+
+@kernel
+def _move_rows(
+    X: Array,
+    origin: Array,
+    weights: Array,
+    labels: Array,
+    summed: Array,
+    afresh: bool,
+    sums: Array,
+    start: int,
+    stop: int,
+) -> int:
+    n_changed = 0
+    for row in range(start, stop):
+        changed = peek(labels, row) != peek(summed, row)
+        if changed or afresh:
+            weight = weights[row] if len(weights) else 1.0
+            if summed[row] >= 0 and not afresh:
+                _add_row(X, origin, row, -weight, sums, summed[row])
+            _add_row(X, origin, row, weight, sums, labels[row])
+            summed[row] = labels[row]
+            n_changed += changed
+    return n_changed
+
+
+@kernel
+def _costs(X: Array, centers: Array, labels: Array, costs: Array, start: int, stop: int) -> None:
+    for row in range(start, stop):
+        costs[row] = squared_distance(X, row, centers, labels[row])

@@ -1,0 +1,131 @@
+"""k-means++ in one pass over the quantized rows per seed.
+
+A pass measures the newest seed in lane 0 and the candidates in the other lanes, and sums potentials per
+block. The winner's sums then say which block to draw from, before any row has heard of the winner.
+"""
+
+import numpy as np
+
+from ...backend import Array
+from ..jit import kernel
+from ..machine import LEAF
+from ..panels import aligned
+from ..pool import Pool
+from ..quantized import Grid, Quantized
+from ..vectors import bits, full_like, load_leaf, minimum, peek, poke, store, to_float32
+from .blocks import BLOCK, QUAD, Centers, exact_leaf, pack_centers, rounded_quad, squared_distance
+
+# Quantized distances this many times their slack are good enough; shorter ones are computed directly.
+_TRUSTED = 32
+_CEILING = 1e35  # a block of such potentials still sums in float32
+
+
+class DenseSeeding:
+    def __init__(
+        self, X: Array, weights: Array, grid: Grid, rounded: Quantized, first: int, pool: Pool
+    ) -> None:
+        self.X, self.grid, self.rounded, self.pool = X, grid, rounded, pool
+        self.weights = (
+            (weights / weights.max()).astype(np.float32) if len(weights) else np.empty(0, np.float32)
+        )
+        self.closest = np.full(len(X), _CEILING, np.float32)  # squared, in the grid's units, but for `newest`
+        self.newest = first
+        self.keep_best(np.array([first]))
+
+    def draw(self, uniforms: Array) -> Array:
+        drawn, scratch = np.empty(len(uniforms), np.int64), np.empty(BLOCK)
+        state = self.weights, self.closest, self.newest, self.grid.scale, self.block_ends
+        _draw(self.X, *state, uniforms, scratch, drawn)
+        return drawn
+
+    def keep_best(self, candidates: Array) -> int:
+        lanes = np.full(LEAF, candidates[0])
+        lanes[0], lanes[1 : len(candidates) + 1] = self.newest, candidates
+        packed = tuple(pack_centers(self.X[lanes], np.arange(LEAF, dtype=np.int32), self.grid, self.pool))
+        potentials = np.empty((-(-len(self.X) // BLOCK), LEAF), np.float32)
+        trusted = min((_TRUSTED * self.grid.slack) ** 2, 2.0**31 - 1)
+
+        def measure(start: int, stop: int) -> None:
+            scratch = aligned((QUAD, LEAF), np.int32), np.empty(LEAF, np.float32)
+            state = self.weights, self.closest, self.grid.scale, trusted
+            _measure(self.X, *self.rounded, packed, *state, *scratch, potentials, start, stop)
+
+        self.pool.run(measure, len(self.X), BLOCK * (1 + 8192 // (self.X.shape[1] + 32)))
+        best = 1 + int(potentials.sum(axis=0, dtype=np.float64)[1:].argmin())
+        self.newest, self.block_ends = int(lanes[best]), potentials[:, best].cumsum(dtype=np.float64)
+        return self.newest
+
+
+@kernel
+def _measure(
+    X: Array,
+    words: Array,
+    norms: Array,
+    excess: Array,
+    center_parts: Array,
+    weights: Array,
+    closest: Array,
+    scale: float,
+    trusted: float,
+    quad: Array,
+    lanes: Array,
+    potentials: Array,
+    start: int,
+    stop: int,
+) -> None:
+    centers = Centers(*center_parts)
+    zero = full_like(load_leaf(lanes, 0), 0)
+    any_pulled_in = bits(load_leaf(centers.excess, 0) > zero)
+    for first in range(start, stop, BLOCK):
+        last, total = min(first + BLOCK, stop) - 1, zero
+        for at in range(first, last + 1, QUAD):
+            rounded_quad(
+                words,
+                norms,
+                (at, min(at + 1, last), min(at + 2, last), min(at + 3, last)),
+                centers,
+                0,
+                quad,
+                0,
+            )
+            for row in range(at, min(at + QUAD, last + 1)):
+                squared, nearest = to_float32(load_leaf(quad, (row - at) * LEAF)), peek(closest, row)
+                doubtful = bits(squared < full_like(zero, trusted)) | any_pulled_in | (peek(excess, row) > 0)
+                # Quantized distances are lower bounds: where all are long, none improves on the nearest seed.
+                if doubtful and bits(squared <= full_like(zero, max(nearest, trusted))):
+                    exact = exact_leaf(X, row, centers.panels, 0)
+                    squared = to_float32(exact * full_like(exact, scale) * full_like(exact, scale))
+                store(lanes, 0, squared)
+                nearest = lanes[0] if lanes[0] < nearest else nearest
+                poke(closest, row, nearest)
+                squared = minimum(squared, full_like(zero, nearest))
+                total = total + (squared * full_like(zero, peek(weights, row)) if len(weights) else squared)
+        store(potentials, first // BLOCK * LEAF, total)
+
+
+@kernel
+def _draw(
+    X: Array,
+    weights: Array,
+    closest: Array,
+    newest: int,
+    scale: float,
+    block_ends: Array,
+    uniforms: Array,
+    row_ends: Array,
+    drawn: Array,
+) -> None:
+    for number in range(len(uniforms)):
+        target, block = uniforms[number] * block_ends[-1], 0
+        while block < len(block_ends) - 1 and block_ends[block] <= target:
+            block += 1
+        first, before, total = block * BLOCK, block_ends[block - 1] if block else 0.0, 0.0
+        size = min(BLOCK, len(X) - first)
+        for row in range(first, first + size):
+            squared = min(squared_distance(X, row, X, newest) * scale * scale, closest[row])
+            total += squared * weights[row] if len(weights) else squared
+            row_ends[row - first] = total
+        target, offset = (target - before) / (block_ends[block] - before) * total, 0
+        while offset < size - 1 and row_ends[offset] <= target:
+            offset += 1
+        drawn[number] = first + offset if total > 0 else -1

@@ -1,0 +1,85 @@
+"""Rows rounded to int16, as a filter: their distances cost half as much and bound the true ones.
+
+A row is centred, scaled, pulled onto a ball if it lies outside (by its *excess*), and rounded. On the ball
+every squared distance fits int32, so integer arithmetic gives it exactly. Rounding moves a row by at most
+sqrt(columns) / 2, and pulling never moves two rows apart. By the triangle inequality, in scaled units,
+
+    rounded - slack <= true distance <= rounded + slack + both excesses.
+"""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from ..backend import Array
+from .jit import kernel
+from .panels import read_only
+from .pool import Pool
+
+_BALL = 23170  # its diameter squared is just under 2**31
+_SAMPLE = 256
+
+
+class Quantized(NamedTuple):
+    words: Array  # (rows, pairs of columns) int32, each holding two int16
+    norms: Array  # squared, int32
+    excess: Array  # float32
+
+
+class Grid:
+    """Fitted to a sample. A poor fit makes the filter pass more rows, never wrong ones."""
+
+    def __init__(self, X: Array) -> None:
+        sample = X[:: max(1, len(X) // _SAMPLE)]
+        middle = len(sample) // 2
+        self.origin = np.partition(sample, middle, axis=0)[middle].copy()
+        centered = np.subtract(sample, self.origin, dtype=np.float64)
+        lengths = np.sort(np.einsum("ij,ij->i", centered, centered))
+        lengths = lengths[lengths > 0]
+        # A few far outliers must not coarsen the grid for all.
+        radius = math.sqrt(min(lengths[-1], 64 * lengths[len(lengths) * 98 // 100])) if len(lengths) else 1.0
+        self.scale = float(X.dtype.type(min(_BALL / (1.5 * radius), math.sqrt(np.finfo(X.dtype).max))))
+        # One unit covers the arithmetic of the rounding itself, and of bounds kept in float32.
+        self.slack = math.sqrt(X.shape[1]) + 1
+        # Directly computed distances round too: by this factor two must differ to be sure of their order.
+        self.stretch = 1 + (X.shape[1] + 8) * 2.0**-23
+
+    def quantize(self, X: Array, pool: Pool) -> Quantized:
+        shorts = np.empty((len(X), X.shape[1] + X.shape[1] % 2), np.int16)
+        result = Quantized(shorts.view(np.int32), np.empty(len(X), np.int32), np.empty(len(X), np.float32))
+        arguments = (read_only(X), self.origin, X.dtype.type(self.scale), shorts, result.norms, result.excess)
+        pool.run(
+            lambda start, stop: _round_rows(*arguments, start, stop), len(X), 1 + (1 << 20) // X.shape[1]
+        )
+        return result
+
+
+@kernel
+def _round_rows(
+    X: Array, origin: Array, scale: float, shorts: Array, norms: Array, excess: Array, start: int, stop: int
+) -> None:
+    n_columns, limit = X.shape[1], np.float32(30000)
+    rounding = math.sqrt(n_columns) / 2 + 1
+    radius, surely_inside = _BALL - rounding, (_BALL - 2 * rounding) ** 2
+    for row in range(start, stop):
+        shorts[row, -1], excess[row] = 0, 0
+        norm = 0
+        for column in range(n_columns):
+            value = np.float32((X[row, column] - origin[column]) * scale)
+            value = value if value < limit else limit
+            rounded = np.int32(np.rint(value if value > -limit else -limit))
+            shorts[row, column] = rounded
+            norm += int(rounded) * int(rounded)
+        if norm > surely_inside:
+            squares = 0.0
+            for column in range(n_columns):
+                squares += (np.float64(X[row, column]) - origin[column]) ** 2
+            length, norm = math.sqrt(squares), 0
+            shrunk = min(float(scale), radius / length)
+            for column in range(n_columns):
+                rounded = np.int32(np.rint((np.float64(X[row, column]) - origin[column]) * shrunk))
+                shorts[row, column] = rounded
+                norm += int(rounded) * int(rounded)
+            excess[row] = max(length * scale - radius, 0.0)
+        norms[row] = norm
