@@ -67,13 +67,13 @@ class Partition(Protocol):
         """A point among the rows. Sums are taken from it, so that rows far from 0 lose no precision."""
 
     def assign(self, centers: Array) -> Array:
-        """Each row's nearest centre, exactly; of equally near ones, the first. The next call may reuse the array."""
+        """Each row's nearest centre, exactly, ties to the first. The next call may reuse the array."""
 
     def sums(self, labels: Array, n_labels: int, *, afresh: bool = False) -> tuple[Array, int]:
-        """Per label, in float64: the weighted sum of its rows less `origin`, their weight, and how many have any.
+        """Per label, in float64: the weighted sum of rows less `origin`, the weight, and rows with weight.
 
-        Also counts the rows whose label changed since the last call. Only those need be summed again, unless
-        `afresh`, which is free of the rounding left by rows that came and went. Every run gives the same bits.
+        Also counts the rows whose label changed since the last call. Only those need be summed again,
+        unless `afresh`, which is free of the rounding left by rows that came and went. Sums repeat exactly.
         """
 
     def costs(self, centers: Array, labels: Array) -> Array:
@@ -85,8 +85,8 @@ class Partition(Protocol):
     def rows(self, numbers: Array) -> Array:
         """These few rows, dense and on the host."""
 
-    def seeding(self, first: int) -> "Seeding":
-        """Start from this row as the only seed."""
+    def seeding(self, first: int, closest: Array | None = None) -> "Seeding":
+        """Start from this row as a seed and, if given, from each row's squared distance to other seeds."""
 
 
 class Seeding(Protocol):
@@ -94,6 +94,10 @@ class Seeding(Protocol):
 
     Potentials may be off by a few percent, and share one unknown factor; a seed's copies have exactly 0.
     """
+
+    @property
+    def potential(self) -> float:
+        """Of all rows together."""
 
     def draw(self, uniforms: Array) -> Array:
         """A row for each number in [0, 1), as likely as its potential; -1 when no row has any."""

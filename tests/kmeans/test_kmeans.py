@@ -96,6 +96,18 @@ def test_default_start_is_as_good_as_scikit_learns():
     assert ours <= 1.005 * theirs
 
 
+@pytest.mark.parametrize("make_rows", [np.asarray, sparse.csr_array])
+def test_default_start_on_many_rows_misses_no_lone_outlier_or_small_cluster(make_rows):
+    X, truth = make_blobs([20_000, 30, 30, 1, 1], centers=np.diag([0, 300, -300, 1e4, 1e9]), random_state=0)
+
+    assert adjusted_rand_score(truth, KMeans(5, random_state=0).fit_predict(make_rows(X))) == 1
+
+
+def test_default_start_on_many_copies_of_few_rows():
+    with pytest.warns(ConvergenceWarning, match="only 3 distinct"):
+        assert KMeans(5, random_state=0).fit(np.arange(30_000)[:, None] % 3).inertia_ == 0
+
+
 def test_restarts_share_their_first_runs():
     X = oracles.make_points("random", 400, 2)
 

@@ -5,7 +5,7 @@ from numpy.typing import ArrayLike
 
 
 def elbow(inertias: ArrayLike) -> int:
-    """The k at which the inertia for k = 1, 2, ... lies farthest below the line from its first to its last."""
+    """Of inertias for k = 1, 2, ..., the k farthest below the line from the first to the last."""
     curve = np.minimum.accumulate(np.asarray(inertias, dtype=np.float64))
     if curve[0] == curve[-1]:
         return 1

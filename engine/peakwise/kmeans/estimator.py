@@ -186,6 +186,7 @@ class KMeans(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin, Ba
     def _fit(self, problem: Problem) -> None:
         n_rows, seed = problem.X.shape[0], self._draw_seed()
         tolerance = self.tol and self.tol * problem.mean_variance()
+        self.inertia_curve_: Array | None = None
         if isinstance(self.n_clusters, str):
             counts = range(1, min(self.max_clusters, n_rows) + 1)
             # Keeping every solution's labels would cost more memory than solving once more costs time.
@@ -194,17 +195,17 @@ class KMeans(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin, Ba
         elif self.n_clusters > n_rows:
             raise ValueError(f"n_samples={n_rows} should be >= n_clusters={self.n_clusters}.")
         else:
-            k, self.inertia_curve_ = int(self.n_clusters), None
+            k = int(self.n_clusters)
         best = self._best_run(problem, k, seed, tolerance)
         if (n_found := np.count_nonzero(best.totals)) < k:
-            message = f"Found only {n_found} distinct clusters for n_clusters={k}; X may have no more distinct rows."
+            message = f"Found only {n_found} distinct clusters of {k}; X may have no more distinct rows."
             warnings.warn(message, ConvergenceWarning, stacklevel=3)
         self._publish(problem, best)
 
     def _draw_seed(self) -> int:
         if self.random_state is None:
             return int(np.random.default_rng().integers(2**32))
-        if isinstance(self.random_state, Integral) and self.random_state >= 0:
+        if isinstance(self.random_state, int | np.integer) and self.random_state >= 0:
             return int(self.random_state)
         return int(check_random_state(self.random_state).randint(2**31))
 
@@ -235,7 +236,7 @@ class KMeans(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin, Ba
             if self.init in RANDOM_STARTS:
                 return RANDOM_STARTS[self.init](problem, k, random)
             return self._density_peaks(problem, k)
-        given = self.init
+        given: Any = self.init
         if callable(given):
             given = given(problem.X, k, random_state=np.random.RandomState(random.integers(2**32)))
         centers = check_array(given, dtype=np.float64, input_name="init")

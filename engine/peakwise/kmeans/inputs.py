@@ -23,9 +23,9 @@ def check_rows(X: ArrayLike, estimator: Any, *, reset: bool) -> Array:
 
 def unit_rows(backend: Backend, rows: Array) -> Array:
     """A row of zeros has no direction, and stays as it is."""
-    if sparse.issparse(rows):
-        lengths = np.sqrt(np.ravel(rows.astype(np.float64).power(2).sum(axis=1)))
-        return (sparse.diags_array(1 / np.where(lengths > 0, lengths, 1)) @ rows).astype(rows.dtype).tocsr()
     xp, origin = backend.xp, np.zeros((1, rows.shape[1]))
-    lengths = xp.sqrt(backend.partition(rows, None).costs(origin, xp.zeros(len(rows), np.int32)))
-    return rows / xp.where(lengths > 0, lengths, 1).astype(rows.dtype)[:, None]
+    squares = backend.partition(rows, None).costs(origin, xp.zeros(rows.shape[0], np.int32))
+    lengths = xp.sqrt(xp.where(squares > 0, squares, 1)).astype(rows.dtype)
+    if isinstance(rows, sparse.csr_array | sparse.csr_matrix):
+        return sparse.diags_array(1 / lengths, format="csr") @ rows
+    return rows / lengths[:, None]

@@ -6,22 +6,67 @@ import numpy as np
 from numpy.random import Generator
 
 from peakwise_kernels import Array
-from peakwise_kernels.backend import MAX_CANDIDATES
+from peakwise_kernels.backend import MAX_CANDIDATES, Seeding
 
 from .lloyd import Problem
 
+_MIN_JUDGES = 8192
+_JUDGES_PER_CENTER = 24
+_REDRAW_SHARE = 1 / 8
+
 
 def greedy_plus_plus(problem: Problem, k: int, random: Generator) -> Array:
-    """k-means++ that keeps the best of several candidates for each centre (Arthur and Vassilvitskii, 2007)."""
-    seeds = [int(_draw_rows(problem, 1, random)[0])]
-    seeding = problem.partition.seeding(seeds[0]) if k > 1 else None
-    while seeding is not None and len(seeds) < k:
+    """k-means++ (Arthur and Vassilvitskii, 2007) that keeps the best of several candidates for each centre.
+
+    A pass over many rows for each centre would cost more than all the rounds. So candidates come from, and
+    are judged on, rows drawn by their potential; these are drawn anew whenever the potential has shrunk.
+    """
+    partition, xp, n_rows = problem.partition, problem.backend.xp, problem.X.shape[0]
+    seeds, size = [int(_draw_rows(problem, 1, random)[0])], max(_MIN_JUDGES, _JUDGES_PER_CENTER * k)
+    if n_rows <= 2 * size:
+        seeds += _add_seeds(problem, partition.seeding(seeds[0]), 1, k, 0, random) if k > 1 else []
+        return partition.rows(np.resize(seeds, k))
+    closest, newest = xp.full(n_rows, np.inf), seeds
+    while newest and len(seeds) < k:
+        centers = partition.rows(np.array(newest))
+        labels = partition.assign(centers) if len(newest) > 1 else xp.zeros(n_rows, np.int32)
+        closest = xp.minimum(closest, partition.costs(centers, labels))
+        judges, weights = _draw_judges(problem, closest, size, random)
+        # A seed goes first, with no weight: seeding starts from one.
+        judges, weights = np.append(seeds[0], judges), problem.backend.asarray(np.append(0, weights))
+        chosen = problem.backend.asarray(judges)
+        seeding = problem.backend.partition(problem.X[chosen], weights).seeding(0, closest[chosen])
+        newest = judges[_add_seeds(problem, seeding, len(seeds), k, _REDRAW_SHARE, random)].tolist()
+        seeds += newest
+    return partition.rows(np.resize(seeds, k))
+
+
+def _add_seeds(
+    problem: Problem, seeding: Seeding, n_seeds: int, k: int, least_share: float, random: Generator
+) -> list[int]:
+    """Go on to k seeds, or until the potential has fallen to this share."""
+    seeds: list[int] = []
+    floor = seeding.potential * least_share
+    while n_seeds + len(seeds) < k and seeding.potential > floor:
         candidates = seeding.draw(random.random(MAX_CANDIDATES))
         if candidates.max() < 0:
-            break  # every row is a seed already
+            break
         seeds.append(seeding.keep_best(candidates[candidates >= 0]))
-        problem.backend.report("starting centres", len(seeds), k)
-    return problem.partition.rows(np.resize(seeds, k))
+        problem.backend.report("starting centres", n_seeds + len(seeds), k)
+    return seeds
+
+
+def _draw_judges(problem: Problem, closest: Array, size: int, random: Generator) -> tuple[Array, Array]:
+    """Rows as likely as their potential, with weights under which they stand for all rows."""
+    backend = problem.backend
+    ends = backend.xp.cumsum(closest if problem.weights is None else closest * problem.weights)
+    if not (total := float(ends[-1])):
+        return np.empty(0, np.int64), np.empty(0)
+    targets = backend.asarray((np.arange(size) + random.random(size)) * (total * (1 - 1e-15) / size))
+    judges, counts = np.unique(
+        backend.to_host(backend.xp.searchsorted(ends, targets, "right")), return_counts=True
+    )
+    return judges, counts / backend.to_host(closest[backend.asarray(judges)])
 
 
 def forgy(problem: Problem, k: int, random: Generator) -> Array:
@@ -44,7 +89,7 @@ def _draw_rows(problem: Problem, count: int, random: Generator) -> Array:
         return random.choice(problem.X.shape[0], count, replace=False)
     weights = problem.backend.to_host(problem.weights)
     chances = weights / weights.sum()
-    return random.choice(len(weights), min(count, np.count_nonzero(chances)), replace=False, p=chances)
+    return random.choice(len(weights), min(count, int(np.count_nonzero(chances))), replace=False, p=chances)
 
 
 RANDOM_STARTS: dict[str, Callable[[Problem, int, Generator], Array]] = {

@@ -1,7 +1,8 @@
 """Explicit vectors for numba kernels, as portable LLVM IR.
 
-A vector has `LANES` or `LEAF` elements of any type, in as many registers as that takes. Arithmetic and comparison
-use Python's operators, never fused or reordered, so every CPU rounds alike. Offsets are flat and unchecked.
+A vector has `LANES` or `LEAF` elements of any type, in as many registers as that takes. Arithmetic and
+comparison use Python's operators, never fused or reordered, so every CPU rounds alike. Offsets are flat and
+unchecked.
 """
 
 import math

@@ -219,7 +219,7 @@ def _list_rows(bounds: Bounds, scratch: Scratch, first: int, group: int, at_home
 
 @inlined
 def _open_rows(excess: Array, bounds: Bounds, scratch: Scratch, first: int, size: int) -> None:
-    """A row whose bounds still prove its label is closed: it has no home group, and an upper bound of -inf."""
+    """Close the rows whose bounds still prove their label: no home group, and an upper bound of -inf."""
     rows, n_groups = scratch.rows, bounds.lower.shape[1]
     for row in range(size):
         label = peek(bounds.labels, first + row)

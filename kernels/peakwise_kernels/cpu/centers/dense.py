@@ -70,8 +70,8 @@ class DensePartition:
     def rows(self, numbers: Array) -> Array:
         return self.X[numbers]
 
-    def seeding(self, first: int) -> Seeding:
-        return DenseSeeding(self.X, self.weights, self.grid, self.rounded, first, self.pool)
+    def seeding(self, first: int, closest: Array | None = None) -> Seeding:
+        return DenseSeeding(self.X, self.weights, self.grid, self.rounded, first, closest, self.pool)
 
 
 @inlined

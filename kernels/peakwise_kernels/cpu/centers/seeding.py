@@ -22,13 +22,22 @@ _CEILING = 1e35  # a block of such potentials still sums in float32
 
 class DenseSeeding:
     def __init__(
-        self, X: Array, weights: Array, grid: Grid, rounded: Quantized, first: int, pool: Pool
+        self,
+        X: Array,
+        weights: Array,
+        grid: Grid,
+        rounded: Quantized,
+        first: int,
+        closest: Array | None,
+        pool: Pool,
     ) -> None:
         self.X, self.grid, self.rounded, self.pool = X, grid, rounded, pool
         self.weights = (
-            (weights / weights.max()).astype(np.float32) if len(weights) else np.empty(0, np.float32)
+            (weights / (weights.max() or 1)).astype(np.float32) if len(weights) else np.empty(0, np.float32)
         )
         self.closest = np.full(len(X), _CEILING, np.float32)  # squared, in the grid's units, but for `newest`
+        if closest is not None:
+            self.closest[:] = np.minimum(closest * grid.scale * grid.scale, _CEILING)
         self.newest = first
         self.keep_best(np.array([first]))
 
@@ -53,6 +62,7 @@ class DenseSeeding:
         self.pool.run(measure, len(self.X), BLOCK * (1 + 8192 // (self.X.shape[1] + 32)))
         best = 1 + int(potentials.sum(axis=0, dtype=np.float64)[1:].argmin())
         self.newest, self.block_ends = int(lanes[best]), potentials[:, best].cumsum(dtype=np.float64)
+        self.potential = float(self.block_ends[-1])
         return self.newest
 
 

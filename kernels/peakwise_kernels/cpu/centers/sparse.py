@@ -68,13 +68,13 @@ class SparsePartition:
     def rows(self, numbers: Array) -> Array:
         return self.X[numbers].toarray().astype(self.dtype)
 
-    def seeding(self, first: int) -> Seeding:
-        return SparseSeeding(self, first)
+    def seeding(self, first: int, closest: Array | None = None) -> Seeding:
+        return SparseSeeding(self, first, np.full(self.n_rows, np.inf) if closest is None else closest)
 
 
 class SparseSeeding:
-    def __init__(self, partition: SparsePartition, first: int) -> None:
-        self.partition, self.closest = partition, np.full(partition.n_rows, np.inf)
+    def __init__(self, partition: SparsePartition, first: int, closest: Array) -> None:
+        self.partition, self.closest = partition, closest
         self.keep_best(np.array([first]))
 
     def draw(self, uniforms: Array) -> Array:
@@ -92,6 +92,7 @@ class SparseSeeding:
             np.minimum(squared, self.closest[rows, None], out=closest[rows])
 
         self.partition.each_block(self.partition.rows(candidates), lower)
-        best = np.einsum("i,ij->j", self.partition.weights, closest).argmin()
-        self.closest = closest[:, best].copy()
+        potentials = np.einsum("i,ij->j", self.partition.weights, closest)
+        best = potentials.argmin()
+        self.closest, self.potential = closest[:, best].copy(), float(potentials[best])
         return int(candidates[best])
