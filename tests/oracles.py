@@ -7,6 +7,7 @@ import pytest
 
 SHARED_DATA = Path(__file__).parents[2] / "shared" / "data"
 KINDS = ["random", "tied", "duplicates", "far"]
+AWKWARD_KINDS = [*KINDS, "outliers", "tails", "two scales"]
 
 
 def load_labelled(name):
@@ -23,8 +24,13 @@ def load_labelled(name):
 
 def make_points(kind, n_rows, n_columns, dtype=np.float64, seed=0):
     random = np.random.default_rng(seed)
-    if kind == "random":
-        return random.normal(size=(n_rows, n_columns)).astype(dtype)
+    if kind in ("random", "outliers", "tails", "two scales"):
+        X = random.normal(size=(n_rows, n_columns)) ** (7 if kind == "tails" else 1)
+        if kind == "outliers":
+            X[1::97] *= 1e6
+        if kind == "two scales":
+            X[::2] = X[::2] * 1e-4 + 100
+        return X.astype(dtype)
     if kind == "duplicates":
         few = random.normal(size=(n_rows // 8 + 2, n_columns))
         return few[np.minimum(random.geometric(4 / (len(few) + 4), n_rows), len(few)) - 1].astype(dtype)

@@ -8,29 +8,13 @@ from peakwise_kernels import select_backend
 from tests import oracles
 
 
-def awkward_points(kind, n_rows, n_columns, dtype):
-    if kind in oracles.KINDS:
-        return oracles.make_points(kind, n_rows, n_columns, dtype)
-    X = oracles.make_points("random", n_rows, n_columns, dtype)
-    if kind == "outliers":
-        X[1::97] *= 1e6
-    elif kind == "tails":
-        X **= 7
-    elif kind == "two scales":
-        X[::2] = X[::2] * 1e-4 + 100
-    return X
-
-
-KINDS = [*oracles.KINDS, "outliers", "tails", "two scales"]
-
-
 @pytest.mark.parametrize("dtype", [np.float32, np.float64])
 @pytest.mark.parametrize(("n_columns", "k"), [(1, 3), (2, 150), (9, 40), (70, 50)])
-@pytest.mark.parametrize("kind", KINDS)
+@pytest.mark.parametrize("kind", oracles.AWKWARD_KINDS)
 def test_assign_is_exact_however_the_centers_move(device, kind, n_columns, k, dtype):
     backend, X, random = (
         select_backend(device),
-        awkward_points(kind, 700, n_columns, dtype),
+        oracles.make_points(kind, 700, n_columns, dtype),
         np.random.default_rng(0),
     )
     partition, centers = backend.partition(backend.asarray(X), None), X[:k].copy()
@@ -78,9 +62,9 @@ def test_costs_distances_and_rows(device):
     assert_array_equal(partition.rows(np.array([5, 2, 5])), X[[5, 2, 5]])
 
 
-@pytest.mark.parametrize("kind", KINDS)
+@pytest.mark.parametrize("kind", oracles.AWKWARD_KINDS)
 def test_seeding_keeps_the_best_candidate_and_draws_by_potential(device, kind):
-    backend, X = select_backend(device), awkward_points(kind, 600, 5, np.float32)
+    backend, X = select_backend(device), oracles.make_points(kind, 600, 5, np.float32)
     weights, random = np.arange(600) % 3 * 1.0, np.random.default_rng(0)
     squared = oracles.squared_distances(X.astype(float))
     seeding, closest = backend.partition(backend.asarray(X), backend.asarray(weights)).seeding(1), squared[1]

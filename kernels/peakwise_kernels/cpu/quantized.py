@@ -13,18 +13,27 @@ from typing import NamedTuple
 import numpy as np
 
 from ..backend import Array
-from .jit import kernel
-from .panels import read_only
+from .jit import inlined, kernel
+from .machine import LEAF
+from .panels import pack, padded, read_only
 from .pool import Pool
+from .vectors import full_like, load_leaf, pair_products, peek, store
 
 _BALL = 23170  # its diameter squared is just under 2**31
 _SAMPLE = 256
+QUAD = 4
 
 
 class Quantized(NamedTuple):
     words: Array  # (rows, pairs of columns) int32, each holding two int16
     norms: Array  # squared, int32
     excess: Array  # float32
+
+
+class QuantizedLeaves(NamedTuple):
+    words: Array  # panels
+    norms: Array
+    excess: Array
 
 
 class Grid:
@@ -53,6 +62,41 @@ class Grid:
             lambda start, stop: _round_rows(*arguments, start, stop), len(X), 1 + (1 << 20) // X.shape[1]
         )
         return result
+
+
+def pack_quantized(rows: Quantized, order: Array, pool: Pool) -> QuantizedLeaves:
+    norms, excess = padded(rows.norms[order], np.int32), padded(rows.excess[order], np.float32)
+    return QuantizedLeaves(pack(rows.words, order, pool, spare=0), norms, excess)
+
+
+@inlined
+def rounded_quad(
+    words: Array,
+    norms: Array,
+    rows: tuple[int, int, int, int],
+    leaves: QuantizedLeaves,
+    leaf: int,
+    out: Array,
+    at: int,
+) -> None:
+    """Write the quantized squared distances of four rows and a leaf to `out[:, at : at + LEAF]`.
+
+    The leaf fills the lanes, so any four rows can be picked.
+    """
+    n_pairs, panel = words.shape[1], leaf * words.shape[1] * LEAF
+    leaf_norms = load_leaf(leaves.norms, leaf * LEAF)
+    a = b = c = d = full_like(leaf_norms, 0)
+    for pair in range(n_pairs):
+        lanes = load_leaf(leaves.words, panel + pair * LEAF)
+        a = a + pair_products(lanes, full_like(lanes, peek(words, rows[0] * n_pairs + pair)))
+        b = b + pair_products(lanes, full_like(lanes, peek(words, rows[1] * n_pairs + pair)))
+        c = c + pair_products(lanes, full_like(lanes, peek(words, rows[2] * n_pairs + pair)))
+        d = d + pair_products(lanes, full_like(lanes, peek(words, rows[3] * n_pairs + pair)))
+    stride = out.shape[1]
+    store(out, at, leaf_norms + full_like(a, peek(norms, rows[0])) - a - a)
+    store(out, at + stride, leaf_norms + full_like(a, peek(norms, rows[1])) - b - b)
+    store(out, at + 2 * stride, leaf_norms + full_like(a, peek(norms, rows[2])) - c - c)
+    store(out, at + 3 * stride, leaf_norms + full_like(a, peek(norms, rows[3])) - d - d)
 
 
 @kernel

@@ -21,6 +21,7 @@ from .ranking import invert
 from .reducers.foreign import HighestForeign
 from .reducers.nearest import Nearest
 from .reducers.sums import GaussianSum, WeightWithin
+from .sieve import MIN_COLUMNS, MIN_QUERIES, make_sieve
 from .tiles import OPEN_PACKETS, STACK_DEPTH, scan_leaves, walk_tree
 
 _NO_KEY = 2**31 - 1
@@ -84,7 +85,7 @@ class Searches:
         weights = padded(weights, np.float64)
         limit = reduced_limit(index.metric, radius, index.panels.dtype, inclusive=False)
         reducer = WeightWithin(weights, kdtree.node_sums(weights), index.boxes, limit, np.empty_like(weights))
-        self._search(index, index.panels, len(index.order), lambda n_slots: reducer, "density")
+        self._search(index, index.panels, len(index.order), lambda n_slots: reducer, "density", sieved=True)
         return reducer.totals[: len(index.order)]
 
     def gaussian_sum(self, index: Index, weights: Array, radius: float) -> Array:
@@ -146,7 +147,7 @@ class Searches:
                 *shared, aligned((n_slots, k, LANES), dtype), aligned((n_slots, k, LANES), key_type)
             )
 
-        self._search(index, queries, len(targets), reducer, stage, effort=1 + k // 32)
+        self._search(index, queries, len(targets), reducer, stage, effort=1 + k // 32, sieved=True)
         return graph
 
     def _search(
@@ -157,20 +158,14 @@ class Searches:
         make_reducer: Callable[[int], Any],
         stage: str | None,
         effort: int = 1,
+        sieved: bool = False,
     ) -> None:
         panels, dtype = index.panels, index.panels.dtype
         measure = measure_for(index.metric, dtype)
 
         def scan(start: int, stop: int) -> None:
-            scan_leaves(
-                make_reducer(OPEN_PACKETS),
-                measure,
-                queries,
-                panels,
-                aligned((LEAF, LANES), dtype),
-                start,
-                stop,
-            )
+            tile, own_sieve = aligned((LEAF, LANES), dtype), sieve and sieve.with_own_scratch()
+            scan_leaves(make_reducer(OPEN_PACKETS), measure, queries, panels, tile, own_sieve, start, stop)
 
         def walk(start: int, stop: int) -> None:
             tile, gaps = aligned((LEAF, LANES), dtype), aligned((STACK_DEPTH, LANES), dtype)
@@ -190,6 +185,13 @@ class Searches:
             )
 
         if index.route == "tiles":
+            gains = (
+                sieved
+                and index.metric.sums_squares
+                and panels.shape[1] >= MIN_COLUMNS
+                and n_queries >= MIN_QUERIES
+            )
+            sieve = make_sieve(panels, len(index.order), queries, n_queries, self.pool) if gains else None
             self.pool.run(scan, n_queries, OPEN_PACKETS * LANES, stage)
         else:
             # Blocks shrink as queries get dearer, which keeps Ctrl-C prompt and threads evenly loaded.

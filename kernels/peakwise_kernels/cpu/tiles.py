@@ -6,12 +6,27 @@ to each row of a leaf. `scan_leaves` visits every leaf; `walk_tree` only those t
 
 from typing import NamedTuple, Protocol
 
+import numpy as np
+
 from ..backend import Array
 from .jit import inlined, kernel, method
 from .machine import LANES
 from .metrics import Measure, add_column
 from .panels import LEAF
-from .vectors import Vector, bits, broadcast, count_bits, full_like, load, maximum, peek, poke, store
+from .sieve import Sieve, sift
+from .vectors import (
+    Vector,
+    bits,
+    broadcast,
+    count_bits,
+    full_like,
+    load,
+    lowest_bit,
+    maximum,
+    peek,
+    poke,
+    store,
+)
 
 # A scan keeps this many packets open, so that a run of leaves is read from memory once for all.
 OPEN_PACKETS = 32
@@ -69,22 +84,54 @@ def _box_extremes(packet: Packet, boxes: Array, node: int, column: int) -> tuple
 
 
 @inlined
-def _fill_tile(packet: Packet, panels: Array, leaf: int, tile: Array) -> None:
+def _fill_four(
+    packet: Packet, panels: Array, leaf: int, rows: tuple[int, int, int, int], tile: Array
+) -> None:
+    """Four sums at once hide the latency of each addition."""
     measure = packet.measure
-    for quarter in range(LEAF // 4):
-        # Four sums at once hide the latency of each addition.
-        a = b = c = d = full_like(tile, 0)
-        for column in range(packet.n_columns):
-            queries = _load_queries(packet, column)
-            offset = (leaf * packet.n_columns + column) * LEAF + 4 * quarter
-            to_a, to_b = queries - broadcast(panels, offset), queries - broadcast(panels, offset + 1)
-            to_c, to_d = queries - broadcast(panels, offset + 2), queries - broadcast(panels, offset + 3)
-            a, b = add_column(measure, a, column, to_a, to_a), add_column(measure, b, column, to_b, to_b)
-            c, d = add_column(measure, c, column, to_c, to_c), add_column(measure, d, column, to_d, to_d)
-        store(tile, 4 * quarter * LANES, a)
-        store(tile, (4 * quarter + 1) * LANES, b)
-        store(tile, (4 * quarter + 2) * LANES, c)
-        store(tile, (4 * quarter + 3) * LANES, d)
+    a = b = c = d = full_like(tile, 0)
+    for column in range(packet.n_columns):
+        queries, offset = _load_queries(packet, column), (leaf * packet.n_columns + column) * LEAF
+        to_a, to_b = (
+            queries - broadcast(panels, offset + rows[0]),
+            queries - broadcast(panels, offset + rows[1]),
+        )
+        to_c, to_d = (
+            queries - broadcast(panels, offset + rows[2]),
+            queries - broadcast(panels, offset + rows[3]),
+        )
+        a, b = add_column(measure, a, column, to_a, to_a), add_column(measure, b, column, to_b, to_b)
+        c, d = add_column(measure, c, column, to_c, to_c), add_column(measure, d, column, to_d, to_d)
+    store(tile, rows[0] * LANES, a)
+    store(tile, rows[1] * LANES, b)
+    store(tile, rows[2] * LANES, c)
+    store(tile, rows[3] * LANES, d)
+
+
+@inlined
+def _fill_tile(packet: Packet, panels: Array, leaf: int, tile: Array) -> None:
+    for row in range(0, LEAF, 4):
+        _fill_four(packet, panels, leaf, (row, row + 1, row + 2, row + 3), tile)
+
+
+@inlined
+def _fill_rows(packet: Packet, panels: Array, leaf: int, wanted: int, tile: Array) -> None:
+    """Fill the rows whose bit is set. The others may be left infinitely far."""
+    for row in range(LEAF):
+        store(tile, row * LANES, full_like(tile, np.inf))
+    while wanted:
+        second = wanted & wanted - 1
+        third = second & second - 1
+        fourth = third & third - 1
+        last = 1 << LEAF - 1  # stands in where fewer than four are left
+        rows = (
+            lowest_bit(wanted),
+            lowest_bit(second | last),
+            lowest_bit(third | last),
+            lowest_bit(fourth | last),
+        )
+        _fill_four(packet, panels, leaf, rows, tile)
+        wanted = fourth & fourth - 1
 
 
 @inlined
@@ -107,7 +154,14 @@ def farthest_corner(packet: Packet, boxes: Array, node: int) -> Vector:
 
 @kernel
 def scan_leaves(
-    reducer: Reducer, measure: Measure, queries: Array, panels: Array, tile: Array, start: int, stop: int
+    reducer: Reducer,
+    measure: Measure,
+    queries: Array,
+    panels: Array,
+    tile: Array,
+    sieve: Sieve | None,
+    start: int,
+    stop: int,
 ) -> None:
     """Fold every leaf into the queries from `start` to `stop`, which are at most OPEN_PACKETS packets."""
     n_packets = (stop - start + LANES - 1) // LANES
@@ -118,7 +172,13 @@ def scan_leaves(
         for slot in range(n_packets):
             packet = Packet(measure, queries, panels.shape[1], start + slot * LANES, slot)
             for leaf in range(first_leaf, min(first_leaf + run, len(panels))):
-                _fill_tile(packet, panels, leaf, tile)
+                if sieve is None:
+                    _fill_tile(packet, panels, leaf, tile)
+                else:
+                    wanted = sift(sieve, packet.first, _reach(reducer, packet), leaf)
+                    if not wanted:
+                        continue
+                    _fill_rows(packet, panels, leaf, wanted, tile)
                 _fold(reducer, packet, leaf, tile)
     for slot in range(n_packets):
         _finish(reducer, Packet(measure, queries, panels.shape[1], start + slot * LANES, slot))

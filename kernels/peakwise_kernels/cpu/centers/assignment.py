@@ -16,9 +16,9 @@ from ...backend import Array
 from .. import kdtree
 from ..jit import inlined, kernel
 from ..machine import LANES, LEAF
-from ..panels import aligned, count_leaves, padded
+from ..panels import aligned, count_leaves, pack, padded
 from ..pool import Pool
-from ..quantized import Grid, Quantized
+from ..quantized import QUAD, Grid, Quantized, QuantizedLeaves, pack_quantized, rounded_quad
 from ..vectors import (
     Vector,
     bits,
@@ -36,7 +36,7 @@ from ..vectors import (
     update,
     where,
 )
-from .blocks import BLOCK, QUAD, Centers, exact_leaf, pack_centers, rounded_quad
+from .blocks import BLOCK, exact_leaf
 
 _FAR = 2**31 - 1
 # Beyond this, float32 bounds would round by more than the grid's slack allows.
@@ -100,14 +100,15 @@ class Assigner:
         _add_travel(self.centers, centers, self.grid.scale * self.grid.stretch, *bounds[3:6])
         if bounds.group_travel.max() > _MAX_TRAVEL:
             bounds.upper[:], bounds.lower[:], bounds.travel[:], bounds.group_travel[:] = np.inf, 0, 0, 0
-        packed = pack_centers(centers, self.order, self.grid, self.pool)
+        panels = pack(centers, self.order, self.pool)
+        packed = pack_quantized(self.grid.quantize(centers, self.pool), self.order, self.pool)
         bounds.tags[: len(centers)] = self.places + self.group_size * (packed.excess[: len(centers)] > 0)
 
         def assign_blocks(start: int, stop: int) -> None:
             rows, floats = np.full(_N_INTEGERS, _FAR, np.int32), np.zeros(_N_FLOATS, np.float32)
             scratch = rows, floats, aligned((QUAD, self.group_size), np.int32), np.empty(LEAF, centers.dtype)
             # Plain tuples are much quicker to pass than named ones.
-            _assign(self.X, *self.rounded, tuple(packed), tuple(bounds), scratch, start, stop)
+            _assign(self.X, *self.rounded, panels, tuple(packed), tuple(bounds), scratch, start, stop)
 
         blocks = min(max((1 << 22) // (centers.size + 1024), 1), 128, max(len(self.X) // BLOCK // 16, 16))
         self.pool.run(assign_blocks, len(self.X), blocks * BLOCK)
@@ -146,7 +147,13 @@ def _at_most(bounds: Bounds, keys: Vector, group_size: int, row_excess: Vector) 
 
 @inlined
 def _measure_group(
-    rounded: Quantized, centers: Centers, bounds: Bounds, scratch: Scratch, first: int, group: int, count: int
+    rounded: Quantized,
+    centers: QuantizedLeaves,
+    bounds: Bounds,
+    scratch: Scratch,
+    first: int,
+    group: int,
+    count: int,
 ) -> None:
     """Find the two lowest keys in the group for each listed row."""
     rows, quad, size = scratch.rows, scratch.quad, scratch.quad.shape[1]
@@ -244,14 +251,14 @@ def _open_rows(excess: Array, bounds: Bounds, scratch: Scratch, first: int, size
 
 
 @inlined
-def _settle(X: Array, centers: Centers, bounds: Bounds, scratch: Scratch, first: int, row: int) -> int:
+def _settle(X: Array, panels: Array, bounds: Bounds, scratch: Scratch, first: int, row: int) -> int:
     """The nearest centre by direct differences, among the groups that may hold it."""
     nearest, label, leaves = np.inf, 0, scratch.quad.shape[1] // LEAF
     for group in range(bounds.lower.shape[1]):
         if bounds.lower[first // BLOCK, group, row] - bounds.group_travel[group] > scratch.floats[row]:
             continue
-        for leaf in range(group * leaves, min((group + 1) * leaves, len(centers.panels))):
-            store(scratch.exact, 0, exact_leaf(X, first + row, centers.panels, leaf))
+        for leaf in range(group * leaves, min((group + 1) * leaves, len(panels))):
+            store(scratch.exact, 0, exact_leaf(X, first + row, panels, leaf))
             for lane in range(LEAF):
                 squared, name = scratch.exact[lane], peek(bounds.names, leaf * LEAF + lane)
                 if squared < nearest or (squared == nearest and name < label):
@@ -265,13 +272,14 @@ def _assign(
     words: Array,
     norms: Array,
     excess: Array,
+    panels: Array,
     center_parts: Array,
     bound_parts: Array,
     scratch_parts: Array,
     start: int,
     stop: int,
 ) -> None:
-    rounded, centers = Quantized(words, norms, excess), Centers(*center_parts)
+    rounded, centers = Quantized(words, norms, excess), QuantizedLeaves(*center_parts)
     bounds, scratch = Bounds(*bound_parts), Scratch(*scratch_parts)
     rows, n_groups, size = scratch.rows, bounds.lower.shape[1], scratch.quad.shape[1]
     for first in range(start, stop, BLOCK):
@@ -296,7 +304,7 @@ def _assign(
                     others = peek(scratch.floats, _OTHERS + row)
                     poke(bounds.lower, (first // BLOCK * n_groups + group) * BLOCK + row, others)
                 else:
-                    label = _settle(X, centers, bounds, scratch, first, row)
+                    label = _settle(X, panels, bounds, scratch, first, row)
                 poke(bounds.labels, first + row, label)
                 poke(bounds.upper, first + row, peek(scratch.floats, row) - peek(bounds.travel, label))
                 opened &= opened - 1

@@ -9,11 +9,11 @@ import numpy as np
 from ...backend import Array
 from ..jit import kernel
 from ..machine import LEAF
-from ..panels import aligned
+from ..panels import aligned, pack
 from ..pool import Pool
-from ..quantized import Grid, Quantized
+from ..quantized import QUAD, Grid, Quantized, QuantizedLeaves, pack_quantized, rounded_quad
 from ..vectors import bits, full_like, load_leaf, minimum, peek, poke, store, to_float32
-from .blocks import BLOCK, QUAD, Centers, exact_leaf, pack_centers, rounded_quad, squared_distance
+from .blocks import BLOCK, exact_leaf, squared_distance
 
 # Quantized distances this many times their slack are good enough; shorter ones are computed directly.
 _TRUSTED = 32
@@ -50,14 +50,16 @@ class DenseSeeding:
     def keep_best(self, candidates: Array) -> int:
         lanes = np.full(LEAF, candidates[0])
         lanes[0], lanes[1 : len(candidates) + 1] = self.newest, candidates
-        packed = tuple(pack_centers(self.X[lanes], np.arange(LEAF, dtype=np.int32), self.grid, self.pool))
+        centers, order = self.X[lanes], np.arange(LEAF, dtype=np.int32)
+        panels = pack(centers, order, self.pool)
+        packed = tuple(pack_quantized(self.grid.quantize(centers, self.pool), order, self.pool))
         potentials = np.empty((-(-len(self.X) // BLOCK), LEAF), np.float32)
         trusted = min((_TRUSTED * self.grid.slack) ** 2, 2.0**31 - 1)
 
         def measure(start: int, stop: int) -> None:
             scratch = aligned((QUAD, LEAF), np.int32), np.empty(LEAF, np.float32)
             state = self.weights, self.closest, self.grid.scale, trusted
-            _measure(self.X, *self.rounded, packed, *state, *scratch, potentials, start, stop)
+            _measure(self.X, *self.rounded, panels, packed, *state, *scratch, potentials, start, stop)
 
         self.pool.run(measure, len(self.X), BLOCK * (1 + 8192 // (self.X.shape[1] + 32)))
         best = 1 + int(potentials.sum(axis=0, dtype=np.float64)[1:].argmin())
@@ -72,6 +74,7 @@ def _measure(
     words: Array,
     norms: Array,
     excess: Array,
+    panels: Array,
     center_parts: Array,
     weights: Array,
     closest: Array,
@@ -83,7 +86,7 @@ def _measure(
     start: int,
     stop: int,
 ) -> None:
-    centers = Centers(*center_parts)
+    centers = QuantizedLeaves(*center_parts)
     zero = full_like(load_leaf(lanes, 0), 0)
     any_pulled_in = bits(load_leaf(centers.excess, 0) > zero)
     for first in range(start, stop, BLOCK):
@@ -103,7 +106,7 @@ def _measure(
                 doubtful = bits(squared < full_like(zero, trusted)) | any_pulled_in | (peek(excess, row) > 0)
                 # Quantized distances are lower bounds: where all are long, none improves on the nearest seed.
                 if doubtful and bits(squared <= full_like(zero, max(nearest, trusted))):
-                    exact = exact_leaf(X, row, centers.panels, 0)
+                    exact = exact_leaf(X, row, panels, 0)
                     squared = to_float32(exact * full_like(exact, scale) * full_like(exact, scale))
                 store(lanes, 0, squared)
                 nearest = lanes[0] if lanes[0] < nearest else nearest

@@ -1,0 +1,21 @@
+"""Scans wide and long enough for the low-precision filter, on rows that strain it."""
+
+import numpy as np
+import pytest
+from numpy.testing import assert_array_equal
+
+from peakwise_kernels import select_backend
+from tests import oracles
+
+
+@pytest.mark.parametrize("dtype", [np.float32, np.float64])
+@pytest.mark.parametrize("kind", oracles.AWKWARD_KINDS)
+def test_the_filter_loses_no_row(kind, dtype):
+    backend, X = select_backend("cpu"), oracles.make_points(kind, 601, 21, dtype)
+    index, queries = backend.build_index(X, "tiles"), X[::-1] * dtype(1.01)
+    distances = np.sqrt(oracles.squared_distances(X))
+    radius = float(np.quantile(distances[distances > 0], 0.02, method="lower"))
+
+    assert_array_equal(backend.neighbors(index, 5), oracles.nearest_rows(X, 5))
+    assert_array_equal(backend.query(index, queries, 2), oracles.nearest_rows(X, 2, queries))
+    assert_array_equal(backend.weight_within(index, np.ones(601), radius), (distances < radius).sum(axis=1))
