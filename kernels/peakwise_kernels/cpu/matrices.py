@@ -33,7 +33,7 @@ def distance_matrix(X: Array, Y: Array | None, measure: Any, pool: Pool) -> Arra
         end = bottom if Y is None else len(Y)
         for left in range(0, end, width):
             n_columns = min(width, end - left)
-            scan_leaves(reducer, measure, queries[left // LEAF :], rows, tile, None, 0, n_columns)
+            scan_leaves(reducer, measure, queries[left // LEAF :], rows, tile, 0, n_columns)
             _place(block, bottom - top, n_columns, result, top, left, Y is None)
 
     if Y is None:

@@ -21,7 +21,7 @@ from .ranking import invert
 from .reducers.foreign import HighestForeign
 from .reducers.nearest import Nearest
 from .reducers.sums import GaussianSum, WeightWithin
-from .sieve import MIN_COLUMNS, MIN_QUERIES, make_sieve
+from .sieve import MIN_COLUMNS, MIN_QUERIES, sieved_scan
 from .tiles import OPEN_PACKETS, STACK_DEPTH, scan_leaves, walk_tree
 
 _NO_KEY = 2**31 - 1
@@ -164,8 +164,8 @@ class Searches:
         measure = measure_for(index.metric, dtype)
 
         def scan(start: int, stop: int) -> None:
-            tile, own_sieve = aligned((LEAF, LANES), dtype), sieve and sieve.with_own_scratch()
-            scan_leaves(make_reducer(OPEN_PACKETS), measure, queries, panels, tile, own_sieve, start, stop)
+            tile = aligned((LEAF, LANES), dtype)
+            scan_leaves(make_reducer(OPEN_PACKETS), measure, queries, panels, tile, start, stop)
 
         def walk(start: int, stop: int) -> None:
             tile, gaps = aligned((LEAF, LANES), dtype), aligned((STACK_DEPTH, LANES), dtype)
@@ -184,14 +184,11 @@ class Searches:
                 stop,
             )
 
-        if index.route == "tiles":
-            gains = (
-                sieved
-                and index.metric.sums_squares
-                and panels.shape[1] >= MIN_COLUMNS
-                and n_queries >= MIN_QUERIES
-            )
-            sieve = make_sieve(panels, len(index.order), queries, n_queries, self.pool) if gains else None
+        sieved &= index.metric.sums_squares and panels.shape[1] >= MIN_COLUMNS and n_queries >= MIN_QUERIES
+        if index.route == "tiles" and sieved:
+            reducer = make_reducer(-(-n_queries // LANES))
+            sieved_scan(reducer, measure, queries, n_queries, panels, len(index.order), self.pool, stage)
+        elif index.route == "tiles":
             self.pool.run(scan, n_queries, OPEN_PACKETS * LANES, stage)
         else:
             # Blocks shrink as queries get dearer, which keeps Ctrl-C prompt and threads evenly loaded.

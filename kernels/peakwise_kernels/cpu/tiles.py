@@ -6,14 +6,11 @@ to each row of a leaf. `scan_leaves` visits every leaf; `walk_tree` only those t
 
 from typing import NamedTuple, Protocol
 
-import numpy as np
-
 from ..backend import Array
 from .jit import inlined, kernel, method
 from .machine import LANES
 from .metrics import Measure, add_column
 from .panels import LEAF
-from .sieve import Sieve, sift
 from .vectors import (
     Vector,
     bits,
@@ -21,7 +18,6 @@ from .vectors import (
     count_bits,
     full_like,
     load,
-    lowest_bit,
     maximum,
     peek,
     poke,
@@ -64,8 +60,8 @@ class Reducer(Protocol):
         """Write the packet's results."""
 
 
-_begin, _reach, _enter = method("begin"), method("reach"), method("enter")
-_priority, _fold, _finish = method("priority"), method("fold"), method("finish")
+begin, reach, enter = method("begin"), method("reach"), method("enter")
+priority, fold, finish = method("priority"), method("fold"), method("finish")
 
 
 @inlined
@@ -84,9 +80,7 @@ def _box_extremes(packet: Packet, boxes: Array, node: int, column: int) -> tuple
 
 
 @inlined
-def _fill_four(
-    packet: Packet, panels: Array, leaf: int, rows: tuple[int, int, int, int], tile: Array
-) -> None:
+def fill_four(packet: Packet, panels: Array, leaf: int, rows: tuple[int, int, int, int], tile: Array) -> None:
     """Four sums at once hide the latency of each addition."""
     measure = packet.measure
     a = b = c = d = full_like(tile, 0)
@@ -111,27 +105,7 @@ def _fill_four(
 @inlined
 def _fill_tile(packet: Packet, panels: Array, leaf: int, tile: Array) -> None:
     for row in range(0, LEAF, 4):
-        _fill_four(packet, panels, leaf, (row, row + 1, row + 2, row + 3), tile)
-
-
-@inlined
-def _fill_rows(packet: Packet, panels: Array, leaf: int, wanted: int, tile: Array) -> None:
-    """Fill the rows whose bit is set. The others may be left infinitely far."""
-    for row in range(LEAF):
-        store(tile, row * LANES, full_like(tile, np.inf))
-    while wanted:
-        second = wanted & wanted - 1
-        third = second & second - 1
-        fourth = third & third - 1
-        last = 1 << LEAF - 1  # stands in where fewer than four are left
-        rows = (
-            lowest_bit(wanted),
-            lowest_bit(second | last),
-            lowest_bit(third | last),
-            lowest_bit(fourth | last),
-        )
-        _fill_four(packet, panels, leaf, rows, tile)
-        wanted = fourth & fourth - 1
+        fill_four(packet, panels, leaf, (row, row + 1, row + 2, row + 3), tile)
 
 
 @inlined
@@ -159,7 +133,6 @@ def scan_leaves(
     queries: Array,
     panels: Array,
     tile: Array,
-    sieve: Sieve | None,
     start: int,
     stop: int,
 ) -> None:
@@ -167,21 +140,15 @@ def scan_leaves(
     n_packets = (stop - start + LANES - 1) // LANES
     run = max(1, _VALUES_PER_RUN // (panels.shape[1] * LEAF))
     for slot in range(n_packets):
-        _begin(reducer, Packet(measure, queries, panels.shape[1], start + slot * LANES, slot))
+        begin(reducer, Packet(measure, queries, panels.shape[1], start + slot * LANES, slot))
     for first_leaf in range(0, len(panels), run):
         for slot in range(n_packets):
             packet = Packet(measure, queries, panels.shape[1], start + slot * LANES, slot)
             for leaf in range(first_leaf, min(first_leaf + run, len(panels))):
-                if sieve is None:
-                    _fill_tile(packet, panels, leaf, tile)
-                else:
-                    wanted = sift(sieve, packet.first, _reach(reducer, packet), leaf)
-                    if not wanted:
-                        continue
-                    _fill_rows(packet, panels, leaf, wanted, tile)
-                _fold(reducer, packet, leaf, tile)
+                _fill_tile(packet, panels, leaf, tile)
+                fold(reducer, packet, leaf, tile)
     for slot in range(n_packets):
-        _finish(reducer, Packet(measure, queries, panels.shape[1], start + slot * LANES, slot))
+        finish(reducer, Packet(measure, queries, panels.shape[1], start + slot * LANES, slot))
 
 
 @kernel
@@ -205,7 +172,7 @@ def walk_tree(
     first_leaf = len(boxes) // 2
     for first in range(start, stop, LANES):
         packet = Packet(measure, queries, panels.shape[1], first, 0)
-        _begin(reducer, packet)
+        begin(reducer, packet)
         searched = first_leaf + first // LEAF if own_rows else 1
         poke(nodes, 0, searched)
         store(gaps, 0, full_like(gaps, 0))
@@ -217,21 +184,21 @@ def walk_tree(
             else:
                 node, gap = searched ^ 1, _gap(packet, boxes, searched ^ 1)
                 searched >>= 1
-            if not _enter(reducer, packet, node, gap):
+            if not enter(reducer, packet, node, gap):
                 continue
             if node >= first_leaf:
                 if node - first_leaf < len(panels):
                     _fill_tile(packet, panels, node - first_leaf, tile)
-                    _fold(reducer, packet, node - first_leaf, tile)
+                    fold(reducer, packet, node - first_leaf, tile)
                 continue
             left, right = _gap(packet, boxes, 2 * node), _gap(packet, boxes, 2 * node + 1)
             votes = count_bits(bits(right < left)) - count_bits(bits(left < right))
             if votes == 0:
-                votes = _priority(reducer, 2 * node) - _priority(reducer, 2 * node + 1)
+                votes = priority(reducer, 2 * node) - priority(reducer, 2 * node + 1)
             # Which child goes where is unpredictable, so it is arithmetic and not a branch.
             right_first = int(votes > 0)
-            reach = _reach(reducer, packet)
-            push_left, push_right = int(bits(left <= reach) != 0), int(bits(right <= reach) != 0)
+            limit = reach(reducer, packet)
+            push_left, push_right = int(bits(left <= limit) != 0), int(bits(right <= limit) != 0)
             left_at = depth + (push_right & (1 - right_first) | 1 - push_left)
             right_at = 2 * depth + 1 - left_at
             poke(nodes, left_at, 2 * node)
@@ -239,4 +206,4 @@ def walk_tree(
             poke(nodes, right_at, 2 * node + 1)
             store(gaps, right_at * LANES, right)
             depth += push_left + push_right
-        _finish(reducer, packet)
+        finish(reducer, packet)
