@@ -75,14 +75,18 @@ class Space:
         return self.metric.distance(backend.to_host(self.metric.reduce(backend.xp, first - second)))
 
 
+def require_directions(has_direction: Array) -> None:
+    if not bool(has_direction.all()):
+        raise ValueError(
+            f"The row at index {int(has_direction.argmin())} is all zeros, so it has no direction and no "
+            "cosine distance. Drop such rows."
+        )
+
+
 class Directions(Space):
     def embed(self, backend: Backend, X: Array) -> Array:
         xp, X = backend.xp, backend.asarray(X)
-        if not bool((has_direction := X.any(axis=1)).all()):
-            raise ValueError(
-                f"The row at index {int(has_direction.argmin())} is all zeros, so it has no direction and no "
-                "cosine distance. Drop such rows."
-            )
+        require_directions(X.any(axis=1))
 
         def normalize(rows: Array) -> Array:
             # Scaled first, a row's squares cannot underflow, and its exact multiples become equal to it.

@@ -7,8 +7,9 @@ from numpy.typing import ArrayLike
 from scipy import sparse
 from sklearn.utils.validation import validate_data
 
-from peakwise_kernels import Array, Backend
+from peakwise_kernels import Array, Backend, Metric
 
+from ..distances.spaces import Directions, require_directions
 from ..validation import check_points
 
 
@@ -22,10 +23,8 @@ def check_rows(X: ArrayLike, estimator: Any, *, reset: bool) -> Array:
 
 
 def unit_rows(backend: Backend, rows: Array) -> Array:
-    """A row of zeros has no direction, and stays as it is."""
-    xp, origin = backend.xp, np.zeros((1, rows.shape[1]))
-    squares = backend.partition(rows, None).costs(origin, xp.zeros(rows.shape[0], np.int32))
-    lengths = xp.sqrt(xp.where(squares > 0, squares, 1)).astype(rows.dtype)
-    if isinstance(rows, sparse.csr_array | sparse.csr_matrix):
-        return sparse.diags_array(1 / lengths, format="csr") @ rows
-    return rows / lengths[:, None]
+    if not isinstance(rows, sparse.csr_array | sparse.csr_matrix):
+        return Directions(Metric("cosine")).embed(backend, rows)
+    lengths = np.sqrt(np.ravel(rows.astype(np.float64).power(2).sum(axis=1)))
+    require_directions(lengths > 0)
+    return (sparse.diags_array(1 / lengths, format="csr") @ rows).astype(rows.dtype)
