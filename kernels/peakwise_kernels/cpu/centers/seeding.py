@@ -58,7 +58,7 @@ class DenseSeeding:
 
         def measure(start: int, stop: int) -> None:
             scratch = aligned((QUAD, LEAF), np.int32), np.empty(LEAF, np.float32)
-            state = self.weights, self.closest, self.grid.scale, trusted
+            state: tuple[Array, Array, float, float] = self.weights, self.closest, self.grid.scale, trusted
             _measure(self.X, *self.rounded, panels, packed, *state, *scratch, potentials, start, stop)
 
         self.pool.run(measure, len(self.X), BLOCK * (1 + 8192 // (self.X.shape[1] + 32)))
