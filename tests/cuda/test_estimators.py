@@ -75,6 +75,7 @@ def test_device_arrays_in_give_device_arrays_out(cupy, device):
 
 def test_a_foreign_array_is_borrowed_on_the_current_stream(cupy):
     points = ForeignArray(cupy.asarray(blobs(100, 2)))
+    cupy.cuda.get_current_stream().synchronize()
 
     with cupy.cuda.Stream(non_blocking=True) as stream, borrowed(points) as array:
         assert array.data.ptr == points.array.data.ptr

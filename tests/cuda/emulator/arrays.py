@@ -29,7 +29,7 @@ class DeviceArray(np.lib.mixins.NDArrayOperatorsMixin):
             return getattr(self._values, name)
         if name not in METHODS:
             raise AttributeError(f"Device arrays have no {name!r}, or it is not yet known to work in CuPy.")
-        function = _cast if name == "astype" else getattr(np.ndarray, name)
+        function = {"astype": _cast, "argsort": _argsort}.get(name) or getattr(np.ndarray, name)
         return lambda *arguments, **options: on_device(
             self.machine, function, METHODS[name], (self, *arguments), options
         )
@@ -118,6 +118,10 @@ def _unwrap(value):
     if isinstance(value, np.ndarray | list):
         raise TypeError("A host array or list was mixed with device arrays.")
     return value
+
+
+def _argsort(values):
+    return values.argsort(kind="stable")
 
 
 def _cast(values, dtype, **options):
