@@ -3,7 +3,6 @@
 import os
 from pathlib import Path
 
-import duckdb
 import numpy as np
 
 PUBLISHED = Path(os.environ.get("PEAKWISE_DATA", Path(__file__).resolve().parents[3] / "shared" / "data"))
@@ -42,6 +41,8 @@ def published_names(folder):
 
 def published(name):
     """A set's columns as float64, and its labels if it has any."""
+    import duckdb  # the GPU benchmarks run where it is missing
+
     path = next(PUBLISHED.glob(f"*/{name}.*"), None)
     if path is None:
         raise FileNotFoundError(f"{name} is not under {PUBLISHED}; set PEAKWISE_DATA.")

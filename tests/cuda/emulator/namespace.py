@@ -39,6 +39,7 @@ class EmulatedCupy:
             Device=partial(Device, machine),
             Stream=partial(Stream, machine),
             get_current_stream=machine.current_stream,
+            set_allocator=lambda allocator: None,  # every array is a heap block of its own already
             memory=SimpleNamespace(OutOfMemoryError=OutOfMemoryError),
             runtime=SimpleNamespace(
                 getDevice=lambda: machine.current_device().id,

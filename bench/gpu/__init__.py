@@ -1,0 +1,1 @@
+"""GPU benchmarks, which `ci/gpu` runs: `python -m bench.gpu --help`."""

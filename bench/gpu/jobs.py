@@ -1,0 +1,95 @@
+"""The benchmarks. Data is on the device before the clock starts, and every job has run once."""
+
+import statistics
+import time
+from functools import partial
+
+from sklearn.metrics import adjusted_rand_score
+
+from peakwise import DensityPeaks, knn_graph
+from peakwise_kernels.cuda.backend import CudaBackend
+from peakwise_kernels.cuda.catalog import Tiling
+from peakwise_kernels.cuda.launcher import Launcher
+from peakwise_kernels.cuda.selfcheck import verify
+
+from ..suite.data import mixture
+from . import peers
+
+_K = 16
+_TREE_TILINGS = [Tiling(threads=threads) for threads in (32, 64, 128)]
+_FILTER_TILINGS = [
+    Tiling(),
+    Tiling(stages=2),
+    Tiling(leaves=2),
+    Tiling(steps=2, stages=4),
+    Tiling(filter_threads=256),
+    Tiling(filter_threads=256, steps=8),
+]
+
+
+class Bench:
+    def __init__(self, gpu, is_rehearsal):
+        self.gpu, self.is_rehearsal = gpu, is_rehearsal
+
+    def points(self, n_rows, n_columns):
+        X, truth = mixture(300 if self.is_rehearsal else n_rows, n_columns)
+        return self.gpu.cupy.asarray(X), truth
+
+    def measure(self, name, work, judge):
+        """Prints the median of three runs after a first, and the quality of the result."""
+        seconds = []
+        for _ in range(2 if self.is_rehearsal else 4):
+            self.gpu.synchronize()
+            start = time.perf_counter()
+            result = work()
+            self.gpu.synchronize()
+            seconds.append(time.perf_counter() - start)
+        median = statistics.median(seconds[1:])
+        timing = "rehearsed" if self.is_rehearsal else f"{median:.3f} s (first {seconds[0]:.2f} s)"
+        print(f"{name}: {timing}, {judge(result)}", flush=True)
+        return median
+
+    def fits(self):
+        for n_rows, n_columns, target in [(10_000_000, 3, 1), (1_000_000, 128, 2)]:
+            X, truth = self.points(n_rows, n_columns)
+            fit = partial(DensityPeaks(neighbors="exact", device="cuda").fit_predict, X)
+            self.measure(f"DensityPeaks {X.shape}, target {target} s", fit, partial(_agreement, truth))
+
+    def neighbors(self):
+        X, _ = self.points(1_000_000, 128)
+        search = partial(knn_graph, X, _K, neighbors="exact", device="cuda")
+        recall = partial(_recall, search().indices)
+        own = self.measure(f"{_K}-NN {X.shape}", lambda: search().indices, recall)
+        rivals = {"chunked cuBLAS, target 3x": peers.chunked_cublas}
+        if peers.has_flashlib() and not self.is_rehearsal:
+            rivals |= {
+                f"FlashLib {kind}, target 2x": peers.flashlib_in(kind) for kind in ("float32", "float16")
+            }
+        else:
+            print("FlashLib: not run")
+        for name, rival in rivals.items():
+            seconds = self.measure(name, partial(rival, self.gpu, X, _K), recall)
+            if not self.is_rehearsal:
+                print(f"  Peakwise is {seconds / own:.2f}x as fast")
+
+    def tilings(self):
+        for shape, tilings in [((10_000_000, 3), _TREE_TILINGS), ((1_000_000, 128), _FILTER_TILINGS)]:
+            X, _ = self.points(*shape)
+            recall = partial(_recall, knn_graph(X, _K, device="cuda").indices)
+            for tiling in tilings[:2] if self.is_rehearsal else tilings:
+                backend = CudaBackend(Launcher(self.gpu, verify, tiling), None)
+                search = partial(_search, backend, backend.build_index(X, "kdtree"))
+                self.measure(f"{_K}-NN {X.shape} without the index, {tiling}", search, recall)
+
+
+def _search(backend, index):
+    return backend.neighbors(index, _K, input_order=True).indices
+
+
+def _agreement(truth, labels):
+    return f"ARI {adjusted_rand_score(truth[:100_000], labels[:100_000].get()):.3f}"
+
+
+def _recall(exact, found):
+    exact, found = exact[:100_000].get(), found[:100_000].get()
+    return f"recall {(exact[:, :, None] == found[:, None]).any(axis=2).mean():.5f}"
