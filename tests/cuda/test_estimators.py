@@ -3,6 +3,7 @@
 import numpy as np
 import pytest
 from numpy.testing import assert_array_equal
+from sklearn.utils.estimator_checks import check_estimator
 
 from peakwise import DensityPeaks, knn_graph
 from peakwise_kernels import borrowed, gpu_of
@@ -71,6 +72,10 @@ def test_device_arrays_in_give_device_arrays_out(cupy, device):
     assert_array_equal(
         [part.get() for part in knn_graph(points, 4, device=device)], oracles.nearest_rows(X, 4)
     )
+
+
+def test_scikit_learns_checks(cupy):
+    check_estimator(DensityPeaks(device="cuda"), on_skip=None)
 
 
 def test_a_foreign_array_is_borrowed_on_the_current_stream(cupy):

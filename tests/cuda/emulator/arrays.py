@@ -4,6 +4,8 @@ from types import SimpleNamespace
 
 import numpy as np
 
+from peakwise_kernels.cuda import gpu
+
 # Each with the keywords that it may be given. A test holds these against the installed CuPy.
 METHODS = {
     **dict.fromkeys(["all", "any", "argmax", "argmin", "max", "mean", "min"], ("axis",)),
@@ -90,8 +92,13 @@ class DeviceArray(np.lib.mixins.NDArrayOperatorsMixin):
     def __dlpack__(self, *, stream=None):
         return self._values
 
-    def __deepcopy__(self, memo):
-        return self.copy()
+    def __reduce__(self):
+        return _upload, (self.get(),)
+
+
+def _upload(values):
+    """As in CuPy, an array is unpickled onto the current device."""
+    return gpu.import_cupy().asarray(values)
 
 
 def on_device(machine, function, keywords, arguments, options):
