@@ -82,7 +82,13 @@ def run_sanitized(*arguments):
 
 def test_every_kernel_passes_under_the_sanitizers():
     chosen = "tests/cuda/test_backend.py::test_every_family_passes_its_self_check"
-    tests = [chosen, "tests/kernels/test_contract.py", "-k", "not small_grid and not 300 and not 200"]
+    tests = [
+        chosen,
+        "tests/kernels/test_contract.py",
+        "tests/kernels/test_basins.py",
+        "-k",
+        "not small_grid and not 300 and not 200",
+    ]
 
     process = run_sanitized("-m", "pytest", "-qxs", "-m", "emulated", *tests)
 

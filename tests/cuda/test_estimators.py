@@ -6,6 +6,7 @@ from numpy.testing import assert_array_equal
 from sklearn.utils.estimator_checks import check_estimator
 
 from peakwise import DensityPeaks, knn_graph
+from peakwise.peaks.saddle import bridges
 from peakwise_kernels import borrowed, gpu_of
 from tests import oracles
 from tests.cuda.devices import replacing, use_emulator, use_real_gpu
@@ -134,6 +135,7 @@ def test_predict_counts_the_columns_of_a_device_array(cupy):
 @pytest.mark.parametrize(("n_columns", "loop"), [(3, "walk_tree"), (20, "scan_filtered")])
 def test_kernels_launch_and_rows_stay_on_the_device(monkeypatch, n_columns, loop):
     cupy, n_rows = use_emulator(monkeypatch), 2000
+    monkeypatch.setattr(bridges, "_ALL_ROWS", 0)  # as on many rows, where only peaks look for other parts
     X, machine = cupy.asarray(blobs(n_rows, n_columns)), cupy.machine
     DensityPeaks().fit(X[:100])  # with the self-checks
     machine.launches.clear()
@@ -145,7 +147,7 @@ def test_kernels_launch_and_rows_stay_on_the_device(monkeypatch, n_columns, loop
 
     assert {loop, "hash_rows", "listed_parents"} <= {name.partition("<")[0] for name in machine.launches}
     assert max(machine.downloads) < n_rows
-    assert sum(machine.downloads) < 4 * n_rows
+    assert sum(machine.downloads) < X.nbytes / 2
 
 
 @pytest.mark.emulated

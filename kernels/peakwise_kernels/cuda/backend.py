@@ -1,15 +1,17 @@
 """The Backend on a GPU."""
 
 from contextlib import AbstractContextManager
+from functools import partial
 from typing import Any
 
 import numpy as np
 
 from ..backend import Array, Graph, require_room
+from ..borders import Borders, Terrain
 from ..residence import move
+from .borders import sum_borders
+from .runs import Runs
 from .searches import Searches
-
-_FAN_IN = 256
 
 
 class CudaBackend(Searches):
@@ -64,6 +66,28 @@ class CudaBackend(Searches):
         self._pass_over("listed_parents", graph, self._as(rank, np.int32), delta, parent)
         return delta, parent
 
+    def log_spreads(self, graph: Graph) -> Array:
+        spreads = self.xp.empty(len(graph.indices))
+        self._pass_over("log_spreads", graph, spreads)
+        return spreads
+
+    def list_means(self, graph: Graph, reach: Array, values: Array) -> Array:
+        means = self.xp.empty(len(values))
+        self._pass_over("list_means", graph, self._as(reach, np.int32), self._as(values, np.float64), means)
+        return means
+
+    def uphill_links(self, graph: Graph, reach: Array, heights: Array, tie_order: Array) -> Array:
+        links = self.xp.empty(len(heights), np.int32)
+        per_row = self._as(reach, np.int32), self._as(heights, np.float64), self._as(tie_order, np.int32)
+        self._pass_over("uphill_links", graph, *per_row, links)
+        return links
+
+    def borders(self, graph: Graph, terrain: Terrain, basins: Array) -> Borders:
+        heights, radii = self._as(terrain.heights, np.float64), self._as(terrain.radii, np.float64)
+        terrain = Terrain(heights, radii, self._as(terrain.reach, np.int32), float(terrain.dimension))
+        report = partial(self._report, "saddles")
+        return sum_borders(self.launch, self._as_struct(graph), terrain, self._as(basins, np.int32), report)
+
     def propagate(self, parent: Array, labels: Array) -> Array:
         ancestor = self.xp.where(labels < 0, parent, self._count_to(len(parent)))
         # Each round doubles every row's stride towards its labelled ancestor.
@@ -72,21 +96,20 @@ class CudaBackend(Searches):
         return self._as(labels.take(ancestor), np.int32)
 
     def _pass_over(self, kernel: str, graph: Graph, *arguments: Any) -> None:
-        dtype = graph.distances.dtype
-        lists = self._as(graph.distances, dtype), self._as(graph.indices, np.int32), *graph.indices.shape
-        self.launch(kernel, dtype, len(graph.indices), lists, *arguments)
+        self.launch(kernel, graph.distances.dtype, len(graph.indices), self._as_struct(graph), *arguments)
+
+    def _as_struct(self, graph: Graph) -> tuple[Array, Array, int, int]:
+        distances, indices = (
+            self._as(graph.distances, graph.distances.dtype),
+            self._as(graph.indices, np.int32),
+        )
+        return distances, indices, len(indices), indices.shape[1]
 
     def _combine_per_label(
         self, kernel: str, labels: Array, values: Array, n_labels: int, empty: float
     ) -> Array:
-        xp, count = self.xp, len(labels)
-        if count == 0:
-            return xp.full(n_labels, empty)
-        order = xp.argsort(labels, kind="stable")
-        labels, values = self._as(labels.take(order), np.int32), self._as(values.take(order), np.float64)
-        bounds = xp.searchsorted(labels, self._count_to(n_labels + 1))
-        stride = 1
-        while stride < count:
-            self.launch(kernel, np.float64, count, values, labels, count, bounds, stride, _FAN_IN)
-            stride *= _FAN_IN
-        return xp.where(bounds[1:] > bounds[:-1], values.take(xp.minimum(bounds[:-1], count - 1)), empty)
+        combined = self.xp.full(n_labels, empty)
+        if len(labels):
+            runs = Runs(self.launch, labels)
+            combined[runs.keys] = runs.combine(kernel, values.take(runs.order))
+        return combined

@@ -56,6 +56,9 @@ def _loop(loop: str, reducers: tuple[str, ...], parameters: str) -> dict[str, st
 
 FAMILIES = {
     "rows": Family(_typed("hash_rows", "link_equal_rows", "neighbor_distances", "listed_parents")),
+    "basins": Family(
+        _typed("log_spreads", "list_means", "uphill_links", "count_crossings", "list_crossings")
+    ),
     "labels": Family(
         {"sum_runs": "combine_runs<Sum>", "max_runs": "combine_runs<Maximum>"}, dtypes=("float64",)
     ),

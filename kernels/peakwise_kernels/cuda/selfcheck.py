@@ -5,7 +5,9 @@ from collections.abc import Callable, Iterator
 import numpy as np
 
 from ..backend import Array, DeviceError, Graph, Route
+from ..borders import TILT, Terrain, edge_level
 from ..metric import Metric
+from ..residence import move
 from .backend import CudaBackend
 from .catalog import Unit
 from .gpu import Gpu
@@ -32,7 +34,7 @@ def _find_fault(gpu: Gpu, unit: Unit) -> str | None:
     backend = CudaBackend(Launcher(gpu, None, unit.tiling), None)
     try:
         for name, found, expected in CHECKS[unit.family](backend, unit):
-            if not np.allclose(backend.to_host(found), expected, rtol=1e-5, atol=0):
+            if not np.allclose(move(found, None), expected, rtol=1e-5, atol=0):
                 return f"{name} gave a wrong answer."
     except MemoryError:
         raise  # says nothing about the kernels
@@ -52,7 +54,7 @@ def _case(unit: Unit, n_columns: int) -> tuple[Array, Metric, Array]:
 def _search(backend: CudaBackend, route: Route, X: Array, metric: Metric, distances: Array) -> Answers:
     index = backend.build_index(backend.asarray(X), route, metric)
     order = backend.to_host(index.order)
-    yield "build_index", backend.asarray(np.sort(order)), np.arange(len(X))
+    yield "build_index", np.sort(order), np.arange(len(X))
     distances = distances + np.diag(np.full(len(X), np.inf))
     found = backend.neighbors(index, _K, input_order=True)
     yield "neighbors", found.indices, distances.argsort(axis=1, kind="stable")[:, :_K]
@@ -88,12 +90,33 @@ def _check_filter(backend: CudaBackend, unit: Unit) -> Answers:
     yield from _search(backend, "tiles", *_case(unit, 70))
 
 
+def _line(backend: CudaBackend, unit: Unit) -> Graph:
+    """Of the points 0, 1 and 3."""
+    distances, indices = np.array([[1, 3], [1, 2], [2, 3]], unit.dtype), np.array([[1, 2], [0, 2], [1, 0]])
+    return Graph(backend.asarray(distances), backend.asarray(indices))
+
+
+def _check_basins(backend: CudaBackend, unit: Unit) -> Answers:
+    graph = _line(backend, unit)
+    reach, heights, basins = map(backend.asarray, np.array([[2, 1, 1], [1, 4, 8], [0, 0, 1]]))
+    yield "log_spreads", backend.log_spreads(graph), np.log([3, 2, 1.5])
+    yield "list_means", backend.list_means(graph, reach, heights), [13 / 3, 2.5, 6]
+    yield "uphill_links", backend.uphill_links(graph, reach, heights, backend.xp.arange(3)), [1, 1, 2]
+    # Two edges cross: from 0 to 3 in the second of two slots, and from 3 to 1 in the only one.
+    widths, levels = np.array([3 / 64, 3 / 4]), edge_level(np.array([1, 4]), 8, np.array([3, 2]), 2, 1.5)
+    weights = widths * np.exp(TILT * levels)
+    borders = backend.borders(graph, Terrain(heights, backend.xp.full(3, 2.0), reach, 1.5), basins)
+    yield (
+        "borders",
+        np.column_stack(borders),
+        [0, 1, sum(widths), np.log(sum(weights)), weights @ levels / sum(weights)],
+    )
+
+
 def _check_rows(backend: CudaBackend, unit: Unit) -> Answers:
     X = backend.asarray(np.array([[1, 2], [2, 1], [1, 2], [0, 2], [2, 1]], unit.dtype))
     yield "first_occurrences", backend.first_occurrences(X), [0, 1, 0, 3, 1]
-    # The points 0, 1 and 3 on a line.
-    distances, indices = np.array([[1, 3], [1, 2], [2, 3]], unit.dtype), np.array([[1, 2], [0, 2], [1, 0]])
-    graph = Graph(backend.asarray(distances), backend.asarray(indices))
+    graph = _line(backend, unit)
     yield "neighbor_distances", backend.neighbor_distances(graph, None, 2)[0], [2, 1.5, 2.5]
     yield "listed_parents", backend.listed_parents(graph, backend.asarray(np.array([1, 0, 2])))[1], [1, -1, 1]
 
@@ -106,6 +129,7 @@ def _check_labels(backend: CudaBackend, unit: Unit) -> Answers:
 
 CHECKS: dict[str, Callable[[CudaBackend, Unit], Answers]] = {
     "rows": _check_rows,
+    "basins": _check_basins,
     "labels": _check_labels,
     "searches": _check_searches,
     "filter": _check_filter,

@@ -60,6 +60,7 @@ inline double __dmul_rn(double a, double b) { return a * b; }
 inline double __dsqrt_rn(double a) { return __builtin_sqrt(a); }
 inline float exp(float a) { return __builtin_expf(a); }
 extern "C" double exp(double) noexcept;
+extern "C" double log(double) noexcept;
 extern "C" double asin(double) noexcept;
 extern "C" double fabs(double) noexcept;
 extern "C" float fabsf(float) noexcept;

@@ -10,13 +10,14 @@ from .kernels import RawModule
 from .machine import N_DEVICES, Device, Machine, MemoryPool, OutOfMemoryError, Stream
 
 CONSTANTS = ["float32", "float64", "inf", "int32", "int64", "uint32", "uint64"]
-UFUNCS = ["abs", "add", "cos", "exp", "fmod", "isfinite", "log", "maximum", "minimum", "sin", "sqrt"]
+UFUNCS = ["abs", "add", "cos", "exp", "fmod", "isfinite", "log", "logaddexp"]
+UFUNCS += ["maximum", "minimum", "rint", "sin", "sqrt"]
 # Each with the keywords that it may be given. A test holds these against the installed CuPy.
 FUNCTIONS = {
     **dict.fromkeys(UFUNCS, ("out",)),
     **dict.fromkeys(["arange", "ascontiguousarray", "full", "ones", "zeros"], ("dtype",)),
     **dict.fromkeys(["concatenate", "sort", "stack", "take_along_axis"], ("axis",)),
-    **dict.fromkeys(["einsum", "flatnonzero", "matmul", "median", "partition", "where"], ()),
+    **dict.fromkeys(["einsum", "flatnonzero", "matmul", "median", "partition", "unique", "where"], ()),
     "argsort": ("axis", "kind"),
     "searchsorted": ("side",),
 }

@@ -10,7 +10,7 @@ __global__ void __launch_bounds__(THREADS, 1)
                 int is_symmetric, T* distances) {
   // The spare value puts a tile's rows and its columns alike into different banks.
   constexpr int STRIDE = LEAF + 1;
-  SHARED(T, tiles, THREADS* STRIDE);
+  SHARED(T, tiles, THREADS * STRIDE);
   const int64 warp = thread_number() / WARP;
   const int leaf = first_leaf + int(warp / columns.n_leaves()), column_leaf = int(warp % columns.n_leaves());
   const int lane = threadIdx.x % WARP, top = leaf * LEAF, left = column_leaf * LEAF;
@@ -32,6 +32,7 @@ __global__ void __launch_bounds__(THREADS, 1)
   }
   __syncwarp();
   if (is_measured && is_symmetric && left < top && top + lane < rows.count) {
-    for (int i = 0; i < LEAF; ++i) distances[int64(left + i) * rows.count + top + lane] = tile[lane * STRIDE + i];
+    for (int i = 0; i < LEAF; ++i)
+      distances[int64(left + i) * rows.count + top + lane] = tile[lane * STRIDE + i];
   }
 }

@@ -1,5 +1,5 @@
 // Passes with one thread for each row: finding equal rows, and reading neighbour lists.
-#include "basics.cuh"
+#include "graph.cuh"
 
 // A value's bits, with -0.0 as 0.0.
 template <class T>
@@ -39,17 +39,6 @@ __global__ void link_equal_rows(const T* X, int n_rows, int n_columns, const int
   }
   first[order[place]] = int(order[earlier]);
 }
-
-template <class T>
-struct Graph {
-  const T* distances;  // (n_rows, width)
-  const int* indices;
-  int n_rows;
-  int width;
-
-  INLINE T distance(int64 row, int slot) const { return distances[row * width + slot]; }
-  INLINE int neighbor(int64 row, int slot) const { return indices[row * width + slot]; }
-};
 
 // Null `weights` are all 1.
 template <class T>
