@@ -3,16 +3,20 @@
 import contextlib
 from collections.abc import Iterator
 
-from peakwise_kernels import Array, Backend, Progress, select_backend
+from peakwise_kernels import EUCLIDEAN, Array, Backend, Metric, Progress, select_backend
 
 
 @contextlib.contextmanager
 def open_backend(
-    device: str, n_jobs: int | None, progress: bool | Progress | None, points: Array | None = None
+    device: str,
+    n_jobs: int | None,
+    progress: bool | Progress | None,
+    points: Array | None = None,
+    metric: Metric = EUCLIDEAN,
 ) -> Iterator[Backend]:
-    """The `points` of the job are what "auto" goes by."""
+    """The `points` and `metric` of the job are what "auto" goes by."""
     with _reporter(progress) as report:
-        backend = select_backend(device, n_jobs, report, points)
+        backend = select_backend(device, n_jobs, report, points, metric)
         with backend.activate():
             yield backend
 

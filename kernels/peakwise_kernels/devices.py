@@ -4,6 +4,7 @@ import re
 import warnings
 
 from .backend import Array, Backend, DeviceError, Progress
+from .metric import EUCLIDEAN, Metric
 from .residence import gpu_of
 
 # Starting CUDA takes a second or more, which only this many rows, or distance terms in many columns, repay.
@@ -13,12 +14,16 @@ _COPIES, _BYTES_PER_ROW = 6, 600
 
 
 def select_backend(
-    device: str = "auto", n_jobs: int | None = None, progress: Progress | None = None, X: Array | None = None
+    device: str = "auto",
+    n_jobs: int | None = None,
+    progress: Progress | None = None,
+    X: Array | None = None,
+    metric: Metric = EUCLIDEAN,
 ) -> Backend:
     """`n_jobs` counts CPU threads: None or -1 is every core this process may use, -2 all but one.
 
     `X` holds the job's points. Their GPU is the one that "cuda" and "auto" mean; for points on the host,
-    "auto" takes a GPU if one works and the job is large, yet fits.
+    "auto" takes a GPU if its kernels for `metric` work and the job is large, yet fits.
     """
     if not isinstance(device, str) or not re.fullmatch(r"auto|cpu|cuda(:\d+)?", device):
         raise ValueError(f"device must be 'auto', 'cpu', 'cuda' or 'cuda:N', not {device!r}.")
@@ -29,14 +34,14 @@ def select_backend(
             return open_gpu(gpu_of(X) if device == "cuda" else int(device.removeprefix("cuda:")), progress)
         except DeviceError as error:
             raise DeviceError(f"Cannot use device {device!r}. {error}") from error
-    if device == "auto" and X is not None and (backend := _gpu_that_gains(X, progress)):
+    if device == "auto" and X is not None and (backend := _gpu_that_gains(X, metric, progress)):
         return backend
     from .cpu.backend import CpuBackend
 
     return CpuBackend(n_jobs, progress)
 
 
-def _gpu_that_gains(X: Array, progress: Progress | None) -> Backend | None:
+def _gpu_that_gains(X: Array, metric: Metric, progress: Progress | None) -> Backend | None:
     (n_rows, n_columns), home = X.shape, gpu_of(X)
     is_large = n_rows >= _GPU_ROWS or (n_columns > _FEW_COLUMNS and n_rows * X.size >= _GPU_TERMS)
     if home is None and not is_large:
@@ -50,7 +55,7 @@ def _gpu_that_gains(X: Array, progress: Progress | None) -> Backend | None:
     if home is None and _COPIES * X.nbytes + _BYTES_PER_ROW * n_rows > backend.launch.gpu.free_memory():
         return None
     try:
-        verify_ahead(backend, X)
+        verify_ahead(backend, n_columns, metric)
     except DeviceError as error:
         warnings.warn(f"{error} Using the CPU instead.", RuntimeWarning, stacklevel=3)
         return None

@@ -164,6 +164,16 @@ def test_results_return_to_the_gpu_of_the_input(monkeypatch, device, worker):
 
 
 @pytest.mark.emulated
+def test_auto_checks_the_kernels_of_the_jobs_metric(monkeypatch):
+    cupy = use_emulator(
+        monkeypatch, edit_source=lambda code: code.replace("METRIC Manhattan", "METRIC Chebyshev")
+    )
+
+    with pytest.warns(RuntimeWarning, match="wrong answer"):
+        assert DensityPeaks(metric="manhattan").fit(cupy.asarray(blobs(90, 2))).device_ == "cpu"
+
+
+@pytest.mark.emulated
 def test_auto_finishes_on_the_cpu_when_a_kernel_is_wrong(monkeypatch):
     cupy, X = (
         use_emulator(monkeypatch, edit_source=replacing("delta[row] = nearest;", "return;")),

@@ -107,7 +107,7 @@ def _silhouettes(
     space = choose_space(metric, metric_params)
     table = space.check(X)
     grouping = _group(labels, table.shape[0], noise, sample_size, random_state)
-    with open_backend(device, n_jobs, progress, space.job(table)) as backend:
+    with open_backend(device, n_jobs, progress, space.job(table), space.metric) as backend:
         xp, points = backend.xp, space.fit(backend, table)
         rows, codes, sizes = grouping = _Grouping(*map(backend.asarray, grouping))
         if space.metric.is_squared and len(sizes) * _ROWS_PER_CENTER <= len(rows):

@@ -33,7 +33,7 @@ def knn_graph(
     table, k = space.check(X), int(n_neighbors)
     if k >= table.shape[0]:
         raise ValueError(f"n_neighbors is {k}, but each row of X has only {table.shape[0] - 1} others.")
-    with open_backend(device, n_jobs, progress, space.job(table)) as backend:
+    with open_backend(device, n_jobs, progress, space.job(table), space.metric) as backend:
         points, backend = space.fit(backend, table), space.searches(backend)
         require_graph_memory(backend, points, k)
         graph = backend.neighbors(build_index(backend, points, space.metric), k, input_order=True)

@@ -118,7 +118,7 @@ class DensityPeaks(ClusterMixin, BaseEstimator):  # type: ignore[misc]
             if isinstance(self.centers, str)
             else centering.check_center_rows(self.centers, table.shape[0])
         )
-        with open_backend(self.device, self.n_jobs, self.progress, space.job(table)) as backend:
+        with open_backend(self.device, self.n_jobs, self.progress, space.job(table), space.metric) as backend:
             weights = None if weights is None else backend.asarray(weights)
             points, backend = space.fit(backend, table, weights), space.searches(backend)
             rows, distinct = fold_duplicates(backend, points, weights, space.metric)

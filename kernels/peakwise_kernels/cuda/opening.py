@@ -1,8 +1,9 @@
 """Opens a GPU's backend, with the self-check in its place."""
 
-from ..backend import Array, DeviceError, Progress
+from ..backend import DeviceError, Progress
+from ..metric import Metric
 from .backend import CudaBackend
-from .catalog import FAMILIES, units
+from .catalog import units
 from .filter import FILTERED_COLUMNS
 from .gpu import count_gpus, find_gpu
 from .launcher import Launcher
@@ -14,13 +15,18 @@ def open_gpu(number: int | None, progress: Progress | None = None) -> CudaBacken
     return CudaBackend(Launcher(find_gpu(number), verify), progress)
 
 
-def verify_ahead(backend: CudaBackend, X: Array) -> None:
-    """Check now all that work on X can launch, while there is still time to turn to the CPU."""
+def verify_ahead(backend: CudaBackend, n_columns: int, metric: Metric) -> None:
+    """Check now all that a job can launch, while there is still time to turn to the CPU.
+
+    That is both types of point, since preparing rows for a metric can widen them.
+    """
     gpu = backend.launch.gpu
     for unit in units(gpu.capability):
-        has_type = unit.dtype == X.dtype or len(FAMILIES[unit.family].dtypes) == 1
-        if has_type and (unit.family != "filter" or X.shape[1] in FILTERED_COLUMNS):
-            verify(gpu, unit)
+        if unit.family == "filter" and not (metric.sums_squares and n_columns in FILTERED_COLUMNS):
+            continue
+        verify(gpu, unit)
+        if unit.family in ("searches", "filter"):
+            verify(gpu, unit._replace(metric=metric.name))
 
 
 def describe_gpus() -> dict[str, str]:
