@@ -53,6 +53,19 @@ def test_whole_numbers_get_the_cpus_labels_and_numbering(cupy, options, n_column
         assert_array_equal(getattr(on_gpu, name), getattr(on_cpu, name), strict=True)
 
 
+@pytest.mark.parametrize(
+    ("seed", "n_rows", "n_columns", "side"), [(7, 100, 3, 4), (7, 200, 2, 9), (9, 200, 2, 9)]
+)
+def test_equal_valleys_and_equal_gaps_are_cut_as_on_the_cpu(cupy, seed, n_rows, n_columns, side):
+    random = np.random.default_rng(seed)
+    X = random.integers(0, side, (n_rows, n_columns)) + random.integers(0, 3, (n_rows, 1)) * 2.0 * side
+
+    on_cpu, on_gpu = (DensityPeaks(device=device).fit(X) for device in ("cpu", "cuda"))
+
+    for n_clusters in (None, 2, 3, 6, 12):
+        assert_array_equal(on_gpu.cut(n_clusters), on_cpu.cut(n_clusters))
+
+
 @pytest.mark.parametrize("device", ["auto", "cuda", "cpu"])
 def test_device_arrays_in_give_device_arrays_out(cupy, device):
     X, weights = blobs(300, 2), np.arange(300.0) % 4

@@ -27,11 +27,11 @@ def connect(
         if n_parts == 1:
             return borders
         ends, lengths = _near_pairs(backend, index, backend.asarray(parts).take(basins), n_parts, peaks)
-        heights, radii, pairs = (
+        heights, radii, pairs, input_rows = (
             backend.to_host(values.take(backend.asarray(ends)))
-            for values in (terrain.heights, terrain.radii, basins)
+            for values in (terrain.heights, terrain.radii, basins, index.order)
         )
-        shortest = np.argsort(lengths, kind="stable")
+        shortest = np.lexsort((input_rows[:, 0], lengths))  # positions differ between devices
         joined = np.sort(parts[pairs[shortest]], axis=1).astype(np.int64)
         chosen = shortest[np.unique(joined[:, 0] * n_parts + joined[:, 1], return_index=True)[1]]
         levels = edge_level(

@@ -10,6 +10,7 @@ from ...neighbors.distinct import DistinctRows
 from ..centers import follow_parents
 from ..density import smallest_distance
 from .sampling import Sample
+from .ties import round_logarithms, round_sums
 
 _TOUCHING = 1.5  # cells of a grid touch up to this many steps apart, which takes in the diagonals of a square
 
@@ -25,7 +26,8 @@ def survey(backend: Backend, rows: DistinctRows, graph: Graph, sample: Sample, n
     xp, k, floor = backend.xp, graph.indices.shape[1], smallest_distance(backend, graph)
     mean, last, _ = backend.neighbor_distances(graph, None, k)
     spreads = backend.log_spreads(graph)
-    dimension = max(1.0, 1 / max(float(spreads.mean()), 1 / n_columns))  # after Levina and Bickel, 2004
+    mean_spread = float(round_sums(float(spreads.mean())))
+    dimension = max(1.0, 1 / max(mean_spread, 1 / n_columns))  # after Levina and Bickel, 2004
     heights = xp.log(xp.maximum(mean, floor)) * -dimension
     reach, noise = xp.full(len(rows), k, xp.int32), 1.0
     if rows.is_weighted and sample.counts is not None:
@@ -38,7 +40,9 @@ def survey(backend: Backend, rows: DistinctRows, graph: Graph, sample: Sample, n
         # Unequal weights make a list worth fewer rows (Kish, 1965).
         squares = backend.list_means(graph, reach, weights * weights)
         noise = max(1.0, float((squares / xp.maximum(listed * listed, 1e-300)).mean()))
-    return Survey(Terrain(heights, xp.maximum(last, floor), reach, dimension), spreads, noise)
+    return Survey(
+        Terrain(round_logarithms(heights), xp.maximum(last, floor), reach, dimension), spreads, noise
+    )
 
 
 def with_radius_density(
@@ -52,7 +56,7 @@ def with_radius_density(
     counts = (density + xp.minimum(rows.weights, 1)) / float(rows.weights.mean())
     log_expected = heights + float(xp.median(xp.log(counts) - heights))
     pooled = xp.log(counts + k) - xp.logaddexp(0.0, math.log(k) - log_expected)
-    return surveyed._replace(terrain=surveyed.terrain._replace(heights=pooled))
+    return surveyed._replace(terrain=surveyed.terrain._replace(heights=round_logarithms(pooled)))
 
 
 def _reach_on_grid(backend: Backend, graph: Graph, counts: Array, n_columns: int) -> Array:

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from peakwise_kernels import Array, Backend, Graph
-from peakwise_kernels.borders import TILT
+from peakwise_kernels.borders import TILT, Borders
 from peakwise_kernels.cpu.merging.sweep import Basins, Merges, merge_basins
 
 from ...neighbors.distinct import DistinctRows
@@ -14,6 +14,7 @@ from ..parents import DecisionGraph
 from .bridges import components, connect
 from .sampling import MAX_NEIGHBORS, Sample, default_neighbors, describe_sample
 from .terrain import Survey, find_basins, survey, with_radius_density
+from .ties import round_logarithms, round_sums
 
 # Set so that samples with no structure, of any size, stay below it; see bench/quality.
 _THRESHOLD = 6.6
@@ -53,6 +54,7 @@ def build_tree(
     terrain = surveyed.terrain
     basins, peaks = find_basins(backend, rows, graph, terrain, sample.total_mass)
     borders = connect(backend, rows.index, terrain, basins, peaks, backend.borders(graph, terrain, basins))
+    borders = Borders(borders.pairs, round_sums(borders.width), *map(round_logarithms, borders[2:]))
     merges = merge_basins(
         _sum_basins(backend, rows, surveyed, sample, basins, len(peaks)), borders, k, terrain.dimension
     )
@@ -77,7 +79,8 @@ def _sum_basins(
         backend.to_host(backend.sum_per_label(basins, values, n_basins))
         for values in (sample.mass, tilted, tilted * heights, sample.mass * surveyed.spreads, rows.weights)
     )
-    return Basins(mass, TILT * backend.to_host(highest) + np.log(weight), levels / weight, spread, size)
+    log_weight, height = TILT * backend.to_host(highest) + np.log(weight), levels / weight
+    return Basins(mass, round_logarithms(log_weight), round_logarithms(height), round_sums(spread), size)
 
 
 def _densest_rows(
