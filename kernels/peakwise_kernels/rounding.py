@@ -31,3 +31,9 @@ def gaussian_margin(metric: Metric, radius: float, weight_ratio: float, dtype: A
     """
     negligible = radius * math.sqrt(math.log(weight_ratio / float(np.finfo(dtype).eps)))
     return reduced_limit(metric, negligible, dtype, inclusive=True)
+
+
+def squares_error(dtype: Any, n_columns: int) -> tuple[float, float]:
+    """The factor by which a computed squared distance can be off, and how far underflow can move it."""
+    limits = np.finfo(dtype)
+    return (1 - float(limits.eps) / 2) ** -(n_columns + 2), n_columns * float(limits.smallest_subnormal)

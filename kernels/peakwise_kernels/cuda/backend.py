@@ -85,7 +85,7 @@ class CudaBackend(Searches):
     def borders(self, graph: Graph, terrain: Terrain, basins: Array) -> Borders:
         heights, radii = self._as(terrain.heights, np.float64), self._as(terrain.radii, np.float64)
         terrain = Terrain(heights, radii, self._as(terrain.reach, np.int32), float(terrain.dimension))
-        report = partial(self._report, "saddles")
+        report = partial(self.report, "saddles")
         return sum_borders(self.launch, self._as_struct(graph), terrain, self._as(basins, np.int32), report)
 
     def propagate(self, parent: Array, labels: Array) -> Array:

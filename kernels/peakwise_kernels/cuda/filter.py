@@ -1,14 +1,16 @@
 """Prepares the tensor-core filter: float16 sketches, and the constants of the bound in docs/gpu.md."""
 
 import math
+from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from ..backend import Array
+from ..rounding import squares_error
 from .catalog import Tiling
 from .launcher import Launcher
-from .points import LEAF, Points, unpack
+from .points import LEAF, Points, central_point, row_by_row, unpack
 
 # In fewer columns the kd-tree prunes well; in more, the bound's proof no longer holds.
 FILTERED_COLUMNS = range(17, 2**16 + 1)
@@ -18,7 +20,6 @@ INSTRUCTION_ERROR = 2.0**-18
 _STEP = 16
 _WORDS_PER_STEP = LEAF * _STEP // 2
 _REACH_SLACK = 2.0**-10
-_CENTER_SAMPLE = 1024
 
 
 class Sketch(NamedTuple):
@@ -37,16 +38,12 @@ class Frame(NamedTuple):
 class Filter(NamedTuple):
     frame: Frame
     sketch: Sketch
-    rows: Array  # row by row, padded with zeros to whole 16-byte vectors
+    rows: tuple[Array, int, int]  # for the exact distances
 
 
-def build_filter(launch: Launcher, points: Points) -> Filter:
-    xp, n_columns = launch.xp, points.n_columns
-    frame = _choose_frame(xp, points)
-    width = n_columns + -n_columns % (16 // points.panels.itemsize)
-    rows = xp.zeros((len(points.panels), LEAF, width), points.panels.dtype)
-    rows[:, :, :n_columns] = points.panels.transpose(0, 2, 1)
-    return Filter(frame, make_sketch(launch, points, frame), rows.reshape(-1, width))
+def build_filter(launch: Launcher, points: Points, frame: Frame | None = None) -> Filter:
+    frame = frame or choose_frame(launch.xp, points)
+    return Filter(frame, make_sketch(launch, points, frame), row_by_row(launch.xp, points))
 
 
 def make_sketch(launch: Launcher, points: Points, frame: Frame) -> Sketch:
@@ -61,19 +58,14 @@ def make_sketch(launch: Launcher, points: Points, frame: Frame) -> Sketch:
 
 
 def filter_arguments(
-    launch: Launcher, prepared: Filter, rows: Points, queries: Points
+    launch: Launcher, prepared: Filter, rows: Points, queries: Points, query_sketch: Sketch | None
 ) -> tuple[tuple[Any, ...], ...]:
-    """What `scan_filtered` takes after the batch."""
+    """What `scan_filtered` takes after the batch. A `query_sketch` must be in the filter's frame."""
     frame, sketch, exact = prepared
-    limits = np.finfo(exact.dtype)
-    rounding = (1 - float(limits.eps) / 2) ** -(rows.n_columns + 2)
+    rounding, underflow = squares_error(rows.panels.dtype, rows.n_columns)
     factor = frame.scale**2 * rounding * (1 + _REACH_SLACK) * (1 + _arithmetic_slack(sketch.n_steps)) / 2
-    return (
-        (exact, rows.n_rows, exact.shape[1]),
-        sketch,
-        sketch if queries is rows else make_sketch(launch, queries, frame),
-        (factor, rows.n_columns * float(limits.smallest_subnormal)),
-    )
+    query_sketch = query_sketch or (sketch if queries is rows else make_sketch(launch, queries, frame))
+    return exact, sketch, query_sketch, (factor, underflow)
 
 
 def ring_bytes(tiling: Tiling) -> int:
@@ -85,10 +77,8 @@ def _arithmetic_slack(n_steps: int) -> float:
     return 2 * (n_steps + 1) * INSTRUCTION_ERROR
 
 
-def _choose_frame(xp: Any, points: Points) -> Frame:
-    # A median, because an outlier would drag a mean away from all other rows.
-    sample = unpack(points, xp.arange(0, points.n_rows, -(-points.n_rows // _CENTER_SAMPLE)))
-    center = xp.sort(sample, axis=0)[len(sample) // 2].astype(np.float64)
+def choose_frame(xp: Any, points: Points) -> Frame:
+    center = central_point(xp, points.n_rows, partial(unpack, points))
     lows, highs = points.panels.min(axis=2).min(axis=0), points.panels.max(axis=2).max(axis=0)
     extent = float(xp.maximum(highs - center, center - lows).max())
     # A power of two scales exactly, and its square must stay finite.

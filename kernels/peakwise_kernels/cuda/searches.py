@@ -10,8 +10,8 @@ from ..backend import Array, Graph, Index, Progress, Route
 from ..metric import EUCLIDEAN, Metric
 from ..rounding import gaussian_margin, reduced_limit
 from . import kdtree
-from .catalog import FILTERED_REDUCERS
-from .filter import FILTERED_COLUMNS, Filter, build_filter, filter_arguments, ring_bytes
+from .catalog import FAMILY_OF
+from .filter import FILTERED_COLUMNS, Filter, Sketch, build_filter, filter_arguments, ring_bytes
 from .launcher import Launcher
 from .points import LEAF, Points, pack, unpack
 
@@ -20,6 +20,7 @@ _NO_KEY = 2**31 - 1
 _MAX_WORKSPACE = 32 << 10
 # Queries per launch and multiprocessor: enough to fill it many times over, and few enough for Ctrl-C.
 _WALKS_PER_LAUNCH, _SCANS_PER_LAUNCH = 1 << 14, 1 << 11
+_ROWS_PER_SCAN = 1 << 20  # against fewer rows, such as centres, a launch takes more queries
 _MATRIX_TILES_PER_LAUNCH = 1 << 13
 
 
@@ -47,12 +48,12 @@ class Searches:
         return places
 
     def build_index(self, X: Array, route: Route, metric: Metric = EUCLIDEAN) -> CudaIndex:
-        self._report("index", 0, len(X))
+        self.report("index", 0, len(X))
         order, points = self._arrange(X, route)
         tree = kdtree.bound_nodes(self.xp, points) if route == "kdtree" else None
         is_filtered = metric.sums_squares and X.shape[1] in FILTERED_COLUMNS and self.launch.can_run("filter")
         prepared = build_filter(self.launch, points) if is_filtered else None
-        self._report("index", len(X), len(X))
+        self.report("index", len(X), len(X))
         return CudaIndex(route, metric, order, points, tree, prepared)
 
     def distances(self, X: Array, Y: Array | None, metric: Metric = EUCLIDEAN) -> Array:
@@ -62,7 +63,7 @@ class Searches:
         gpu, block, width = self.launch.gpu, self.launch.tiling.threads, len(columns.panels)
         batch = max(1, _MATRIX_TILES_PER_LAUNCH * gpu.n_multiprocessors // width)
         for start in range(0, len(rows.panels), batch):
-            self._report("distances", start * LEAF, len(X))
+            self.report("distances", start * LEAF, len(X))
             stop = min(start + batch, len(rows.panels))
             n_threads, arguments = (
                 (stop - start) * width * LEAF,
@@ -72,14 +73,14 @@ class Searches:
                 "fill_matrix", X.dtype, n_threads, measure, *arguments, metric=metric.name, block=block
             )
             gpu.synchronize()
-        self._report("distances", len(X), len(X))
+        self.report("distances", len(X), len(X))
         return matrix
 
     def cluster_distances(self, X: Array, sizes: Array, metric: Metric) -> tuple[Array, Array]:
         xp, index = self.xp, CudaIndex("tiles", metric, *self._arrange(X, "tiles"), None, None)
         starts, own, other = xp.full(len(sizes) + 2, len(X), np.int32), xp.empty(len(X)), xp.empty(len(X))
         starts[: len(sizes)] = sizes.cumsum() - sizes
-        self._search(index, "ClusterMeans", (starts, own, other), "distances", index.points)
+        self.search(index, "ClusterMeans", (starts, own, other), "distances", index.points)
         return own, other
 
     def neighbors(self, index: Index, k: int, *, input_order: bool = False) -> Graph:
@@ -98,12 +99,12 @@ class Searches:
         # A query is copied twice, sketched and sorted.
         batch = max(LEAF, self.launch.gpu.scratch_budget() // (3 * points.shape[1] * points.itemsize + 256))
         for start in range(0, len(points), batch):
-            self._report("new rows", start, len(points))
+            self.report("new rows", start, len(points))
             # A warp prunes well only if its queries are close together.
             targets, queries = self._arrange(points[start : start + batch], index.route)
             nothing = self.xp.full(len(targets), -1, np.int32)
             self._find_nearest(index, (*keys, nothing, nothing, names, targets + start), graph, None, queries)
-        self._report("new rows", len(points), len(points))
+        self.report("new rows", len(points), len(points))
         return graph
 
     def nearest_outside(
@@ -122,7 +123,7 @@ class Searches:
         index, weights = cast(CudaIndex, index), self._as(weights, np.float64)
         limit, totals = _limit(index, radius, inclusive=False), self.xp.empty(len(weights))
         fields = weights, kdtree.node_sums(self.xp, weights), limit, totals
-        self._search(index, "WeightWithin", fields, "density", index.points)
+        self.search(index, "WeightWithin", fields, "density", index.points)
         return totals
 
     def gaussian_sum(self, index: Index, weights: Array, radius: float) -> Array:
@@ -130,7 +131,7 @@ class Searches:
         dtype, totals = index.points.panels.dtype, self.xp.empty(len(weights))
         margin = gaussian_margin(index.metric, radius, float(weights.sum() / weights.min()), dtype)
         fields = weights, min(1 / radius, sys.float_info.max), dtype.type(margin), totals
-        self._search(index, "GaussianSum", fields, "density", index.points)
+        self.search(index, "GaussianSum", fields, "density", index.points)
         return totals
 
     def highest_foreign_value(self, index: Index, labels: Array, values: Array, radius: float) -> Array:
@@ -138,7 +139,7 @@ class Searches:
         limit, highest = _limit(index, radius, inclusive=True), self.xp.empty(len(values))
         node_values = kdtree.node_highs(self.xp, values, -np.inf)
         fields = *self._with_ranges(index, labels), values, node_values, limit, highest
-        self._search(index, "HighestForeign", fields, "halo", index.points)
+        self.search(index, "HighestForeign", fields, "halo", index.points)
         return highest
 
     def _measure(self, metric: Metric, dtype: Any) -> tuple[Any, ...]:
@@ -152,7 +153,7 @@ class Searches:
     def _as(self, values: Array, dtype: Any) -> Array:
         return self.xp.ascontiguousarray(values, dtype)
 
-    def _report(self, stage: str | None, done: int, total: int) -> None:
+    def report(self, stage: str | None, done: int, total: int) -> None:
         if stage and self.progress:
             self.progress(stage, done, total)
 
@@ -176,11 +177,11 @@ class Searches:
         self, index: CudaIndex, fields: tuple[Any, ...], graph: Graph, stage: str | None, queries: Points
     ) -> None:
         k = graph.indices.shape[1]
-        self._search(
+        self.search(
             index, "Nearest", (*fields, *graph, k), stage, queries, k * (graph.distances.itemsize + 4)
         )
 
-    def _search(
+    def search(
         self,
         index: CudaIndex,
         reducer: str,
@@ -188,16 +189,20 @@ class Searches:
         stage: str | None,
         queries: Points,
         wanted_bytes: int = 0,
+        sketch: Sketch | None = None,
     ) -> None:
-        """`fields` fill the reducer's struct. A thread gets `wanted_bytes` of shared memory if they fit."""
+        """`fields` fill the reducer's struct. A thread gets `wanted_bytes` of shared memory if they fit.
+
+        Queries that are searched again and again bring their `sketch` for the filter.
+        """
         tiling, gpu = self.launch.tiling, self.launch.gpu
         block, per_launch = tiling.threads, _SCANS_PER_LAUNCH
         workspace = shared = block * wanted_bytes if block * wanted_bytes <= _MAX_WORKSPACE else 0
         searched: tuple[tuple[Any, ...], ...]
-        if index.filter is not None and reducer in FILTERED_REDUCERS:
+        if index.filter is not None and f"scan_filtered {reducer}" in FAMILY_OF:
             loop, searched = (
                 "scan_filtered",
-                filter_arguments(self.launch, index.filter, index.points, queries),
+                filter_arguments(self.launch, index.filter, index.points, queries, sketch),
             )
             block, workspace, shared = tiling.filter_threads, 0, ring_bytes(tiling)
         elif index.tree is not None:
@@ -205,10 +210,12 @@ class Searches:
         else:
             loop, searched = "scan_leaves", (index.points,)
 
+        if index.tree is None and queries is not index.points:
+            per_launch *= max(1, _ROWS_PER_SCAN // index.points.n_rows)
         batch, dtype = per_launch * gpu.n_multiprocessors, queries.panels.dtype
         base = (self._measure(index.metric, dtype),)
         for start in range(0, queries.n_rows, batch):
-            self._report(stage, start, queries.n_rows)
+            self.report(stage, start, queries.n_rows)
             stop = min(start + batch, queries.n_rows)
             arguments = (base, *fields), queries, (start, stop, workspace > 0), *searched
             self.launch(
@@ -221,7 +228,7 @@ class Searches:
                 shared=shared,
             )
             gpu.synchronize()
-        self._report(stage, queries.n_rows, queries.n_rows)
+        self.report(stage, queries.n_rows, queries.n_rows)
 
 
 def _limit(index: CudaIndex, radius: float, *, inclusive: bool) -> Any:

@@ -44,6 +44,9 @@ struct Reducer {
 
   Measure<T> measure;
 
+  // Which of the queries' points a query is. The filter needs them in order.
+  INLINE int point_of(int query) const { return query; }
+
   // Whether a row can count, whatever its distance.
   template <class State>
   INLINE bool accepts(const State&, int) const {
@@ -86,7 +89,7 @@ struct Search {
   typename R::State state{};
 
   INLINE Search(const R& reducer, const Points<T>& queries, const Batch& batch)
-      : reducer(reducer), query(queries[batch.query()]), is_active(batch.is_active()) {
+      : reducer(reducer), query(queries[reducer.point_of(batch.query())]), is_active(batch.is_active()) {
     if (is_active) state = reducer.begin(batch.query(), batch.workspace());
   }
 
