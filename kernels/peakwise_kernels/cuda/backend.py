@@ -6,10 +6,11 @@ from typing import Any
 
 import numpy as np
 
-from ..backend import Array, Graph, require_room
+from ..backend import Array, Graph, Partition, require_room
 from ..borders import Borders, Terrain
 from ..residence import move
 from .borders import sum_borders
+from .centers.partition import CudaPartition
 from .runs import Runs
 from .searches import Searches
 
@@ -30,6 +31,10 @@ class CudaBackend(Searches):
 
     def require_memory(self, n_bytes: int, remedy: str) -> None:
         require_room(n_bytes, self.launch.gpu.free_memory(), f"free memory on {self.device}", remedy)
+
+    def partition(self, X: Array, weights: Array | None) -> Partition:
+        weights = None if weights is None else self._as(weights, np.float64)
+        return CudaPartition(self, self._as(X, X.dtype), weights)
 
     def first_occurrences(self, X: Array) -> Array:
         xp, X = self.xp, self._as(X, X.dtype)

@@ -27,6 +27,8 @@ C_METRICS: dict[MetricName, str] = {
     "manhattan": "Manhattan",
     "chebyshev": "Chebyshev",
 }
+_FILTER_TILING = "{filter_threads}, {leaves}, {steps}, {stages}"
+_TENSOR_CORES = 80
 _INCLUDE = re.compile(r'#include "(.+)"')
 
 
@@ -69,9 +71,17 @@ FAMILIES = {
         | _loop("walk_tree", PRUNING_REDUCERS, "{threads}")
     ),
     "filter": Family(
-        _typed("make_sketch")
-        | _loop("scan_filtered", FILTERED_REDUCERS, "{filter_threads}, {leaves}, {steps}, {stages}"),
-        capability=80,
+        _typed("make_sketch") | _loop("scan_filtered", FILTERED_REDUCERS, _FILTER_TILING),
+        capability=_TENSOR_CORES,
+    ),
+    "centers": Family(
+        _typed("measure_own", "sum_pieces", "measure_costs")
+        | _loop("scan_leaves", ("Closest", "Trials"), "{threads}")
+    ),
+    "filtered_centers": Family(
+        {"guess_centers": f"guess_centers<{_FILTER_TILING}>"}
+        | _loop("scan_filtered", ("Closest",), _FILTER_TILING),
+        capability=_TENSOR_CORES,
     ),
 }
 FAMILY_OF = {kernel: name for name, family in FAMILIES.items() for kernel in family.kernels}

@@ -41,8 +41,12 @@ class Filter(NamedTuple):
     rows: tuple[Array, int, int]  # for the exact distances
 
 
+def suits_filter(launch: Launcher, n_columns: int) -> bool:
+    return n_columns in FILTERED_COLUMNS and launch.can_run("filter")
+
+
 def build_filter(launch: Launcher, points: Points, frame: Frame | None = None) -> Filter:
-    frame = frame or choose_frame(launch.xp, points)
+    frame = frame or _choose_frame(launch.xp, points)
     return Filter(frame, make_sketch(launch, points, frame), row_by_row(launch.xp, points))
 
 
@@ -77,9 +81,17 @@ def _arithmetic_slack(n_steps: int) -> float:
     return 2 * (n_steps + 1) * INSTRUCTION_ERROR
 
 
-def choose_frame(xp: Any, points: Points) -> Frame:
-    center = central_point(xp, points.n_rows, partial(unpack, points))
+def measure_extent(xp: Any, points: Points, center: Array) -> float:
+    """The farthest that any value lies from the centre's."""
     lows, highs = points.panels.min(axis=2).min(axis=0), points.panels.max(axis=2).max(axis=0)
-    extent = float(xp.maximum(highs - center, center - lows).max())
+    return float(xp.maximum(highs - center, center - lows).max())
+
+
+def scale_for(extent: float) -> float:
     # A power of two scales exactly, and its square must stay finite.
-    return Frame(center, 2.0 ** min(15 - math.frexp(extent)[1], 400))
+    return float(2.0 ** min(15 - math.frexp(extent)[1], 400))
+
+
+def _choose_frame(xp: Any, points: Points) -> Frame:
+    center = central_point(xp, points.n_rows, partial(unpack, points))
+    return Frame(center, scale_for(measure_extent(xp, points, center)))

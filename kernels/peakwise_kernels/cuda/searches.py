@@ -11,7 +11,7 @@ from ..metric import EUCLIDEAN, Metric
 from ..rounding import gaussian_margin, reduced_limit
 from . import kdtree
 from .catalog import FAMILY_OF
-from .filter import FILTERED_COLUMNS, Filter, Sketch, build_filter, filter_arguments, ring_bytes
+from .filter import Filter, Sketch, build_filter, filter_arguments, ring_bytes, suits_filter
 from .launcher import Launcher
 from .points import LEAF, Points, pack, unpack
 
@@ -51,7 +51,7 @@ class Searches:
         self.report("index", 0, len(X))
         order, points = self._arrange(X, route)
         tree = kdtree.bound_nodes(self.xp, points) if route == "kdtree" else None
-        is_filtered = metric.sums_squares and X.shape[1] in FILTERED_COLUMNS and self.launch.can_run("filter")
+        is_filtered = metric.sums_squares and suits_filter(self.launch, X.shape[1])
         prepared = build_filter(self.launch, points) if is_filtered else None
         self.report("index", len(X), len(X))
         return CudaIndex(route, metric, order, points, tree, prepared)

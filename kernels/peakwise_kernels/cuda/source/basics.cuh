@@ -12,6 +12,12 @@ INLINE int64 thread_number() { return int64(blockIdx.x) * blockDim.x + threadIdx
 INLINE bool any_lane(bool condition) { return __any_sync(ALL_LANES, condition); }
 INLINE int count_lanes(bool condition) { return __popc(__ballot_sync(ALL_LANES, condition)); }
 
+// The value of the lane whose number differs from this one's in the bits of `step`.
+template <class T>
+INLINE T from_partner(T value, int step) {
+  return __shfl_sync(ALL_LANES, value, threadIdx.x % WARP ^ step);
+}
+
 // Clears the lowest set bit, and returns its place.
 INLINE int pop_lowest_bit(unsigned& mask) {
   const int place = __ffs(mask) - 1;

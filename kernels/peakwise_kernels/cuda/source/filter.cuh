@@ -12,7 +12,7 @@ struct Bound {
   double underflow;
 
   INLINE float allowance(double reach, float floor) const {
-    constexpr double ABOVE_ZERO = 1e-20;
+    constexpr double KEEPS_ALL = 1e30, ABOVE_ZERO = 1e-20;
     return float(lesser(factor * (reach + underflow) + ABOVE_ZERO - floor, KEEPS_ALL));
   }
 };

@@ -5,9 +5,6 @@
 
 constexpr int STEP = 16;  // columns per tensor-core instruction
 
-// Exceeds all other terms of a score together, and is finite in float32.
-constexpr double KEEPS_ALL = 1e30;
-
 // One lane's share of 16 rows and STEP columns. Lane 4g + t holds, of rows 4g + 2f and 4g + 2f + 1 of a
 // leaf (f numbers its two fragments), columns 2t and 2t + 1 in words 0 and 1, and those plus 8 in 2 and 3.
 // In this order the four lanes of a quad get the products of the four queries that they own.
@@ -59,5 +56,5 @@ __global__ void make_sketch(Points<T> points, const double* center, double scale
     Fragment& target = sketch.at(row / LEAF, first / STEP)[fragment * WARP + 4 * quad + first % 8 / 2];
     target.values[row % 2 + 2 * (first % STEP / 8)] = word;
   }
-  sketch.floors[row] = float(greater(norm_factor * norm - error_factor * error, -KEEPS_ALL));
+  sketch.floors[row] = float(norm_factor * norm - error_factor * error);
 }

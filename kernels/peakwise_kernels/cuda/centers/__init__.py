@@ -1,0 +1,1 @@
+"""k-means on a GPU: assigning rows to centres, summing them, and seeding."""
