@@ -68,6 +68,7 @@ def test_cupy_has_the_runtime_that_is_emulated(real):
         (lambda xp, a: a.max(initial=0), TypeError, "initial"),
         (lambda xp, a: np.minimum.reduceat(a, a), TypeError, "NotImplemented"),
         (lambda xp, a: (a / 0).astype(np.int32), ValueError, "out of range"),
+        (lambda xp, a: (a / 3).cumsum(), ValueError, "each run"),
         (lambda xp, a: a[::2].data, TypeError, "C order"),
     ],
 )

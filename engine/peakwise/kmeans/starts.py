@@ -7,6 +7,7 @@ from numpy.random import Generator
 
 from peakwise_kernels import Array
 from peakwise_kernels.backend import MAX_CANDIDATES, Seeding
+from peakwise_kernels.draws import draw_by_share
 
 from .lloyd import Problem
 
@@ -21,7 +22,8 @@ def greedy_plus_plus(problem: Problem, k: int, random: Generator) -> Array:
     A pass over many rows for each centre would cost more than all the rounds. So candidates come from, and
     are judged on, rows drawn by their potential; these are drawn anew whenever the potential has shrunk.
     """
-    partition, xp, n_rows = problem.partition, problem.backend.xp, problem.X.shape[0]
+    backend, partition = problem.backend, problem.partition
+    xp, n_rows = backend.xp, problem.X.shape[0]
     seeds, size = [int(_draw_rows(problem, 1, random)[0])], max(_MIN_JUDGES, _JUDGES_PER_CENTER * k)
     if n_rows <= 2 * size:
         seeds += _add_seeds(problem, partition.seeding(seeds[0]), 1, k, 0, random) if k > 1 else []
@@ -33,10 +35,11 @@ def greedy_plus_plus(problem: Problem, k: int, random: Generator) -> Array:
         closest = xp.minimum(closest, partition.costs(centers, labels))
         judges, weights = _draw_judges(problem, closest, size, random)
         # A seed goes first, with no weight: seeding starts from one.
-        judges, weights = np.append(seeds[0], judges), problem.backend.asarray(np.append(0, weights))
-        chosen = problem.backend.asarray(judges)
-        seeding = problem.backend.partition(problem.X[chosen], weights).seeding(0, closest[chosen])
-        newest = judges[_add_seeds(problem, seeding, len(seeds), k, _REDRAW_SHARE, random)].tolist()
+        judges = xp.concatenate([xp.full(1, seeds[0]), judges])
+        weights = xp.concatenate([xp.zeros(1), weights])
+        seeding = backend.partition(problem.X[judges], weights).seeding(0, closest[judges])
+        winners = np.array(_add_seeds(problem, seeding, len(seeds), k, _REDRAW_SHARE, random), np.int64)
+        newest = backend.to_host(judges[backend.asarray(winners)]).tolist()
         seeds += newest
     return partition.rows(np.resize(seeds, k))
 
@@ -58,15 +61,12 @@ def _add_seeds(
 
 def _draw_judges(problem: Problem, closest: Array, size: int, random: Generator) -> tuple[Array, Array]:
     """Rows as likely as their potential, with weights under which they stand for all rows."""
-    backend = problem.backend
-    ends = backend.xp.cumsum(closest if problem.weights is None else closest * problem.weights)
-    if not (total := float(ends[-1])):
-        return np.empty(0, np.int64), np.empty(0)
-    targets = backend.asarray((np.arange(size) + random.random(size)) * (total * (1 - 1e-15) / size))
-    judges, counts = np.unique(
-        backend.to_host(backend.xp.searchsorted(ends, targets, "right")), return_counts=True
-    )
-    return judges, counts / backend.to_host(closest[backend.asarray(judges)])
+    xp, potentials = problem.backend.xp, closest if problem.weights is None else closest * problem.weights
+    if not (total := float(potentials.sum())):
+        return xp.zeros(0, np.int64), xp.zeros(0)
+    uniforms = problem.backend.asarray((np.arange(size) + random.random(size)) / size)
+    judges, counts = xp.unique(draw_by_share(xp, potentials / total, uniforms), return_counts=True)
+    return judges, counts / closest[judges]
 
 
 def forgy(problem: Problem, k: int, random: Generator) -> Array:

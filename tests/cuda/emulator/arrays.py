@@ -31,7 +31,7 @@ class DeviceArray(np.lib.mixins.NDArrayOperatorsMixin):
             return getattr(self._values, name)
         if name not in METHODS:
             raise AttributeError(f"Device arrays have no {name!r}, or it is not yet known to work in CuPy.")
-        function = {"astype": _cast, "argsort": _argsort}.get(name) or getattr(np.ndarray, name)
+        function = _STRICTER.get(name) or getattr(np.ndarray, name)
         return lambda *arguments, **options: on_device(
             self.machine, function, METHODS[name], (self, *arguments), options
         )
@@ -137,3 +137,12 @@ def _cast(values, dtype, **options):
         if not ((values >= limits.min) & (values <= limits.max)).all():
             raise ValueError("A GPU casts floats that are out of range differently.")
     return values.astype(dtype, **options)
+
+
+def _cumsum(values, **options):
+    if values.dtype.kind == "f":
+        raise ValueError("A GPU's running sum of floats can round differently on each run.")
+    return values.cumsum(**options)
+
+
+_STRICTER = {"astype": _cast, "argsort": _argsort, "cumsum": _cumsum}

@@ -17,9 +17,10 @@ FUNCTIONS = {
     **dict.fromkeys(UFUNCS, ("out",)),
     **dict.fromkeys(["arange", "ascontiguousarray", "full", "ones", "zeros"], ("dtype",)),
     **dict.fromkeys(["concatenate", "sort", "stack", "take_along_axis"], ("axis",)),
-    **dict.fromkeys(["einsum", "flatnonzero", "matmul", "median", "partition", "unique", "where"], ()),
+    **dict.fromkeys(["einsum", "flatnonzero", "matmul", "median", "partition", "where"], ()),
     "argsort": ("axis", "kind"),
     "searchsorted": ("side",),
+    "unique": ("return_counts",),
 }
 
 
