@@ -13,10 +13,11 @@ def open_backend(
     progress: bool | Progress | None,
     points: Array | None = None,
     metric: Metric = EUCLIDEAN,
+    n_centers: int | None = None,
 ) -> Iterator[Backend]:
-    """The `points` and `metric` of the job are what "auto" goes by."""
+    """The `points`, `metric` and `n_centers` of the job are what "auto" goes by."""
     with _reporter(progress) as report:
-        backend = select_backend(device, n_jobs, report, points, metric)
+        backend = select_backend(device, n_jobs, report, points, metric, n_centers)
         with backend.activate():
             yield backend
 

@@ -19,11 +19,13 @@ def select_backend(
     progress: Progress | None = None,
     X: Array | None = None,
     metric: Metric = EUCLIDEAN,
+    n_centers: int | None = None,
 ) -> Backend:
     """`n_jobs` counts CPU threads: None or -1 is every core this process may use, -2 all but one.
 
     `X` holds the job's points. Their GPU is the one that "cuda" and "auto" mean; for points on the host,
-    "auto" takes a GPU if its kernels for `metric` work and the job is large, yet fits.
+    "auto" takes a GPU if its kernels for `metric` work and the job is large, yet fits. A job on a Partition
+    gives `n_centers`: about how many it measures each row against, in all its rounds together.
     """
     if not isinstance(device, str) or not re.fullmatch(r"auto|cpu|cuda(:\d+)?", device):
         raise ValueError(f"device must be 'auto', 'cpu', 'cuda' or 'cuda:N', not {device!r}.")
@@ -34,16 +36,21 @@ def select_backend(
             return open_gpu(gpu_of(X) if device == "cuda" else int(device.removeprefix("cuda:")), progress)
         except DeviceError as error:
             raise DeviceError(f"Cannot use device {device!r}. {error}") from error
-    if device == "auto" and X is not None and (backend := _gpu_that_gains(X, metric, progress)):
+    if device == "auto" and X is not None and (backend := _gpu_that_gains(X, metric, n_centers, progress)):
         return backend
     from .cpu.backend import CpuBackend
 
     return CpuBackend(n_jobs, progress)
 
 
-def _gpu_that_gains(X: Array, metric: Metric, progress: Progress | None) -> Backend | None:
+def _gpu_that_gains(
+    X: Array, metric: Metric, n_centers: int | None, progress: Progress | None
+) -> Backend | None:
     (n_rows, n_columns), home = X.shape, gpu_of(X)
-    is_large = n_rows >= _GPU_ROWS or (n_columns > _FEW_COLUMNS and n_rows * X.size >= _GPU_TERMS)
+    if n_centers:
+        is_large = n_centers * X.size >= _GPU_TERMS
+    else:
+        is_large = n_rows >= _GPU_ROWS or (n_columns > _FEW_COLUMNS and n_rows * X.size >= _GPU_TERMS)
     if home is None and not is_large:
         return None
     from .cuda.opening import open_gpu, verify_ahead
@@ -55,7 +62,7 @@ def _gpu_that_gains(X: Array, metric: Metric, progress: Progress | None) -> Back
     if home is None and _COPIES * X.nbytes + _BYTES_PER_ROW * n_rows > backend.launch.gpu.free_memory():
         return None
     try:
-        verify_ahead(backend, n_columns, metric)
+        verify_ahead(backend, n_columns, metric, has_centers=bool(n_centers))
     except DeviceError as error:
         warnings.warn(f"{error} Using the CPU instead.", RuntimeWarning, stacklevel=3)
         return None

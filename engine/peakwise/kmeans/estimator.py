@@ -14,14 +14,16 @@ from sklearn.base import BaseEstimator, ClassNamePrefixFeaturesOutMixin, Cluster
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.utils.validation import check_array, check_is_fitted, check_random_state
 
-from peakwise_kernels import Array, Progress
+from peakwise_kernels import Array, Progress, gpu_of, move
 
 from ..running import open_backend
-from ..validation import check_choice, check_count, check_weights
+from ..validation import check_choice, check_count, check_weights, on_host
 from .elbow import elbow
 from .inputs import check_rows, unit_rows
 from .lloyd import Problem, Solution, run_rounds
 from .starts import RANDOM_STARTS
+
+_USUAL_ROUNDS = 20
 
 
 class KMeans(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin, BaseEstimator):  # type: ignore[misc]
@@ -51,7 +53,7 @@ class KMeans(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin, Ba
     Attributes
     ----------
     cluster_centers_, labels_, inertia_, n_iter_
-        As in scikit-learn.
+        As in scikit-learn. Arrays, here and from the methods, are CuPy's if X is on a GPU.
     n_clusters_, device_
         What was used.
     inertia_curve_
@@ -119,7 +121,7 @@ class KMeans(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin, Ba
     def predict(self, X: ArrayLike) -> Array:
         """Each row's nearest centre; of equally near ones, the first."""
         with self._open(X, None, reset=False) as problem:
-            return problem.backend.to_host(problem.partition.assign(self._centers))
+            return move(problem.partition.assign(self._centers), problem.home)
 
     def score(self, X: ArrayLike, y: None = None, sample_weight: ArrayLike | None = None) -> float:
         """Minus the inertia of X."""
@@ -130,7 +132,7 @@ class KMeans(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin, Ba
         """Each row's distance to each centre."""
         with self._open(X, None, reset=False) as problem:
             distances = problem.partition.distances(self._centers)
-            return problem.backend.to_host(distances * distances / 2 if problem.spherical else distances)
+            return move(distances * distances / 2 if problem.spherical else distances, problem.home)
 
     def fit_transform(self, X: ArrayLike, y: None = None, sample_weight: ArrayLike | None = None) -> Array:
         return self.fit(X, sample_weight=sample_weight).transform(X)
@@ -144,7 +146,7 @@ class KMeans(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin, Ba
     @property
     def _centers(self) -> Array:
         # Read each time: people do assign to `cluster_centers_`.
-        return np.asarray(self.cluster_centers_)
+        return np.asarray(on_host(self.cluster_centers_))
 
     @contextlib.contextmanager
     def _open(self, X: ArrayLike, sample_weight: ArrayLike | None, *, reset: bool) -> Iterator[Problem]:
@@ -154,18 +156,23 @@ class KMeans(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin, Ba
             check_is_fitted(self, "cluster_centers_")
         rows = check_rows(X, self, reset=reset)
         weights, spherical = check_weights(sample_weight, rows.shape[0]), self.metric == "cosine"
-        if not reset:
-            rows = rows.astype(np.result_type(rows.dtype, self._centers.dtype), copy=False)
-        if sparse.issparse(rows) and self.device not in ("auto", "cpu"):
+        home, is_sparse = gpu_of(rows), sparse.issparse(rows)
+        if is_sparse and self.device not in ("auto", "cpu"):
             raise ValueError(
                 f"Sparse rows are clustered on the CPU, not on device={self.device!r}. Use 'auto'."
             )
-        with open_backend(
-            "cpu" if sparse.issparse(rows) else self.device, self.n_jobs, self.progress
-        ) as backend:
-            rows = rows if sparse.issparse(rows) else backend.asarray(rows)
+        device = "cpu" if is_sparse else self.device
+        n_centers = self._centers_in_all_rounds() if reset else len(self.cluster_centers_)
+        with open_backend(device, self.n_jobs, self.progress, rows, n_centers=n_centers) as backend:
+            rows = rows if is_sparse else backend.asarray(rows)
+            if not reset:
+                rows = rows.astype(np.result_type(rows.dtype, self._centers.dtype), copy=False)
             weights = None if weights is None else backend.asarray(weights)
-            yield Problem(backend, unit_rows(backend, rows) if spherical else rows, weights, spherical)
+            yield Problem(backend, unit_rows(backend, rows) if spherical else rows, weights, spherical, home)
+
+    def _centers_in_all_rounds(self) -> int:
+        k = math.comb(self.max_clusters + 1, 2) if isinstance(self.n_clusters, str) else self.n_clusters
+        return int(k) * int(self._count_runs()) * min(int(self.max_iter), _USUAL_ROUNDS)
 
     def _check_options(self) -> None:
         for name in ("n_clusters", "n_init"):
@@ -238,8 +245,9 @@ class KMeans(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin, Ba
             return self._density_peaks(problem, k)
         given: Any = self.init
         if callable(given):
-            given = given(problem.X, k, random_state=np.random.RandomState(random.integers(2**32)))
-        centers = check_array(given, dtype=np.float64, input_name="init")
+            rows = move(problem.X, problem.home)
+            given = given(rows, k, random_state=np.random.RandomState(random.integers(2**32)))
+        centers = check_array(on_host(given), dtype=np.float64, input_name="init")
         if centers.shape != (k, problem.X.shape[1]):
             raise ValueError(
                 f"init has shape {centers.shape}, but {(k, problem.X.shape[1])} centres are needed."
@@ -262,7 +270,8 @@ class KMeans(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin, Ba
         return problem.partition.rows(problem.backend.to_host(peaks))
 
     def _publish(self, problem: Problem, solution: Solution) -> None:
-        self.cluster_centers_, self.labels_ = solution.centers, problem.backend.to_host(solution.labels)
+        self.cluster_centers_ = move(solution.centers, problem.home)
+        self.labels_ = move(solution.labels, problem.home)
         self.inertia_, self.n_iter_, self._totals = solution.inertia, solution.n_rounds, solution.totals
         self.n_clusters_ = self._n_features_out = len(solution.centers)
         self.device_ = problem.backend.device

@@ -29,6 +29,7 @@ class Problem:
     X: Array
     weights: Array | None
     spherical: bool
+    home: int | None  # the GPU that the caller's rows are on, where results go too
 
     @cached_property
     def partition(self) -> Partition:

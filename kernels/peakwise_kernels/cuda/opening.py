@@ -15,14 +15,20 @@ def open_gpu(number: int | None, progress: Progress | None = None) -> CudaBacken
     return CudaBackend(Launcher(find_gpu(number), verify), progress)
 
 
-def verify_ahead(backend: CudaBackend, n_columns: int, metric: Metric) -> None:
+def verify_ahead(backend: CudaBackend, n_columns: int, metric: Metric, has_centers: bool) -> None:
     """Check now all that a job can launch, while there is still time to turn to the CPU.
 
     That is both types of point, since preparing rows for a metric can widen them.
     """
     gpu = backend.launch.gpu
+    is_filtered = metric.sums_squares and n_columns in FILTERED_COLUMNS
+    is_needed = {
+        "filter": is_filtered,
+        "centers": has_centers,
+        "filtered_centers": is_filtered and has_centers,
+    }
     for unit in units(gpu.capability):
-        if unit.family == "filter" and not (metric.sums_squares and n_columns in FILTERED_COLUMNS):
+        if not is_needed.get(unit.family, True):
             continue
         verify(gpu, unit)
         if unit.family in ("searches", "filter"):
