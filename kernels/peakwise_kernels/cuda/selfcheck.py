@@ -10,8 +10,11 @@ from ..metric import Metric
 from ..residence import move
 from .backend import CudaBackend
 from .catalog import Unit
+from .centers.assignment import guess_centers
+from .filter import build_filter
 from .gpu import Gpu
 from .launcher import Launcher
+from .points import pack
 
 # What was computed, the device's answer, and the right one.
 Answers = Iterator[tuple[str, Array, Array]]
@@ -153,6 +156,12 @@ def _check_centers(backend: CudaBackend, unit: Unit) -> Answers:
 def _check_filtered_centers(backend: CudaBackend, unit: Unit) -> Answers:
     X, _, distances = _case(unit, 70)
     yield from _assign(backend, X, distances)
+    # Wrong guesses would only slow `assign` down.
+    xp, launch = backend.xp, backend.launch
+    sketch = build_filter(launch, pack(xp, backend.asarray(X), xp.arange(len(X)))).sketch
+    labels = xp.empty(len(X), np.int32)
+    guess_centers(launch, X.dtype, sketch, sketch, len(X), labels)
+    yield "guess_centers", labels, np.arange(len(X))
 
 
 CHECKS: dict[str, Callable[[CudaBackend, Unit], Answers]] = {

@@ -13,7 +13,6 @@ from ...backend import Array
 from ...metric import EUCLIDEAN
 from ...rounding import squares_error
 from ..filter import (
-    Filter,
     Frame,
     Sketch,
     build_filter,
@@ -23,6 +22,7 @@ from ..filter import (
     scale_for,
     suits_filter,
 )
+from ..launcher import Launcher
 from ..points import LEAF, Points, pack, row_by_row
 from ..searches import CudaIndex, Searches
 
@@ -30,6 +30,19 @@ from ..searches import CudaIndex, Searches
 # share of the rows' squared distances, as many centres then come nearer than a row's own.
 _FAR_MOVES = 1 / 64
 _BOUND_ROUNDING = 1 + 2.0**-40  # covers the float64 steps of the bounds themselves
+
+
+def guess_centers(launch: Launcher, dtype: Any, rows: Sketch, centers: Sketch, k: int, labels: Array) -> None:
+    """Overwrite `labels` with the centres that look nearest in the sketches."""
+    arguments, tiling = (rows, len(labels), centers, k, labels), launch.tiling
+    launch(
+        "guess_centers",
+        dtype,
+        len(labels),
+        *arguments,
+        block=tiling.filter_threads,
+        shared=ring_bytes(tiling),
+    )
 
 
 class Assigner:
@@ -64,7 +77,7 @@ class Assigner:
             frame, sketch = self._sketch_rows(centers)
             prepared = build_filter(self.launch, points, frame)
             if is_new or squared_moves.mean() > _FAR_MOVES * self._mean_reduced():
-                self._guess(sketch, prepared, k)
+                guess_centers(self.launch, self.dtype, sketch, prepared.sketch, k, self.labels)
         open_rows = self._measure_own(prepared.rows if prepared else row_by_row(xp, points), squared_moves)
         queries = self.rows if open_rows is None else self.rows._replace(n_rows=len(open_rows))
         index = CudaIndex("tiles", EUCLIDEAN, order, points, None, prepared)
@@ -90,12 +103,6 @@ class Assigner:
 
     def _mean_reduced(self) -> float:
         return float(self.reduced.sum(dtype=np.float64)) / self.rows.n_rows
-
-    def _guess(self, sketch: Sketch, centers: Filter, k: int) -> None:
-        n_rows, tiling = self.rows.n_rows, self.launch.tiling
-        arguments = sketch, n_rows, centers.sketch, k, self.labels
-        block, shared = tiling.filter_threads, ring_bytes(tiling)
-        self.launch("guess_centers", self.dtype, n_rows, *arguments, block=block, shared=shared)
 
     def _measure_own(self, centers: tuple[Array, int, int], squared_moves: Array) -> Array | None:
         """Returns the rows that bounds leave open, if there are bounds."""
