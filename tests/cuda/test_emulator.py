@@ -86,6 +86,7 @@ def test_every_kernel_passes_under_the_sanitizers():
         chosen,
         "tests/kernels/test_contract.py",
         "tests/kernels/test_basins.py",
+        "tests/kernels/test_partition.py::test_sums_follow_changing_labels",
         "-k",
         "not small_grid and not 300 and not 200",
     ]

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from numpy.testing import assert_array_equal
 
-from peakwise import DensityPeaks, knn_graph
+from peakwise import DensityPeaks, KMeans, knn_graph
 from tests import oracles
 from tests.cuda.devices import use_emulator, use_real_gpu
 
@@ -53,3 +53,23 @@ def test_a_full_card_repeats_the_cpus_bits(shrunk, n_rows, n_columns):
     for _ in range(3):
         assert_array_equal(knn_graph(X, 16, device="cuda"), expected)
         assert_array_equal(DensityPeaks(device="cuda").fit_predict(X), labels)
+
+
+@pytest.mark.parametrize(("n_rows", "n_columns"), [(1_000_000, 3), (300_000, 40)])
+def test_k_means_repeats_to_the_bit(shrunk, n_rows, n_columns):
+    cupy, divisor = shrunk
+    X = np.random.default_rng(0).random((n_rows // divisor, n_columns), np.float32)
+    model, points = KMeans(40, max_iter=50, random_state=0), cupy.asarray(X)
+
+    fits = {model.fit(points).cluster_centers_.get().tobytes() for _ in range(20 if divisor == 1 else 2)}
+
+    assert len(fits) == 1
+    assert_array_equal(model.labels_.get(), model.set_params(device="cpu").predict(X))
+
+
+def test_k_means_sums_do_not_stall_in_float32(shrunk):
+    n_rows = 20_000_000 // shrunk[1]
+
+    model = KMeans(1, device="cuda").fit(np.tile(np.array([[1], [3]], np.float32), (n_rows // 2, 1)))
+
+    assert (model.cluster_centers_.item(), model.inertia_) == (2, n_rows)

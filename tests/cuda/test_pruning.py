@@ -69,3 +69,19 @@ def test_the_filter_leaves_few_pairs_to_check(monkeypatch):
     )
 
     assert 0 < count(lambda: backend.neighbors(index, 4)) < 0.08 * 2200**2
+
+
+def test_a_row_is_checked_against_few_centers_but_its_own(monkeypatch):
+    backend, count = count_distances(monkeypatch, "filtered_centers", "const int row = rows[i * THREADS];", 1)
+    X = oracles.make_points("random", 900, 32, np.float32) + 500
+    rows, centers = backend.asarray(X[:600]), X[600:]
+
+    assert 0 < count(lambda: backend.partition(rows, None).assign(centers)) < 0.05 * 600
+
+
+def test_bounds_spare_most_rows_the_plain_scan(monkeypatch):
+    backend, count = count_distances(monkeypatch, "centers", "const T* panel = rows.panel(leaf);", "LEAF")
+    X = oracles.make_points("random", 2000, 2, np.float32)
+    partition, shifts = backend.partition(backend.asarray(X), None), iter([0, 0.002])
+
+    assert 0 < count(lambda: partition.assign(X[:64] + next(shifts))) < 0.1 * 2000 * 64
