@@ -6,7 +6,8 @@ from functools import partial
 
 from sklearn.metrics import adjusted_rand_score
 
-from peakwise import DensityPeaks, knn_graph
+from peakwise import DensityPeaks, KMeans, knn_graph
+from peakwise_kernels import select_backend
 from peakwise_kernels.cuda.backend import CudaBackend
 from peakwise_kernels.cuda.catalog import Tiling
 from peakwise_kernels.cuda.launcher import Launcher
@@ -61,7 +62,7 @@ class Bench:
         recall = partial(_recall, search().indices)
         own = self.measure(f"{_K}-NN {X.shape}", lambda: search().indices, recall)
         rivals = {"chunked cuBLAS, target 3x": peers.chunked_cublas}
-        if peers.has_flashlib() and not self.is_rehearsal:
+        if peers.is_installed("flashlib") and not self.is_rehearsal:
             rivals |= {
                 f"FlashLib {kind}, target 2x": peers.flashlib_in(kind) for kind in ("float32", "float16")
             }
@@ -72,6 +73,38 @@ class Bench:
             if not self.is_rehearsal:
                 print(f"  Peakwise is {seconds / own:.2f}x as fast")
 
+    def kmeans(self):
+        X, _ = self.points(10_000_000, 128)
+        start = X[: 40 if self.is_rehearsal else 4096].copy()
+
+        def fit(n_rounds):
+            return KMeans(len(start), init=start, max_iter=n_rounds, tol=0).fit(X).cluster_centers_
+
+        own = self.measure_round(f"KMeans {X.shape}, k = {len(start)}", fit, X)
+        if not self.is_rehearsal:
+            print(f"  a round: {own * 1e3:.1f} ms")
+        rivals = {"chunked cuBLAS with argmin": peers.cublas_kmeans}
+        if peers.is_installed("flash_kmeans") and not self.is_rehearsal:
+            rivals |= {
+                f"flash-kmeans {kind}, target {target}x": partial(peers.flash_kmeans, precision=kind)
+                for kind, target in [("float32", 2), ("float16", 0.67)]
+            }
+        else:
+            print("flash-kmeans: not run")
+        for name, rival in rivals.items():
+            seconds = self.measure_round(name, rival(self.gpu, X, start), X)
+            if not self.is_rehearsal:
+                print(f"  a round: {seconds * 1e3:.1f} ms; Peakwise is {seconds / own:.2f}x as fast")
+
+    def measure_round(self, name, fit, X):
+        """The difference between a long fit and a short one leaves out what is done only once."""
+        counts = (1, 3) if self.is_rehearsal else (1, 11)
+        short, long = (
+            self.measure(f"{name}, after {count} rounds", partial(fit, count), partial(_inertia, X))
+            for count in counts
+        )
+        return (long - short) / (counts[1] - counts[0])
+
     def tilings(self):
         for shape, tilings in [((10_000_000, 3), _TREE_TILINGS), ((1_000_000, 128), _FILTER_TILINGS)]:
             X, _ = self.points(*shape)
@@ -80,6 +113,12 @@ class Bench:
                 backend = CudaBackend(Launcher(self.gpu, verify, tiling), None)
                 search = partial(_search, backend, backend.build_index(X, "kdtree"))
                 self.measure(f"{_K}-NN {X.shape} without the index, {tiling}", search, recall)
+        X, _ = self.points(2_000_000, 128)
+        centers = X[:4096].get()
+        for tiling in _FILTER_TILINGS[:1] if self.is_rehearsal else _FILTER_TILINGS:
+            partition = CudaBackend(Launcher(self.gpu, verify, tiling), None).partition(X, None)
+            name = f"{len(centers)} centres for {X.shape}, {tiling}"
+            self.measure(name, partial(partition.assign, centers), partial(_cost, partition, centers))
 
 
 def _search(backend, index):
@@ -88,6 +127,15 @@ def _search(backend, index):
 
 def _agreement(truth, labels):
     return f"ARI {adjusted_rand_score(truth[:100_000], labels[:100_000].get()):.3f}"
+
+
+def _inertia(X, centers):
+    partition, centers = select_backend("cuda").partition(X, None), centers.get()
+    return _cost(partition, centers, partition.assign(centers))
+
+
+def _cost(partition, centers, labels):
+    return f"inertia {float(partition.costs(centers, labels).sum()):.7g}"
 
 
 def _recall(exact, found):

@@ -7,6 +7,8 @@ import subprocess
 import sys
 from pathlib import Path
 
+import pytest
+
 from tests.cuda.devices import require
 
 SCRIPT = Path(__file__).parents[2] / "ci" / "gpu"
@@ -26,6 +28,8 @@ def test_rehearsal(tmp_path):
 
     assert status == 0, summary
     assert re.search(r"chunked cuBLAS.* recall (1\.0|0\.99)", summary)
+    own, rival = map(float, re.findall(r"after 3 rounds.* inertia (.+)", summary))
+    assert rival == pytest.approx(own, rel=1e-4)
 
 
 def test_without_a_gpu_every_part_fails_and_is_reported(tmp_path):
