@@ -1,5 +1,6 @@
 """Seeded synthetic data, and the published sets."""
 
+import gzip
 import os
 from pathlib import Path
 
@@ -7,6 +8,7 @@ import duckdb
 import numpy as np
 
 PUBLISHED = Path(os.environ.get("PEAKWISE_DATA", Path(__file__).resolve().parents[3] / "shared" / "data"))
+FASHION_MNIST = Path("/usr/share/datasets/fashion-mnist")  # Debian's package dataset-fashion-mnist
 
 
 def mixture(n_rows, n_columns, n_clusters=30, seed=0):
@@ -48,3 +50,14 @@ def published(name):
     columns = (duckdb.read_parquet if path.suffix == ".parquet" else duckdb.read_csv)(str(path)).fetchnumpy()
     labels = columns.pop("label", None)
     return np.column_stack(list(columns.values())).astype(np.float64), labels
+
+
+def fashion_mnist():
+    """The 60,000 training images over 255, and their classes."""
+    images, labels = (
+        np.frombuffer(
+            gzip.decompress((FASHION_MNIST / f"train-{name}-ubyte.gz").read_bytes()), np.uint8, offset=header
+        )
+        for name, header in [("images-idx3", 16), ("labels-idx1", 8)]
+    )
+    return images.reshape(-1, 784) / np.float32(255), labels

@@ -67,11 +67,11 @@ def test_an_output_can_be_clustered_again(blobs: pd.DataFrame) -> None:
 def test_options_reach_the_estimator(blobs: pd.DataFrame, monkeypatch: pytest.MonkeyPatch) -> None:
     given = {}
 
-    def record(**options: object) -> None:
-        given.update(options)
+    def record(model, X) -> None:
+        given.update(model.get_params())
         raise KeyboardInterrupt
 
-    monkeypatch.setattr(pw, "DensityPeaks", record)
+    monkeypatch.setattr(pw.DensityPeaks, "fit", record)
     options = (
         "-k 3 --density cutoff --radius 0.5 --n-neighbors 7 --min-cluster-size 4 --halo"
         " --neighbors exact --device cpu -j 1"
@@ -91,6 +91,7 @@ def test_options_reach_the_estimator(blobs: pd.DataFrame, monkeypatch: pytest.Mo
         "device": "cpu",
         "n_jobs": 1,
         "progress": False,
+        "random_state": 0,
     }
 
 
@@ -143,7 +144,7 @@ def test_names_are_neither_markup_nor_sql(blobs: pd.DataFrame) -> None:
     ],
 )
 def test_mistakes_stop_it_before_any_clustering(blobs, monkeypatch, arguments, exit_code, message) -> None:
-    monkeypatch.setattr(pw, "DensityPeaks", None)
+    monkeypatch.setattr(pw.DensityPeaks, "fit", None)
     result = run_cluster(*arguments.split())
     assert (result.exit_code, result.stdout) == (exit_code, "")
     assert message in result.stderr

@@ -3,11 +3,11 @@
 import math
 from enum import StrEnum
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 from typer import Option
 
-from peakwise.cli.fitting import fit_density_peaks
+from peakwise.cli.fitting import fit_model, make_model
 from peakwise.cli.metric import Metric, MetricOption, Periods, describe_metric, metric_options
 from peakwise.cli.options import (
     METHOD,
@@ -25,10 +25,18 @@ from peakwise.cli.terminal import print_facts, reporting_errors, working_on
 from peakwise.io.destination import check_destination
 from peakwise.io.errors import UsageError
 from peakwise.io.formats import format_of
+from peakwise.registry import METHOD_CLASSES
 
+if TYPE_CHECKING:
+    Method = StrEnum
+else:
+    Method = StrEnum("Method", {name: name for name in METHOD_CLASSES})
 Density = StrEnum("Density", ["knn", "kth", "cutoff", "gaussian"])
 Centers = StrEnum("Centers", ["saddle", "gamma"])
 Neighbors = StrEnum("Neighbors", ["auto", "exact"])
+Init = StrEnum("Init", ["k-means++", "forgy", "random-partition", "density-peaks"])
+
+_PEAKS, _KMEANS = "Density peaks", "k-means"
 
 
 def cluster(
@@ -54,48 +62,92 @@ def cluster(
         Option(metavar="NAME", help="Name of the new column. Default: cluster.", rich_help_panel=TABLE),
     ] = None,
     header: Header = None,
+    method: Annotated[
+        Method, Option(metavar="NAME", help=f"{' or '.join(METHOD_CLASSES)}.", rich_help_panel=METHOD)
+    ] = Method("density-peaks"),  # noqa: B008
+    seed: Annotated[
+        int, Option(min=0, max=2**32 - 1, metavar="N", help="For whatever is random.", rich_help_panel=METHOD)
+    ] = 0,
     metric: MetricOption = Metric.euclidean,
     periods: Periods = None,
     density: Annotated[
-        Density, Option(metavar="KIND", help="knn, kth, cutoff or gaussian.", rich_help_panel=METHOD)
-    ] = Density.knn,
+        Density | None,
+        Option(metavar="KIND", help="knn (default), kth, cutoff or gaussian.", rich_help_panel=_PEAKS),
+    ] = None,
     n_neighbors: Annotated[
-        int | None, Option(min=1, metavar="N", help="Neighbours of each row.", rich_help_panel=METHOD)
+        int | None, Option(min=1, metavar="N", help="Neighbours of each row.", rich_help_panel=_PEAKS)
     ] = None,
     radius: Annotated[
         float | None,
-        Option(metavar="R", help="Radius of the cutoff and gaussian densities.", rich_help_panel=METHOD),
+        Option(metavar="R", help="Radius of the cutoff and gaussian densities.", rich_help_panel=_PEAKS),
     ] = None,
     centers: Annotated[
-        Centers, Option(help="How the centres are chosen among the peaks.", rich_help_panel=METHOD)
-    ] = Centers.saddle,
+        Centers | None, Option(help="How centres are chosen. Default: saddle.", rich_help_panel=_PEAKS)
+    ] = None,
     min_cluster_size: Annotated[
-        int | None, Option(min=1, metavar="N", help="Fewest rows in a cluster.", rich_help_panel=METHOD)
+        int | None, Option(min=1, metavar="N", help="Fewest rows in a cluster.", rich_help_panel=_PEAKS)
     ] = None,
     halo: Annotated[
-        bool, Option("--halo", help="Label each cluster's sparse fringe -1.", rich_help_panel=METHOD)
+        bool, Option("--halo", help="Label each cluster's sparse fringe -1.", rich_help_panel=_PEAKS)
     ] = False,
     neighbors: Annotated[
-        Neighbors, Option(help="How neighbours are searched for.", rich_help_panel=METHOD)
-    ] = Neighbors.auto,
+        Neighbors | None, Option(help="How neighbours are searched for.", rich_help_panel=_PEAKS)
+    ] = None,
+    init: Annotated[
+        Init | None,
+        Option(metavar="START", help=f"{', '.join(Init)}. Default: the first.", rich_help_panel=_KMEANS),
+    ] = None,
+    n_init: Annotated[
+        int | None, Option(min=1, metavar="N", help="Runs to keep the best of.", rich_help_panel=_KMEANS)
+    ] = None,
+    max_iter: Annotated[
+        int | None, Option(min=1, metavar="N", help="Most rounds in a run.", rich_help_panel=_KMEANS)
+    ] = None,
+    max_clusters: Annotated[
+        int | None,
+        Option(min=3, metavar="N", help="Without -k: the most to try. Default: 10.", rich_help_panel=_KMEANS),
+    ] = None,
     device: DeviceOption = Device.auto,
     n_jobs: Threads = None,
 ) -> None:
     """Cluster the rows of a table, and print a summary."""
     with reporting_errors():
         stopwatch = Stopwatch()
+        is_kmeans = method == "kmeans"
         if radius is not None and not 0 < radius < math.inf:
             raise UsageError(f"--radius must be a positive number, not {radius}")
         # The estimator refuses these too, but only after the file is read, and not as usage errors.
-        if radius is not None and density in (Density.knn, Density.kth) and not halo:
+        if radius is not None and density in (None, Density.knn, Density.kth) and not halo and not is_kmeans:
             raise UsageError("--radius needs --density cutoff, --density gaussian or --halo")
         if centers is Centers.gamma and (n_clusters is None or min_cluster_size is not None):
             raise UsageError("--centers gamma needs -k, and does not take --min-cluster-size")
+        if is_kmeans and metric not in (Metric.euclidean, Metric.cosine):
+            raise UsageError("--method kmeans takes --metric euclidean or cosine")
         measuring = metric_options(metric, periods)
         check_source(source)
         if output is not None:
             check_destination(output, source=source)
             format_of(output)
+        model = make_model(
+            method.value,
+            stopwatch,
+            n_clusters=n_clusters or ("auto" if is_kmeans else None),
+            density=density and density.value,
+            n_neighbors=n_neighbors,
+            radius=radius,
+            centers=centers and centers.value,
+            min_cluster_size=min_cluster_size,
+            halo=halo or None,
+            neighbors=neighbors and neighbors.value,
+            init=init and init.value,
+            n_init=n_init,
+            max_iter=max_iter,
+            max_clusters=max_clusters,
+            random_state=seed,
+            device=device.value,
+            n_jobs=n_jobs,
+            **measuring,
+        )
 
         from peakwise.cli import summary
         from peakwise.io.columns import choose_columns
@@ -112,21 +164,7 @@ def cluster(
             classes = None if choice.truth is None else table.classes(choice.truth)[: len(X)]
         stopwatch.lap("read")
 
-        model, notes = fit_density_peaks(
-            X,
-            stopwatch,
-            n_clusters=n_clusters,
-            density=density.value,
-            n_neighbors=n_neighbors,
-            radius=radius,
-            centers=centers.value,
-            min_cluster_size=min_cluster_size,
-            halo=halo,
-            neighbors=neighbors.value,
-            device=device.value,
-            n_jobs=n_jobs,
-            **measuring,
-        )
+        notes = fit_model(model, X, stopwatch)
         facts = summary.describe_input(table, choice, X) + measured + summary.describe_model(model)
         notes = table.notes + notes
         if columns is None:

@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from peakwise.cli.fitting import fit_density_peaks
+from peakwise.cli.fitting import fit_model, make_model
 from peakwise.cli.stopwatch import Stopwatch
 from peakwise.cli.terminal import fail, print_facts, reporting_errors, working_on
 from peakwise.io.destination import check_destination, replacing
@@ -42,7 +42,8 @@ def demo(
             X = demo_points(rows)
         stopwatch.lap("generate")
 
-        model, notes = fit_density_peaks(X, stopwatch)
+        model = make_model("density-peaks", stopwatch)
+        notes = fit_model(model, X, stopwatch)
 
         with working_on(f"Drawing {output}"), replacing(output) as draft:
             figure = Figure(figsize=(9, 7.5), dpi=130, layout="constrained")

@@ -1,4 +1,4 @@
-"""Fitting a model for a command."""
+"""Making and fitting a model for a command."""
 
 from __future__ import annotations
 
@@ -8,17 +8,26 @@ from typing import TYPE_CHECKING, Any
 import peakwise as pw
 from peakwise.cli.stopwatch import Stopwatch
 from peakwise.cli.terminal import shows_progress, working_on
+from peakwise.io.errors import UsageError
 
 if TYPE_CHECKING:
     from peakwise.io.table import Matrix
 
 
-def fit_density_peaks(X: Matrix, stopwatch: Stopwatch, **options: Any) -> tuple[pw.DensityPeaks, list[str]]:
-    """The fitted model, and its warnings as notes for the summary."""
+def make_model(method: str, stopwatch: Stopwatch, **options: Any) -> Any:
+    """Options that are None keep the estimator's default; one that it does not have is an error."""
     with working_on("Starting"):  # the first use imports scikit-learn and numba
-        model = pw.DensityPeaks(progress=shows_progress(), **options)
+        model = pw.methods()[method](progress=shows_progress())
+    given = {name: value for name, value in options.items() if value is not None}
+    if foreign := [name for name in given if name not in model.get_params()]:
+        raise UsageError(f"--method {method} does not take --{foreign[0].replace('_', '-')}")
     stopwatch.lap("start")
+    return model.set_params(**given)
+
+
+def fit_model(model: Any, X: Matrix, stopwatch: Stopwatch) -> list[str]:
+    """Returns the fit's warnings, as notes for the summary."""
     with warnings.catch_warnings(record=True) as caught:
         model.fit(X)
     stopwatch.lap("cluster")
-    return model, list(dict.fromkeys(str(warning.message) for warning in caught))
+    return list(dict.fromkeys(str(warning.message) for warning in caught))

@@ -8,12 +8,13 @@ from typing import TYPE_CHECKING
 import numpy as np
 from numpy.typing import NDArray
 
+import peakwise as pw
 from peakwise.cli.terminal import Fact
 from peakwise.io.columns import ColumnChoice, list_briefly
 from peakwise.io.table import Matrix, Table
 
 if TYPE_CHECKING:
-    from peakwise import DensityPeaks
+    from peakwise import DensityPeaks, KMeans
 
 _MOST_SIZES = 20
 _NAMES_OF_CLASSES = {"label", "class", "target", "truth"}
@@ -44,17 +45,33 @@ def suspect_columns(table: Table, choice: ColumnChoice) -> list[str]:
     ]
 
 
-def describe_model(model: DensityPeaks) -> list[Fact]:
+def describe_model(model: DensityPeaks | KMeans) -> list[Fact]:
+    counts = np.bincount(model.labels_ + 1, minlength=model.n_clusters_ + 1)
+    facts = _describe_rounds(model) if isinstance(model, pw.KMeans) else _describe_search(model)
+    facts += [("Clusters", f"{model.n_clusters_:,}"), ("Sizes", _describe_sizes(counts[1:]))]
+    if counts[0]:
+        facts.append(("Noise", f"{_describe_noise(counts)}, labelled -1"))
+    return facts
+
+
+def _describe_rounds(model: KMeans) -> list[Fact]:
+    facts = [
+        ("Route", f"k-means on {model.device_}, {count(model.n_iter_, 'round')}"),
+        ("Inertia", f"{model.inertia_:.6g}"),
+    ]
+    if (curve := model.inertia_curve_) is not None:
+        inertias = "  ".join(f"{inertia:.3g}" for inertia in curve)
+        facts.append(("Elbow", f"from the inertia of 1 to {count(len(curve), 'cluster')}: {inertias}"))
+    return facts
+
+
+def _describe_search(model: DensityPeaks) -> list[Fact]:
     route = f"{model.neighbors_} on {model.device_}"
     if model.n_neighbors_:
         route += f", {count(model.n_neighbors_, 'neighbour')}"
     if model.radius_ is not None:
         route += f", radius {model.radius_:.6g}"
-    counts = np.bincount(model.labels_ + 1, minlength=model.n_clusters_ + 1)
-    facts = [("Route", route), ("Clusters", f"{model.n_clusters_:,}"), ("Sizes", _describe_sizes(counts[1:]))]
-    if counts[0]:
-        facts.append(("Noise", f"{_describe_noise(counts)}, labelled -1"))
-    return facts
+    return [("Route", route)]
 
 
 def describe_labels(labels: NDArray[np.intp], name: str, noise_rule: str) -> list[Fact]:

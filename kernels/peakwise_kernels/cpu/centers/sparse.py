@@ -1,6 +1,7 @@
 """The Partition of sparse rows, on SciPy's products in float64."""
 
 from collections.abc import Callable
+from typing import cast
 
 import numpy as np
 from scipy import sparse
@@ -13,11 +14,11 @@ class SparsePartition:
     """Squared distances come from norms and products, which loses nothing while rows are mostly zeros."""
 
     def __init__(self, X: Array, weights: Array | None, pool: Pool) -> None:
-        self.X: Array = sparse.csr_array(X, dtype=np.float64)
+        self.X = cast(Array, sparse.csr_array(X, dtype=np.float64))
         self.dtype, self.pool = X.dtype, pool
         self.n_rows = X.shape[0]
         self.weights = np.ones(self.n_rows) if weights is None else weights
-        self.norms = np.ravel(self.X.multiply(self.X) @ np.ones(X.shape[1]))
+        self.norms = self.X.multiply(self.X).sum(axis=1)
         self.origin = np.zeros(X.shape[1])
         self.summed_labels = np.full(self.n_rows, -1, np.int32)
 
