@@ -4,11 +4,12 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy import sparse
+from sklearn.utils.estimator_checks import check_estimator
 
 from peakwise import KMeans
 from peakwise.kmeans import starts
 from peakwise.peaks.saddle import bridges
-from peakwise_kernels import gpu_of, select_backend
+from peakwise_kernels import gpu_of, move, select_backend
 from tests import oracles
 from tests.cuda.devices import replacing, use_emulator
 from tests.cuda.test_estimators import ForeignArray, blobs
@@ -128,17 +129,16 @@ def test_rows_are_sketched_once_and_guessed_only_after_long_moves(monkeypatch):
 
 
 @pytest.mark.emulated
-@pytest.mark.parametrize(("device", "worker"), [("auto", "cuda:1"), ("cuda:0", "cuda:0")])
-def test_results_return_to_the_gpu_of_the_input(monkeypatch, device, worker):
-    cupy = use_emulator(monkeypatch)
-    with cupy.cuda.Device(1):
-        X = cupy.asarray(blobs(90, 2))
+def test_results_return_to_the_gpu_of_the_input(monkeypatch):
+    use_emulator(monkeypatch)
+    X = move(blobs(90, 2), 1)
 
-    model = KMeans(3, metric="cosine", random_state=0, device=device).fit(X)
+    for device, worker in [("auto", "cuda:1"), ("cuda:0", "cuda:0")]:
+        model = KMeans(3, metric="cosine", random_state=0, device=device).fit(X)
 
-    assert model.device_ == worker
-    results = model.labels_, model.cluster_centers_, model.predict(X), model.transform(X)
-    assert set(map(gpu_of, results)) == {1}
+        assert model.device_ == worker
+        results = model.labels_, model.cluster_centers_, model.predict(X), model.transform(X)
+        assert set(map(gpu_of, results)) == {1}
 
 
 @pytest.mark.emulated
@@ -150,6 +150,12 @@ def test_auto_goes_by_the_work_of_the_rounds(monkeypatch, k, expected):
 
     assert model.fit(X).device_ == expected
     assert model.fit(sparse.csr_array(X)).device_ == "cpu"
+
+
+def test_scikit_learns_checks(cupy):
+    expected = {"check_sample_weight_equivalence_on_dense_data": "the start is random"}
+
+    check_estimator(KMeans(2, device="cuda"), expected_failed_checks=expected, on_skip=None)
 
 
 def test_sparse_rows_are_refused_on_a_named_gpu():

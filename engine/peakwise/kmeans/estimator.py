@@ -24,6 +24,7 @@ from .lloyd import Problem, Solution, run_rounds
 from .starts import RANDOM_STARTS
 
 _USUAL_ROUNDS = 20
+_SPARSE_DEVICES = ("auto", "cpu")
 
 
 class KMeans(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin, BaseEstimator):  # type: ignore[misc]
@@ -139,7 +140,7 @@ class KMeans(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin, Ba
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
-        tags.input_tags.sparse = True
+        tags.input_tags.sparse = self.device in _SPARSE_DEVICES
         tags.transformer_tags.preserves_dtype = ["float64", "float32"]
         return tags
 
@@ -157,7 +158,7 @@ class KMeans(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin, Ba
         rows = check_rows(X, self, reset=reset)
         weights, spherical = check_weights(sample_weight, rows.shape[0]), self.metric == "cosine"
         home, is_sparse = gpu_of(rows), sparse.issparse(rows)
-        if is_sparse and self.device not in ("auto", "cpu"):
+        if is_sparse and self.device not in _SPARSE_DEVICES:
             raise ValueError(
                 f"Sparse rows are clustered on the CPU, not on device={self.device!r}. Use 'auto'."
             )

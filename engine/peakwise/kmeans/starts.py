@@ -7,7 +7,7 @@ from numpy.random import Generator
 
 from peakwise_kernels import Array
 from peakwise_kernels.backend import MAX_CANDIDATES, Seeding
-from peakwise_kernels.draws import draw_by_share
+from peakwise_kernels.draws import draw_by_potential
 
 from .lloyd import Problem
 
@@ -65,7 +65,7 @@ def _draw_judges(problem: Problem, closest: Array, size: int, random: Generator)
     if not (total := float(potentials.sum())):
         return xp.zeros(0, np.int64), xp.zeros(0)
     uniforms = problem.backend.asarray((np.arange(size) + random.random(size)) / size)
-    judges, counts = xp.unique(draw_by_share(xp, potentials / total, uniforms), return_counts=True)
+    judges, counts = xp.unique(draw_by_potential(xp, potentials, total, uniforms), return_counts=True)
     return judges, counts / closest[judges]
 
 

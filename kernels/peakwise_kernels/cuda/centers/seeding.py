@@ -3,7 +3,7 @@
 import numpy as np
 
 from ...backend import Array
-from ...draws import draw_by_share
+from ...draws import draw_by_potential
 from ...metric import EUCLIDEAN
 from ..points import Points, pack
 from ..searches import CudaIndex, Searches
@@ -29,7 +29,7 @@ class CudaSeeding:
     def draw(self, uniforms: Array) -> Array:
         if not self.potential:
             return np.full(len(uniforms), -1)
-        return draw_by_share(self.xp, self.potentials / self.potential, self.xp.asarray(uniforms)).get()
+        return draw_by_potential(self.xp, self.potentials, self.potential, self.xp.asarray(uniforms)).get()
 
     def keep_best(self, candidates: Array) -> int:
         xp, chosen = self.xp, self.xp.asarray(candidates)
