@@ -74,7 +74,10 @@ class Lookups:
 
     def neighbors(self, index: StoredIndex, k: int, *, input_order: bool = False) -> Graph:
         if k > (fewest := self.shortest_list(index)):
-            raise ValueError(f"Each row needs {k} neighbours, but the sparse graph gives some only {fewest}.")
+            raise ValueError(
+                f"Each row needs {k} neighbours, but the sparse graph gives some only {fewest}. Store more, "
+                "ask for fewer or, in DensityPeaks, take a radius density with centers='gamma'."
+            )
         return self._nearest(self._others(index), len(index.order), k, index.rows.dtype)
 
     def query(self, index: StoredIndex, points: StoredRows, k: int) -> Graph:
