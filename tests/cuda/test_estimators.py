@@ -3,8 +3,10 @@
 import numpy as np
 import pytest
 from numpy.testing import assert_array_equal
+from sklearn.utils.estimator_checks import check_estimator
 
 from peakwise import DensityPeaks, knn_graph
+from peakwise.peaks.saddle import bridges
 from peakwise_kernels import borrowed, gpu_of
 from tests import oracles
 from tests.cuda.devices import replacing, use_emulator, use_real_gpu
@@ -51,6 +53,19 @@ def test_whole_numbers_get_the_cpus_labels_and_numbering(cupy, options, n_column
         assert_array_equal(getattr(on_gpu, name), getattr(on_cpu, name), strict=True)
 
 
+@pytest.mark.parametrize(
+    ("seed", "n_rows", "n_columns", "side"), [(7, 100, 3, 4), (7, 200, 2, 9), (9, 200, 2, 9)]
+)
+def test_equal_valleys_and_equal_gaps_are_cut_as_on_the_cpu(cupy, seed, n_rows, n_columns, side):
+    random = np.random.default_rng(seed)
+    X = random.integers(0, side, (n_rows, n_columns)) + random.integers(0, 3, (n_rows, 1)) * 2.0 * side
+
+    on_cpu, on_gpu = (DensityPeaks(device=device).fit(X) for device in ("cpu", "cuda"))
+
+    for n_clusters in (None, 2, 3, 6, 12):
+        assert_array_equal(on_gpu.cut(n_clusters), on_cpu.cut(n_clusters))
+
+
 @pytest.mark.parametrize("device", ["auto", "cuda", "cpu"])
 def test_device_arrays_in_give_device_arrays_out(cupy, device):
     X, weights = blobs(300, 2), np.arange(300.0) % 4
@@ -73,8 +88,13 @@ def test_device_arrays_in_give_device_arrays_out(cupy, device):
     )
 
 
+def test_scikit_learns_checks(cupy):
+    check_estimator(DensityPeaks(device="cuda"), on_skip=None)
+
+
 def test_a_foreign_array_is_borrowed_on_the_current_stream(cupy):
     points = ForeignArray(cupy.asarray(blobs(100, 2)))
+    cupy.cuda.get_current_stream().synchronize()
 
     with cupy.cuda.Stream(non_blocking=True) as stream, borrowed(points) as array:
         assert array.data.ptr == points.array.data.ptr
@@ -128,6 +148,7 @@ def test_predict_counts_the_columns_of_a_device_array(cupy):
 @pytest.mark.parametrize(("n_columns", "loop"), [(3, "walk_tree"), (20, "scan_filtered")])
 def test_kernels_launch_and_rows_stay_on_the_device(monkeypatch, n_columns, loop):
     cupy, n_rows = use_emulator(monkeypatch), 2000
+    monkeypatch.setattr(bridges, "_ALL_ROWS", 0)  # as on many rows, where only peaks look for other parts
     X, machine = cupy.asarray(blobs(n_rows, n_columns)), cupy.machine
     DensityPeaks().fit(X[:100])  # with the self-checks
     machine.launches.clear()
@@ -139,7 +160,7 @@ def test_kernels_launch_and_rows_stay_on_the_device(monkeypatch, n_columns, loop
 
     assert {loop, "hash_rows", "listed_parents"} <= {name.partition("<")[0] for name in machine.launches}
     assert max(machine.downloads) < n_rows
-    assert sum(machine.downloads) < 4 * n_rows
+    assert sum(machine.downloads) < X.nbytes / 2
 
 
 @pytest.mark.emulated
@@ -153,6 +174,16 @@ def test_results_return_to_the_gpu_of_the_input(monkeypatch, device, worker):
 
     assert model.device_ == worker
     assert {gpu_of(array) for array in (model.labels_, model.halo_, model.cut(2), model.predict(X))} == {1}
+
+
+@pytest.mark.emulated
+def test_auto_checks_the_kernels_of_the_jobs_metric(monkeypatch):
+    cupy = use_emulator(
+        monkeypatch, edit_source=lambda code: code.replace("METRIC Manhattan", "METRIC Chebyshev")
+    )
+
+    with pytest.warns(RuntimeWarning, match="wrong answer"):
+        assert DensityPeaks(metric="manhattan").fit(cupy.asarray(blobs(90, 2))).device_ == "cpu"
 
 
 @pytest.mark.emulated

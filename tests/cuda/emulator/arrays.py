@@ -4,6 +4,8 @@ from types import SimpleNamespace
 
 import numpy as np
 
+from peakwise_kernels.cuda import gpu
+
 # Each with the keywords that it may be given. A test holds these against the installed CuPy.
 METHODS = {
     **dict.fromkeys(["all", "any", "argmax", "argmin", "max", "mean", "min"], ("axis",)),
@@ -29,7 +31,7 @@ class DeviceArray(np.lib.mixins.NDArrayOperatorsMixin):
             return getattr(self._values, name)
         if name not in METHODS:
             raise AttributeError(f"Device arrays have no {name!r}, or it is not yet known to work in CuPy.")
-        function = _cast if name == "astype" else getattr(np.ndarray, name)
+        function = {"astype": _cast, "argsort": _argsort}.get(name) or getattr(np.ndarray, name)
         return lambda *arguments, **options: on_device(
             self.machine, function, METHODS[name], (self, *arguments), options
         )
@@ -90,8 +92,13 @@ class DeviceArray(np.lib.mixins.NDArrayOperatorsMixin):
     def __dlpack__(self, *, stream=None):
         return self._values
 
-    def __deepcopy__(self, memo):
-        return self.copy()
+    def __reduce__(self):
+        return _upload, (self.get(),)
+
+
+def _upload(values):
+    """As in CuPy, an array is unpickled onto the current device."""
+    return gpu.import_cupy().asarray(values)
 
 
 def on_device(machine, function, keywords, arguments, options):
@@ -118,6 +125,10 @@ def _unwrap(value):
     if isinstance(value, np.ndarray | list):
         raise TypeError("A host array or list was mixed with device arrays.")
     return value
+
+
+def _argsort(values):
+    return values.argsort(kind="stable")
 
 
 def _cast(values, dtype, **options):
