@@ -15,7 +15,7 @@ from .timing import extra_memory, race, timed
 
 def matrix(metric, **params):
     """Against the faster of scikit-learn, serial or threaded, and SciPy, judged on a fifth of the rows."""
-    X = mixture(10_000, 2)[0] / 64 if metric == "haversine" else mixture(10_000, 64)[0]
+    X = mixture(10_000, 2)[0] / 100 if metric == "haversine" else mixture(10_000, 64)[0]
     peers = {"scikit-learn": partial(sklearn_metrics.pairwise_distances, metric=metric, **params)}
     peers["scikit-learn, threaded"] = partial(peers["scikit-learn"], n_jobs=usable_cores())
     if metric != "haversine":
