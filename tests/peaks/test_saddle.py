@@ -30,9 +30,7 @@ def test_invents_no_clusters(name, n_columns, deviation):
     assert sum(DensityPeaks().fit(X).n_clusters_ > 1 for X in samples) <= 1
 
 
-@pytest.mark.parametrize(
-    "options", [{}, {"n_neighbors": 16}, {"density": "cutoff", "radius": 0.002}], ids=str
-)
+@pytest.mark.parametrize("options", [{}, {"n_neighbors": 3}, {"density": "cutoff", "radius": 0.002}], ids=str)
 @pytest.mark.parametrize("n_rows", [50_000, pytest.param(1_000_000, marks=pytest.mark.slow)])
 @pytest.mark.parametrize(("name", "n_columns"), [("cube", 1), ("cube", 2), ("gaussian", 3)])
 def test_invents_no_clusters_in_many_rows(name, n_columns, n_rows, options):
@@ -99,6 +97,28 @@ def test_copying_every_row_adds_no_significance():
     X = structureless("cube", 1000, 2)
 
     assert DensityPeaks().fit(np.repeat(X, 50, axis=0)).n_clusters_ == 1
+
+
+@pytest.mark.parametrize(
+    ("values", "truth"),
+    [
+        ([[1], [2], [3], [50], [51], [52]], [0, 0, 0, 1, 1, 1]),
+        ([[0, 0], [0, 1], [30, 0], [31, 1], [9, 40]], [0, 0, 1, 1, 2]),
+        ([[0], [1], [2], [3], [4], [5], [6]], [0] * 7),
+    ],
+)
+def test_few_values_with_many_copies_part_only_at_wide_gaps(device, values, truth):
+    labels = DensityPeaks(device=device).fit_predict(np.repeat(values, 300, axis=0))
+
+    assert ari(np.repeat(truth, 300), labels) == 1
+
+
+def test_many_copies_of_one_far_row_are_a_cluster_and_a_few_are_not(device):
+    blob = oracles.make_points("random", 400, 2)
+    many, few = (np.vstack([blob, np.full((copies, 2), -999)]) for copies in (200, 5))
+
+    assert sorted(np.bincount(DensityPeaks(device=device).fit_predict(many))) == [200, 400]
+    assert DensityPeaks(device=device).fit(few).n_clusters_ == 1
 
 
 def test_any_count_is_met_exactly_and_cuts_nest_on_a_disconnected_graph(device):

@@ -22,7 +22,7 @@ from .density import NEIGHBOR_DENSITIES, RADIUS_DENSITIES, neighbor_density, rad
 from .halo import find_halo
 from .parents import NO_PARENT, link_to_denser
 from .radius import fraction_radius
-from .saddle.sampling import MAX_NEIGHBORS, default_neighbors
+from .saddle.sampling import MAX_NEIGHBORS, default_neighbors, fewest_neighbors
 from .saddle.tree import PeakTree, build_tree, cut_tree, single_peak
 
 NOISE = -1
@@ -214,10 +214,12 @@ class DensityPeaks(ClusterMixin, BaseEstimator):  # type: ignore[misc]
         if len(rows) > 1 and (self.density in NEIGHBOR_DENSITIES or self._merges_saddles()):
             n_others = max(len(rows) - 1, math.floor(rows.weights.sum()) - 1)
             usual = default_neighbors(float(rows.weights.clip(1, MAX_NEIGHBORS).sum()))
-            k = int(self.n_neighbors or max(1, min(usual, space.most_neighbors(backend, rows.index))))
-            k = min(k, n_others)
-            require_graph_memory(backend, points, min(k, len(rows) - 1))
-            graph = backend.neighbors(rows.index, min(k, len(rows) - 1))
+            most = space.most_neighbors(backend, rows.index)
+            k = min(int(self.n_neighbors or max(1, min(usual, most))), n_others)
+            fewest = min(fewest_neighbors(len(rows)), most) if self._merges_saddles() else 1
+            n_listed = int(min(max(k, fewest), len(rows) - 1))
+            require_graph_memory(backend, points, n_listed)
+            graph = backend.neighbors(rows.index, n_listed)
         radius = self._choose_radius(backend, space, rows, points, graph)
         if radius is not None and self.density in RADIUS_DENSITIES:
             density = radius_density(backend, rows, radius, self.density)

@@ -24,6 +24,11 @@ def default_neighbors(n_rows: float) -> int:
     return min(MAX_NEIGHBORS, max(4, round(math.sqrt(n_rows))))
 
 
+def fewest_neighbors(n_rows: int) -> int:
+    """With shorter lists, chance valleys among many rows pass for real ones."""
+    return 16 if n_rows >= 1000 else 1
+
+
 def describe_sample(backend: Backend, rows: DistinctRows, graph: Graph) -> Sample:
     """On a grid, equal rows are independent ones rounded alike. Elsewhere they are copies of one."""
     counts = _whole_counts(backend, rows) if _is_on_grid(graph) else None

@@ -12,6 +12,7 @@ from ...neighbors.distinct import DistinctRows
 from ..centers import Clusters, follow_parents, highest_gamma
 from ..parents import DecisionGraph
 from .bridges import components, connect
+from .crowds import detach_crowds
 from .sampling import MAX_NEIGHBORS, Sample, default_neighbors, describe_sample
 from .terrain import Survey, find_basins, survey, with_radius_density
 
@@ -50,6 +51,7 @@ def build_tree(
     k, surveyed = graph.indices.shape[1], survey(backend, rows, graph, sample, n_columns)
     if by_radius:
         surveyed = with_radius_density(backend, surveyed, rows, decision.density, k)
+    sample, surveyed = detach_crowds(backend, rows, graph, sample, surveyed)
     terrain = surveyed.terrain
     basins, peaks = find_basins(backend, rows, graph, terrain, sample.total_mass)
     borders = connect(backend, rows.index, terrain, basins, peaks, backend.borders(graph, terrain, basins))
