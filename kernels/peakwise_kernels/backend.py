@@ -14,10 +14,11 @@ from .metric import EUCLIDEAN, Metric
 
 Array: TypeAlias = Any
 Progress: TypeAlias = Callable[[str, int, int], object]  # stage, done, total
-Route: TypeAlias = Literal["kdtree", "tiles"]
+Route: TypeAlias = Literal["kdtree", "tiles", "approximate"]
 
 MAX_ROWS = 2**31 - 2**8
 MAX_CANDIDATES = 15
+MAX_CELL_COLUMNS = 1 << 16
 
 
 class DeviceError(RuntimeError):
@@ -36,6 +37,14 @@ class Graph(NamedTuple):
 
     distances: Array
     indices: Array
+
+
+class Cells(NamedTuple):
+    """Groups of rows that lie around a centre each."""
+
+    order: Array  # the rows, cell after cell
+    starts: Array  # int32: where each cell begins in that order, and the last ends; later rows are in none
+    centers: Array
 
 
 class Index(Protocol):
@@ -157,6 +166,27 @@ class Backend(Protocol):
 
         `keys` is a permutation. Of equally near rows the lowest key wins; where there is none the answer is
         (inf, -1). There is one query for each of `positions`, which are best given in ascending order.
+        """
+
+    def index_cells(self, X: Array, cells: Cells, metric: Metric) -> Index:
+        """An index for the next two operations alone, under a metric that `sums_squares`."""
+
+    def points_at(self, index: Index, positions: Array | slice) -> Array: ...
+
+    def nearest_in_cells(
+        self,
+        index: Index,
+        points: Array,
+        probes: Array,
+        keys: Array,
+        skip_from: Array,
+        skip_to: Array,
+        k: int,
+    ) -> Graph:
+        """Distances and *keys* of the k nearest rows in the cells that each point's row of `probes` names.
+
+        Keys, skipping and ties are as in `nearest_outside`. A cell is named at most once, the nearest best
+        first; -1 names none. Columns are summed in an order of the device's choosing.
         """
 
     def weight_within(self, index: Index, weights: Array, radius: float) -> Array:

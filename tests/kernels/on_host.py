@@ -1,6 +1,6 @@
 import numpy as np
 
-from peakwise_kernels import Graph, select_backend
+from peakwise_kernels import Cells, Graph, select_backend
 
 
 class OnHost:
@@ -12,7 +12,7 @@ class OnHost:
     def __getattr__(self, name):
         def call(*arguments, **options):
             result = getattr(self.backend, name)(*map(self.upload, arguments), **options)
-            if name == "build_index":
+            if name in ("build_index", "index_cells"):
                 return result
             return (
                 tuple(map(self.backend.to_host, result))
@@ -23,6 +23,6 @@ class OnHost:
         return call
 
     def upload(self, value):
-        if isinstance(value, Graph):
-            return Graph(*map(self.upload, value))
+        if isinstance(value, Graph | Cells):
+            return type(value)(*map(self.upload, value))
         return self.backend.asarray(value) if isinstance(value, np.ndarray) else value

@@ -33,7 +33,7 @@ else:
     Method = StrEnum("Method", {name: name for name in METHOD_CLASSES})
 Density = StrEnum("Density", ["knn", "kth", "cutoff", "gaussian"])
 Centers = StrEnum("Centers", ["saddle", "gamma"])
-Neighbors = StrEnum("Neighbors", ["auto", "exact"])
+Neighbors = StrEnum("Neighbors", ["auto", "exact", "approximate"])
 Init = StrEnum("Init", ["k-means++", "forgy", "random-partition", "density-peaks"])
 
 _PEAKS, _KMEANS = "Density peaks", "k-means"
@@ -93,6 +93,16 @@ def cluster(
     neighbors: Annotated[
         Neighbors | None, Option(help="How neighbours are searched for.", rich_help_panel=_PEAKS)
     ] = None,
+    min_recall: Annotated[
+        float | None,
+        Option(
+            min=0.01,
+            max=1,
+            metavar="SHARE",
+            help="Of an approximate search. Default: 0.95.",
+            rich_help_panel=_PEAKS,
+        ),
+    ] = None,
     init: Annotated[
         Init | None,
         Option(metavar="START", help=f"{', '.join(Init)}. Default: the first.", rich_help_panel=_KMEANS),
@@ -139,6 +149,7 @@ def cluster(
             min_cluster_size=min_cluster_size,
             halo=halo or None,
             neighbors=neighbors and neighbors.value,
+            min_recall=min_recall,
             init=init and init.value,
             n_init=n_init,
             max_iter=max_iter,

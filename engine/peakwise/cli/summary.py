@@ -69,6 +69,8 @@ def _describe_search(model: DensityPeaks) -> list[Fact]:
     route = f"{model.neighbors_} on {model.device_}"
     if model.n_neighbors_:
         route += f", {count(model.n_neighbors_, 'neighbour')}"
+    if model.neighbors_ in ("approximate", "nndescent"):
+        route += f", recall {model.recall_:.3f}"
     if model.radius_ is not None:
         route += f", radius {model.radius_:.6g}"
     return [("Route", route)]

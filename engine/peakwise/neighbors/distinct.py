@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from peakwise_kernels import Array, Backend, Index, Metric
 
-from .routes import build_index
+from .routes import EXACT, Search, build_index, searching
 
 
 @dataclass(frozen=True)
@@ -26,17 +26,17 @@ class DistinctRows:
 
 
 def fold_duplicates(
-    backend: Backend, X: Array, weights: Array | None, metric: Metric
+    backend: Backend, X: Array, weights: Array | None, metric: Metric, search: Search = EXACT
 ) -> tuple[DistinctRows, Array]:
     """Also returns the distinct points, in input order: `index.order` counts these."""
     xp = backend.xp
     if weights is not None and not bool((weights > 0).all()):
-        return _fold_without_weightless(backend, X, weights, metric)
+        return _fold_without_weightless(backend, X, weights, metric, search)
     first = backend.first_occurrences(X)
     is_first = first == xp.arange(len(X), dtype=xp.int32)
     originals = None if bool(is_first.all()) else xp.flatnonzero(is_first).astype(xp.int32)
     points = X if originals is None else X.take(originals, axis=0)
-    index = build_index(backend, points, metric)
+    index = build_index(backend, points, metric, search)
     source = index.order if originals is None else originals.take(index.order)
     position = backend.positions(source, len(X))
     if originals is not None:
@@ -48,12 +48,12 @@ def fold_duplicates(
 
 
 def _fold_without_weightless(
-    backend: Backend, X: Array, weights: Array, metric: Metric
+    backend: Backend, X: Array, weights: Array, metric: Metric, search: Search
 ) -> tuple[DistinctRows, Array]:
     xp = backend.xp
     kept, weightless = xp.flatnonzero(weights > 0).astype(xp.int32), xp.flatnonzero(weights == 0)
-    rows, points = fold_duplicates(backend, X[kept], weights[kept], metric)
-    nearest = backend.query(rows.index, X[weightless], 1)
+    rows, points = fold_duplicates(backend, X[kept], weights[kept], metric, search)
+    nearest = searching(backend, rows.index).query(rows.index, X[weightless], 1)
     position, offset = xp.empty(len(X), xp.int32), xp.zeros(len(X), X.dtype)
     position[kept], position[weightless] = rows.position, nearest.indices[:, 0]
     offset[weightless] = nearest.distances[:, 0]

@@ -6,8 +6,15 @@ from peakwise_kernels import Graph, Progress, gpu_of, move
 
 from ..distances.choice import MetricParams, choose_space
 from ..running import open_backend
-from ..validation import check_choice, check_count
-from .routes import SEARCHES, build_index, require_graph_memory
+from ..validation import check_count
+from .routes import Search, Seed, build_index, recall_of, require_graph_memory, searching
+
+
+class NeighborGraph(Graph):
+    """`(distances, indices)`, with the route that found them and their recall on a sample."""
+
+    neighbors_: str
+    recall_: float
 
 
 def knn_graph(
@@ -15,20 +22,27 @@ def knn_graph(
     n_neighbors: int,
     *,
     neighbors: str = "auto",
+    min_recall: float = 0.95,
     metric: str = "euclidean",
     metric_params: MetricParams = None,
     device: str = "auto",
     n_jobs: int | None = None,
     progress: bool | Progress = False,
-) -> Graph:
-    """Find each row's nearest other rows, exactly, under any metric of `pairwise_distances`.
+    random_state: Seed = None,
+) -> NeighborGraph:
+    """Find each row's nearest other rows, under any metric of `pairwise_distances`.
 
     Returns `(distances, indices)`, both of shape (rows, n_neighbors), nearest first. Of equally near rows
     the earlier comes first. A row never lists itself, but does list its duplicates.
     For X on a GPU, both are CuPy arrays there.
+
+    `neighbors` is "exact", "approximate" or "auto", which approximates only where an exact search would
+    take long. That finds at least `min_recall` of the true neighbours, at their true distances. The
+    result's `neighbors_` and `recall_` say what was done. A `random_state` of None is seed 0.
     """
     check_count("n_neighbors", n_neighbors, optional=False)
-    check_choice("neighbors", neighbors, SEARCHES)
+    search = Search(neighbors, int(n_neighbors), min_recall, random_state)
+    search.check()
     space = choose_space(metric, metric_params)
     table, k = space.check(X), int(n_neighbors)
     if k >= table.shape[0]:
@@ -36,5 +50,9 @@ def knn_graph(
     with open_backend(device, n_jobs, progress, space.job(table), space.metric) as backend:
         points, backend = space.fit(backend, table), space.searches(backend)
         require_graph_memory(backend, points, k)
-        graph = backend.neighbors(build_index(backend, points, space.metric), k, input_order=True)
-        return Graph(*(move(part, gpu_of(table)) for part in graph))
+        index = build_index(backend, points, space.metric, search)
+        del points
+        found = searching(backend, index).neighbors(index, k, input_order=True)
+        graph = NeighborGraph(*(move(part, gpu_of(table)) for part in found))
+        graph.neighbors_, graph.recall_ = index.route, recall_of(backend, index, found, input_order=True)
+        return graph

@@ -6,14 +6,14 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator, ClusterMixin
-from sklearn.utils.validation import check_is_fitted, check_random_state
+from sklearn.utils.validation import check_is_fitted
 
 from peakwise_kernels import Array, Backend, Graph, Progress, gpu_of, move
 
 from ..distances.choice import MetricParams, choose_space
 from ..distances.spaces import Space
 from ..neighbors.distinct import DistinctRows, fold_duplicates
-from ..neighbors.routes import SEARCHES, require_graph_memory
+from ..neighbors.routes import Search, recall_of, require_graph_memory, searching
 from ..running import open_backend
 from ..validation import check_choice, check_count, check_positive, check_weights
 from . import centers as centering
@@ -55,12 +55,14 @@ class DensityPeaks(ClusterMixin, BaseEstimator):  # type: ignore[misc]
     metric, metric_params
         As for `pairwise_distances`; `radius` and `delta_` are in the metric's units. With "precomputed", X is
         a square matrix, a sparse one or the result of `knn_graph`.
-    neighbors : {"auto", "exact"}
-        Both search exactly.
+    neighbors : {"auto", "exact", "approximate"}
+        "auto" approximates only where an exact search would take long.
+    min_recall : float
+        The share of the true neighbours that an approximate search must find.
     device, n_jobs, progress
         Where to compute; on how many CPU threads; True for a bar, or a function of (stage, done, total).
     random_state : int or RandomState, optional
-        Draws the pairs for `radius="fraction"` on many rows. None is seed 0, so every fit repeats.
+        For an approximate search, and `radius="fraction"` on many rows. None is seed 0, so every fit repeats.
 
     Attributes
     ----------
@@ -72,6 +74,8 @@ class DensityPeaks(ClusterMixin, BaseEstimator):  # type: ignore[misc]
         The halo's mask, or None without `halo`.
     n_neighbors_, radius_, neighbors_, device_
         What was used. The first two are None where they were not needed.
+    recall_
+        The share of the true neighbours that were found, on a sample; 1 after an exact search.
     """
 
     def __init__(
@@ -87,6 +91,7 @@ class DensityPeaks(ClusterMixin, BaseEstimator):  # type: ignore[misc]
         metric: str = "euclidean",
         metric_params: MetricParams = None,
         neighbors: str = "auto",
+        min_recall: float = 0.95,
         device: str = "auto",
         n_jobs: int | None = None,
         progress: bool | Progress = False,
@@ -102,6 +107,7 @@ class DensityPeaks(ClusterMixin, BaseEstimator):  # type: ignore[misc]
         self.metric = metric
         self.metric_params = metric_params
         self.neighbors = neighbors
+        self.min_recall = min_recall
         self.device = device
         self.n_jobs = n_jobs
         self.progress = progress
@@ -121,7 +127,8 @@ class DensityPeaks(ClusterMixin, BaseEstimator):  # type: ignore[misc]
         with open_backend(self.device, self.n_jobs, self.progress, space.job(table), space.metric) as backend:
             weights = None if weights is None else backend.asarray(weights)
             points, backend = space.fit(backend, table, weights), space.searches(backend)
-            rows, distinct = fold_duplicates(backend, points, weights, space.metric)
+            rows, distinct = fold_duplicates(backend, points, weights, space.metric, self._search())
+            backend = searching(backend, rows.index)
             _check_enough_rows(self.n_clusters, rows)
             self._fit_peaks(backend, space, rows, distinct)
             clusters = self._choose_clusters(backend, self.n_clusters, self.min_cluster_size, given)
@@ -148,7 +155,7 @@ class DensityPeaks(ClusterMixin, BaseEstimator):  # type: ignore[misc]
             raise ValueError("Give cut only one of n_clusters, centers, or min_density and min_delta.")
         _check_enough_rows(n_clusters, self._rows)
         with open_backend(self.device_, self.n_jobs, self.progress) as backend:
-            backend = self._space.searches(backend)
+            backend = self._searches(backend)
             if has_thresholds:
                 limits = (-math.inf if limit is None else limit for limit in (min_density, min_delta))
                 chosen = centering.above_thresholds(backend, self._decision, *limits)
@@ -167,7 +174,7 @@ class DensityPeaks(ClusterMixin, BaseEstimator):  # type: ignore[misc]
         table = self._space.check(X, self, reset=False)
         with open_backend(self.device_, self.n_jobs, self.progress) as backend:
             queries = self._space.embed_new(backend, table, self.delta_.dtype)
-            backend = self._space.searches(backend)
+            backend = self._searches(backend)
             distance, nearest = (values[:, 0] for values in backend.query(self._rows.index, queries, 1))
             is_near = distance / _REACH <= self._neighborhood.take(nearest)
             return move(backend.xp.where(is_near, self._labels.take(nearest), NOISE), gpu_of(table))
@@ -182,7 +189,7 @@ class DensityPeaks(ClusterMixin, BaseEstimator):  # type: ignore[misc]
         for name in ("n_clusters", "n_neighbors", "min_cluster_size"):
             check_count(name, getattr(self, name))
         check_choice("density", self.density, NEIGHBOR_DENSITIES + RADIUS_DENSITIES)
-        check_choice("neighbors", self.neighbors, SEARCHES)
+        self._search().check()
         if not isinstance(self.halo, bool | np.bool_):
             raise ValueError(f"halo must be True or False, not {self.halo!r}.")
         if isinstance(self.radius, str):
@@ -203,6 +210,14 @@ class DensityPeaks(ClusterMixin, BaseEstimator):  # type: ignore[misc]
             )
         if self.min_cluster_size is not None and not self._merges_saddles():
             raise ValueError("min_cluster_size works only with centers='saddle'.")
+
+    def _search(self) -> Search:
+        # Sums within a radius go through all tiles anyway, so approximate lists would gain little.
+        kind = "exact" if self.neighbors == "auto" and self.density in RADIUS_DENSITIES else self.neighbors
+        return Search(kind, int(self.n_neighbors or MAX_NEIGHBORS), self.min_recall, self.random_state)
+
+    def _searches(self, backend: Backend) -> Backend:
+        return searching(self._space.searches(backend), self._rows.index)
 
     def _merges_saddles(self) -> bool:
         return isinstance(self.centers, str) and self.centers == "saddle"
@@ -246,6 +261,7 @@ class DensityPeaks(ClusterMixin, BaseEstimator):  # type: ignore[misc]
         )
         self._rows, self._decision, self.n_neighbors_, self.radius_ = rows, decision, k, radius
         self._space, self.neighbors_, self.device_ = space, rows.index.route, backend.device
+        self.recall_ = recall_of(backend, rows.index, graph)
 
     def _choose_radius(
         self, backend: Backend, space: Space, rows: DistinctRows, points: Array, graph: Graph | None
@@ -258,8 +274,7 @@ class DensityPeaks(ClusterMixin, BaseEstimator):  # type: ignore[misc]
             )
         weights = backend.xp.empty_like(rows.weights)
         weights[rows.index.order] = rows.weights
-        random = check_random_state(0 if self.random_state is None else self.random_state)
-        return fraction_radius(backend, space, points, weights, random)
+        return fraction_radius(backend, space, points, weights, self._search().random())
 
     def _choose_clusters(
         self, backend: Backend, n_clusters: int | None, min_size: int | None, given: Array | None

@@ -2,13 +2,17 @@
 
 from contextlib import AbstractContextManager, nullcontext
 from numbers import Integral
+from typing import cast
 
 import numpy as np
 
-from ..backend import Array, Graph, Partition, Progress, require_room
+from ..backend import Array, Cells, Graph, Index, Partition, Progress, require_room
 from ..borders import Borders, Terrain
+from ..metric import Metric
 from ..residence import move
 from . import borders, duplicates, graphs, ranking
+from .cells.index import CellIndex, index_cells
+from .cells.search import nearest_in_cells
 from .centers.dense import DensePartition
 from .machine import usable_cores, usable_memory
 from .pool import Pool
@@ -52,6 +56,27 @@ class CpuBackend(Searches):
         from .centers.sparse import SparsePartition
 
         return SparsePartition(X, weights, self.pool)
+
+    def index_cells(self, X: Array, cells: Cells, metric: Metric) -> Index:
+        return index_cells(X, cells, metric, self.pool)
+
+    def points_at(self, index: Index, positions: Array | slice) -> Array:
+        index = cast(CellIndex, index)
+        return index.stored.rows[positions, : index.n_columns]
+
+    def nearest_in_cells(
+        self,
+        index: Index,
+        points: Array,
+        probes: Array,
+        keys: Array,
+        skip_from: Array,
+        skip_to: Array,
+        k: int,
+    ) -> Graph:
+        return nearest_in_cells(
+            cast(CellIndex, index), points, probes, keys, skip_from, skip_to, k, self.pool
+        )
 
     def first_occurrences(self, X: Array) -> Array:
         return duplicates.first_occurrences(X, self.pool)

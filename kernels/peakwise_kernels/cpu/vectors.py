@@ -5,6 +5,7 @@ comparison use Python's operators, never fused or reordered, so every CPU rounds
 unchecked.
 """
 
+import functools
 import math
 import operator
 from collections.abc import Callable
@@ -22,15 +23,25 @@ Vector: TypeAlias = Any
 Mask: TypeAlias = Any
 
 _INT32 = ir.IntType(32)
-_PAIR_PRODUCTS = [
-    (f"x86.{name}", lanes)
-    for feature, name, lanes in [
-        ("avx512bw", "avx512.pmaddw.d.512", 16),
-        ("avx2", "avx2.pmadd.wd", 8),
-        ("sse2", "sse2.pmadd.wd", 4),
-    ]
-    if f"+{feature}" in FEATURES
-]
+
+
+def _offered(*instructions: tuple[str, str, int]) -> list[tuple[str, int]]:
+    """Of x86's (feature, intrinsic, lanes), those that this CPU has, widest first."""
+    return [(f"x86.{name}", lanes) for feature, name, lanes in instructions if f"+{feature}" in FEATURES]
+
+
+_PAIR_PRODUCTS = _offered(
+    ("avx512bw", "avx512.pmaddw.d.512", 16), ("avx2", "avx2.pmadd.wd", 8), ("sse2", "sse2.pmadd.wd", 4)
+)
+_BYTE_SUMS = _offered(("avx512vnni", "avx512.vpdpbusd.512", 16), ("avxvnni", "avx512.vpdpbusd.256", 8))
+_BYTE_PAIRS = _offered(
+    ("avx512bw", "avx512.pmaddubs.w.512", 16),
+    ("avx2", "avx2.pmadd.ub.sw", 8),
+    ("ssse3", "ssse3.pmadd.ub.sw.128", 4),
+)
+_BYTE_SUMS = [(name, lanes) for name, lanes in _BYTE_SUMS if lanes <= LANES]
+# The instruction that older CPUs have would saturate on larger ones.
+LARGEST_UNSIGNED_BYTE = 127 if _BYTE_PAIRS and not _BYTE_SUMS else 255
 
 
 class _VectorType(types.Type):  # type: ignore[misc]
@@ -267,32 +278,93 @@ def add_lanes(call: _Call, floats: Any) -> Any:
     )
 
 
-@_operation(lambda left, right: left if left == right and left.element == types.int32 else None)
-def pair_products(call: _Call, left: Any, right: Any) -> Any:
-    """Each lane holds two int16: their dot product."""
-    builder, lanes = call.builder, call.result.count
-    # LLVM loses sight of x86's instruction for this when one side is a broadcast, so it is named.
-    name, width = next(((name, width) for name, width in _PAIR_PRODUCTS if width <= lanes), (None, lanes))
+@_operation(lambda vector: vector.element)
+def highest(call: _Call, floats: Any) -> Any:
+    return call.llvm(f"vector.reduce.fmax.{call.suffix()}", call.result, floats, flags=("nnan", "nsz"))
 
-    def pick(first: Any, second: Any, chosen: range) -> Any:
-        return builder.shuffle_vector(
-            first, second, ir.Constant(ir.VectorType(_INT32, len(chosen)), list(chosen))
-        )
 
-    def piece(start: int) -> Any:
-        words, shorts = ir.VectorType(_INT32, width), ir.VectorType(ir.IntType(16), 2 * width)
-        sides = [
-            builder.bitcast(pick(side, side, range(start, start + width)), shorts) for side in (left, right)
-        ]
-        if name:
-            return call.llvm(name, words, *sides)
-        products = builder.mul(*(builder.sext(side, ir.VectorType(_INT32, 2 * width)) for side in sides))
-        return builder.add(*(pick(products, products, range(half, 2 * width, 2)) for half in (0, 1)))
+@_operation(lambda vector: vector)
+def nearest_whole(call: _Call, floats: Any) -> Any:
+    return call.llvm(f"rint.{call.suffix()}", call.result, floats)
 
-    pieces = [piece(start) for start in range(0, lanes, width)]
+
+@_operation(lambda integers, array: integers.of(array.dtype))
+def to_floats_like(call: _Call, integers: Any, array: Any) -> Any:
+    return call.builder.sitofp(integers, call.result)
+
+
+@_operation(lambda array, offset, vector: types.none)
+def store_bytes(call: _Call, array: Any, offset: Any, floats: Any) -> None:
+    """The low bytes of whole numbers, packed into the array's elements from this one on."""
+    words = call.builder.fptosi(floats, ir.VectorType(_INT32, LANES))
+    small = call.builder.trunc(words, ir.VectorType(ir.IntType(8), LANES))
+    call.builder.store(small, call.address(array, offset, small.type), align=1)
+
+
+def _pick(builder: Any, first: Any, second: Any, chosen: range) -> Any:
+    return builder.shuffle_vector(
+        first, second, ir.Constant(ir.VectorType(_INT32, len(chosen)), list(chosen))
+    )
+
+
+def _piecewise(call: _Call, offered: list[tuple[str, int]], emit: Callable[..., Any], *vectors: Any) -> Any:
+    """Apply `emit(intrinsic or None, *pieces)` to pieces of int32 vectors as wide as the intrinsic."""
+    builder, lanes = call.builder, vectors[0].type.count
+    name, width = next(((name, width) for name, width in offered if width <= lanes), (None, lanes))
+    pieces = [
+        emit(name, *(_pick(builder, vector, vector, range(start, start + width)) for vector in vectors))
+        for start in range(0, lanes, width)
+    ]
     while len(pieces) > 1:
-        pieces = [pick(a, b, range(2 * a.type.count)) for a, b in zip(pieces[::2], pieces[1::2], strict=True)]
+        halves = zip(pieces[::2], pieces[1::2], strict=True)
+        pieces = [_pick(builder, a, b, range(2 * a.type.count)) for a, b in halves]
     return pieces[0]
+
+
+def _parts(builder: Any, words: Any, per_word: int) -> Any:
+    return builder.bitcast(words, ir.VectorType(ir.IntType(32 // per_word), per_word * words.type.count))
+
+
+def _portable_products(builder: Any, left: Any, right: Any, per_word: int, extend_left: Any) -> Any:
+    wide = ir.VectorType(_INT32, per_word * left.type.count)
+    sides = (_parts(builder, side, per_word) for side in (left, right))
+    products = builder.mul(extend_left(next(sides), wide), builder.sext(next(sides), wide))
+    shares = (_pick(builder, products, products, range(at, wide.count, per_word)) for at in range(per_word))
+    return functools.reduce(builder.add, shares)
+
+
+def _pair_products(call: _Call, left: Any, right: Any) -> Any:
+    """Each lane holds two int16: their dot product."""
+    builder = call.builder
+
+    # LLVM loses sight of x86's instruction for this when one side is a broadcast, so it is named.
+    def emit(name: str | None, left: Any, right: Any) -> Any:
+        if name:
+            return call.llvm(name, left.type, _parts(builder, left, 2), _parts(builder, right, 2))
+        return _portable_products(builder, left, right, 2, builder.sext)
+
+    return _piecewise(call, _PAIR_PRODUCTS, emit, left, right)
+
+
+pair_products = _operation(lambda left, right: left if left.element == types.int32 else None)(_pair_products)
+
+
+@_operation(lambda total, unsigned, signed: total if total.element == types.int32 else None)
+def add_byte_products(call: _Call, total: Any, unsigned: Any, signed: Any) -> Any:
+    """Each lane holds four bytes: adds their dot product. None may pass LARGEST_UNSIGNED_BYTE."""
+    builder = call.builder
+
+    def emit(name: str | None, total: Any, unsigned: Any, signed: Any) -> Any:
+        if _BYTE_SUMS and name:
+            return call.llvm(name, total.type, total, unsigned, signed)
+        if not name:
+            return builder.add(total, _portable_products(builder, unsigned, signed, 4, builder.zext))
+        shorts = ir.VectorType(ir.IntType(16), 2 * total.type.count)
+        pairs = call.llvm(name, shorts, _parts(builder, unsigned, 4), _parts(builder, signed, 4))
+        ones = ir.Constant(total.type, [_INT32(0x10001)] * total.type.count)
+        return builder.add(total, _pair_products(call, builder.bitcast(pairs, total.type), ones))
+
+    return _piecewise(call, _BYTE_SUMS or _BYTE_PAIRS, emit, total, unsigned, signed)
 
 
 @_operation(lambda distance, key, other_distance, other_key: key.of(types.boolean))

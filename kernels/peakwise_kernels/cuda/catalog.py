@@ -74,6 +74,7 @@ FAMILIES = {
         _typed("make_sketch") | _loop("scan_filtered", FILTERED_REDUCERS, _FILTER_TILING),
         capability=_TENSOR_CORES,
     ),
+    "cells": Family(_loop("scan_cells", ("Nearest",), "{threads}")),
     "centers": Family(
         _typed("measure_own", "sum_pieces", "measure_costs")
         | _loop("scan_leaves", ("Closest", "Trials"), "{threads}")

@@ -24,14 +24,16 @@ def verify_ahead(backend: CudaBackend, n_columns: int, metric: Metric, has_cente
     is_filtered = metric.sums_squares and n_columns in FILTERED_COLUMNS
     is_needed = {
         "filter": is_filtered,
-        "centers": has_centers,
-        "filtered_centers": is_filtered and has_centers,
+        # An approximate search finds its cells by k-means.
+        "cells": metric.sums_squares and not has_centers,
+        "centers": metric.sums_squares,
+        "filtered_centers": is_filtered,
     }
     for unit in units(gpu.capability):
         if not is_needed.get(unit.family, True):
             continue
         verify(gpu, unit)
-        if unit.family in ("searches", "filter"):
+        if unit.family in ("searches", "filter", "cells"):
             verify(gpu, unit._replace(metric=metric.name))
 
 

@@ -6,7 +6,7 @@ from typing import Any, cast
 
 import numpy as np
 
-from ..backend import Array, Graph, Index, Progress, Route
+from ..backend import Array, Cells, Graph, Index, Progress, Route
 from ..metric import EUCLIDEAN, Metric
 from ..rounding import gaussian_margin, reduced_limit
 from . import kdtree
@@ -32,6 +32,7 @@ class CudaIndex:
     points: Points
     tree: kdtree.Tree | None
     filter: Filter | None  # where there is one, it serves the reducers it can, on either route
+    cell_starts: Array | None = None
 
 
 class Searches:
@@ -119,6 +120,33 @@ class Searches:
             self._find_nearest(index, fields, found, "parents", queries)
         return found.distances[:, 0], found.indices[:, 0]
 
+    def index_cells(self, X: Array, cells: Cells, metric: Metric) -> CudaIndex:
+        points, starts = pack(self.xp, self._as(X, X.dtype), cells.order), self._as(cells.starts, np.int32)
+        return CudaIndex("approximate", metric, cells.order, points, None, None, starts)
+
+    def points_at(self, index: Index, positions: Array | slice) -> Array:
+        if isinstance(positions, slice):
+            positions = self._count_to(len(index.order))[positions]
+        return unpack(cast(CudaIndex, index).points, positions)
+
+    def nearest_in_cells(
+        self,
+        index: Index,
+        points: Array,
+        probes: Array,
+        keys: Array,
+        skip_from: Array,
+        skip_to: Array,
+        k: int,
+    ) -> Graph:
+        index, xp = cast(CudaIndex, index), self.xp
+        graph, (targets, queries) = self._empty_graph(index, len(points), k), self._arrange(points, "tiles")
+        skipped = self._as(skip_from, np.int32), self._as(skip_to, np.int32)
+        fields = (*self._with_ranges(index, keys), *skipped, None, targets)
+        ascending = self._as(xp.sort(xp.where(probes < 0, _NO_KEY, probes), axis=1), np.int32)
+        self._find_nearest(index, fields, graph, None, queries, ascending)
+        return graph
+
     def weight_within(self, index: Index, weights: Array, radius: float) -> Array:
         index, weights = cast(CudaIndex, index), self._as(weights, np.float64)
         limit, totals = _limit(index, radius, inclusive=False), self.xp.empty(len(weights))
@@ -174,11 +202,23 @@ class Searches:
         return Graph(self.xp.empty(shape, index.points.panels.dtype), self.xp.empty(shape, np.int32))
 
     def _find_nearest(
-        self, index: CudaIndex, fields: tuple[Any, ...], graph: Graph, stage: str | None, queries: Points
+        self,
+        index: CudaIndex,
+        fields: tuple[Any, ...],
+        graph: Graph,
+        stage: str | None,
+        queries: Points,
+        probes: Array | None = None,
     ) -> None:
         k = graph.indices.shape[1]
         self.search(
-            index, "Nearest", (*fields, *graph, k), stage, queries, k * (graph.distances.itemsize + 4)
+            index,
+            "Nearest",
+            (*fields, *graph, k),
+            stage,
+            queries,
+            k * (graph.distances.itemsize + 4),
+            probes=probes,
         )
 
     def search(
@@ -190,6 +230,7 @@ class Searches:
         queries: Points,
         wanted_bytes: int = 0,
         sketch: Sketch | None = None,
+        probes: Array | None = None,
     ) -> None:
         """`fields` fill the reducer's struct. A thread gets `wanted_bytes` of shared memory if they fit.
 
@@ -199,7 +240,9 @@ class Searches:
         block, per_launch = tiling.threads, _SCANS_PER_LAUNCH
         workspace = shared = block * wanted_bytes if block * wanted_bytes <= _MAX_WORKSPACE else 0
         searched: tuple[tuple[Any, ...], ...]
-        if index.filter is not None and f"scan_filtered {reducer}" in FAMILY_OF:
+        if probes is not None:
+            loop, searched = "scan_cells", (index.points, (probes, probes.shape[1], index.cell_starts))
+        elif index.filter is not None and f"scan_filtered {reducer}" in FAMILY_OF:
             loop, searched = (
                 "scan_filtered",
                 filter_arguments(self.launch, index.filter, index.points, queries, sketch),

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator
 
 import numpy as np
 
-from ..backend import Array, DeviceError, Graph, Route
+from ..backend import Array, Cells, DeviceError, Graph, Route
 from ..borders import TILT, Terrain, edge_level
 from ..metric import Metric
 from ..residence import move
@@ -93,6 +93,18 @@ def _check_filter(backend: CudaBackend, unit: Unit) -> Answers:
     yield from _search(backend, "tiles", *_case(unit, 70))
 
 
+def _check_cells(backend: CudaBackend, unit: Unit) -> Answers:
+    X, metric, distances = _case(unit, 3)
+    rows, starts = np.arange(len(X), dtype=np.int32), np.array([0, 40, 50, len(X)], np.int32)
+    probes = np.column_stack([rows % 2 * 2, rows % 3 // 2 * 2 - 1])
+    is_probed = (np.repeat([0, 1, 2], np.diff(starts))[:, None, None] == probes).any(axis=2).T
+    expected = np.where(is_probed & (rows[:, None] != rows), distances, np.inf).argsort(axis=1, kind="stable")
+    X, rows, starts, probes = map(backend.asarray, (X, rows, starts, probes))
+    index = backend.index_cells(X, Cells(rows, starts, X[:3]), metric)
+    found = backend.nearest_in_cells(index, X, probes, rows, rows, rows, _K)
+    yield "nearest_in_cells", found.indices, expected[:, :_K]
+
+
 def _line(backend: CudaBackend, unit: Unit) -> Graph:
     """Of the points 0, 1 and 3."""
     distances, indices = np.array([[1, 3], [1, 2], [2, 3]], unit.dtype), np.array([[1, 2], [0, 2], [1, 0]])
@@ -170,6 +182,7 @@ CHECKS: dict[str, Callable[[CudaBackend, Unit], Answers]] = {
     "labels": _check_labels,
     "searches": _check_searches,
     "filter": _check_filter,
+    "cells": _check_cells,
     "centers": _check_centers,
     "filtered_centers": _check_filtered_centers,
 }

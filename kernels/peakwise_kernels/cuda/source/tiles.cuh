@@ -22,9 +22,10 @@ INLINE void measure_leaf(const Measure<T>& measure, Point<T> query, const Points
   }
 }
 
-// `tile` is this thread's column of a (LEAF, THREADS) array in shared memory.
+// `tile` is this thread's column of a (LEAF, THREADS) array in shared memory. `wanted` has a bit per row.
 template <int THREADS, class R, class T>
-INLINE void fold_leaf(Search<R>& search, const Points<T>& rows, int leaf, Reduced<T>* tile) {
+INLINE void fold_leaf(Search<R>& search, const Points<T>& rows, int leaf, Reduced<T>* tile,
+                      unsigned wanted = ALL_LANES) {
   Reduced<T> sums[LEAF] = {};
   measure_leaf(search.reducer.measure, search.query, rows, leaf, sums);
 
@@ -35,7 +36,7 @@ INLINE void fold_leaf(Search<R>& search, const Points<T>& rows, int leaf, Reduce
     tile[i * THREADS] = sums[i];
     within |= unsigned(sums[i] <= reach) << i;
   }
-  within &= ALL_LANES >> (LEAF - lesser(LEAF, rows.count - leaf * LEAF));
+  within &= wanted & ALL_LANES >> (LEAF - lesser(LEAF, rows.count - leaf * LEAF));
 
   // Each lane goes through its own rows, so the warp takes as many turns as its busiest lane.
   while (within) {

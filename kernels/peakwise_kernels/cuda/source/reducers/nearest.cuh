@@ -48,7 +48,7 @@ struct Nearest : Reducer<T> {
   const int* highest_keys;
   const int* skip_from;  // per query: the keys to leave out, both ends included
   const int* skip_to;
-  const int* names;    // what to write for each key
+  const int* names;    // what to write for each key, or null for the key itself
   const int* targets;  // per query: its row in the results
   T* distances;        // results, (queries, k)
   int* indices;
@@ -102,7 +102,7 @@ struct Nearest : Reducer<T> {
       const Candidate<T> worst = state.heap[0];
       state.heap.replace_top(state.heap[slot], slot);
       distances[first + slot] = this->measure.distance(worst.reduced);
-      indices[first + slot] = worst.key < 0 ? -1 : names[worst.key];
+      indices[first + slot] = worst.key < 0 || !names ? worst.key : names[worst.key];
     }
   }
 };

@@ -1,0 +1,62 @@
+"""Divides rows into cells of about equal size, by k-means on a sample."""
+
+import math
+
+import numpy as np
+
+from peakwise_kernels import Array, Backend, Cells
+
+_SMALLEST_CELL = 128
+_SAMPLE_PER_CELL = 64
+_ROUNDS, _BALANCING_ROUNDS = 6, 4
+# Times the usual size: a cell below the first is dropped, one above the second split, and one that is
+# still above the third searched for copies.
+_TINY, _LARGE, _HUGE = 1 / 8, 2, 4
+
+
+def divide_rows(backend: Backend, X: Array, k: int, random: np.random.RandomState) -> Cells:
+    """Each row is in the cell of its nearest centre, but for copies that no list of k neighbours needs."""
+    xp = backend.xp
+    # Choosing among the centres then costs about as much as searching one cell.
+    size = max(math.sqrt(len(X)), _SMALLEST_CELL, 2 * k)
+    centers = backend.asarray(_place_centers(backend, X, max(1, round(len(X) / size)), random))
+    labels = backend.partition(X, None).assign(backend.to_host(centers)).copy()
+    if float(backend.sum_per_label(labels, None, len(centers)).max()) > _HUGE * size:
+        labels = xp.where(_earlier_copies(backend, X) > k, len(centers), labels)
+    counts = backend.to_host(backend.sum_per_label(labels, None, len(centers) + 1))[:-1].astype(np.int64)
+    starts = np.append(0, counts[counts > 0].cumsum()).astype(np.int32)
+    order = xp.argsort(labels, kind="stable").astype(np.int32)
+    return Cells(order, backend.asarray(starts), centers[backend.asarray(np.flatnonzero(counts))])
+
+
+def _place_centers(backend: Backend, X: Array, n_cells: int, random: np.random.RandomState) -> Array:
+    """In many dimensions, plain rounds leave most centres with one row and give a few all the others."""
+    generator = np.random.default_rng(random.randint(2**31))
+    chosen = np.sort(generator.choice(len(X), min(len(X), _SAMPLE_PER_CELL * n_cells), replace=False))
+    partition = backend.partition(X.take(backend.asarray(chosen), axis=0), None)
+    centers, usual = (
+        partition.rows(generator.choice(len(chosen), n_cells, replace=False)),
+        len(chosen) / n_cells,
+    )
+    for round_number in range(_ROUNDS):
+        backend.report("cells", round_number, _ROUNDS)
+        labels, n_labels = partition.assign(centers), len(centers)
+        if round_number < _BALANCING_ROUNDS:
+            counts = backend.to_host(backend.sum_per_label(labels, None, n_labels))
+            # Random parts of a cell have nearly the same mean, and the next rounds move them apart.
+            parts = np.where(counts > _LARGE * usual, counts // usual, 1).astype(np.int32)
+            draws = backend.asarray(generator.integers(2**31, size=len(chosen), dtype=np.int32))
+            firsts = backend.asarray(parts.cumsum(dtype=np.int32) - parts)
+            labels = firsts.take(labels) + draws % backend.asarray(parts).take(labels)
+            n_labels = int(parts.sum())
+        sums = partition.sums(labels, n_labels, afresh=True)[0]
+        sums = sums[sums[:, -1] >= _TINY * usual]
+        centers = (sums[:, :-2] / sums[:, -1:] + partition.origin).astype(X.dtype)
+    return centers
+
+
+def _earlier_copies(backend: Backend, X: Array) -> Array:
+    xp, first = backend.xp, backend.first_occurrences(X)
+    order = xp.argsort(first, kind="stable").astype(np.int32)
+    first = first.take(order)
+    return (xp.arange(len(X)) - xp.searchsorted(first, first)).take(backend.positions(order, len(X)))

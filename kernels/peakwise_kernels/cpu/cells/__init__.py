@@ -1,0 +1,1 @@
+"""Exact searches within chosen cells of rows, behind a filter on bytes."""
