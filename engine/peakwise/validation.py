@@ -12,13 +12,13 @@ from sklearn.utils.validation import check_array, validate_data
 from peakwise_kernels import Array, borrowed, gpu_of, move
 from peakwise_kernels.backend import MAX_ROWS
 
-_AS_POINTS: dict[str, Any] = {"dtype": [np.float64, np.float32], "order": "C", "ensure_all_finite": False}
+_NARROW_TYPES = {"bool", "boolean", "int8", "uint8", "float16", "float32"}
 # Magnitudes whose squared differences, summed over any number of columns, stay normal numbers.
 _SAFE_MAGNITUDES = {np.dtype(np.float32): (1e-8, 1e15), np.dtype(np.float64): (1e-130, 1e150)}
 
 
 def check_points(X: ArrayLike, estimator: Any = None, *, reset: bool = True) -> Array:
-    """`X` as finite C-ordered rows, float32 if it came so and its distances fit, else float64.
+    """`X` as finite C-ordered rows, float32 if it came so or narrower and its distances fit, else float64.
 
     With an estimator, its columns are recorded or, when not `reset`, compared with those it was fitted on.
     An array on a GPU stays there, as CuPy's.
@@ -29,9 +29,20 @@ def check_points(X: ArrayLike, estimator: Any = None, *, reset: bool = True) -> 
             if estimator is not None:
                 validate_data(estimator, points, reset=reset, skip_check_array=True)
             return _check_values(points, reset)
+    options = {"dtype": _float_types(X), "order": "C", "ensure_all_finite": False}
     if estimator is None:
-        return _check_values(check_array(X, input_name="X", **_AS_POINTS), reset)
-    return _check_values(validate_data(estimator, X, reset=reset, **_AS_POINTS), reset)
+        return _check_values(check_array(X, input_name="X", **options), reset)
+    return _check_values(validate_data(estimator, X, reset=reset, **options), reset)
+
+
+def _float_types(X: Any) -> list[Any]:
+    """The types that X may keep. Any other becomes the first."""
+    kinds = X.dtypes if hasattr(X, "columns") and hasattr(X, "dtypes") else [getattr(X, "dtype", None)]
+    return (
+        [np.float32]
+        if all(str(kind).lower() in _NARROW_TYPES for kind in kinds)
+        else [np.float64, np.float32]
+    )
 
 
 def on_host(values: Any) -> Any:
@@ -47,7 +58,7 @@ def _device_points(array: Array) -> Array:
         )
     if array.dtype.kind == "c":
         raise ValueError("X holds complex numbers. Pass their real and imaginary parts as columns.")
-    return array.astype(np.float32 if array.dtype == np.float32 else np.float64, order="C", copy=False)
+    return array.astype(_float_types(array)[0], order="C", copy=False)
 
 
 def _check_values(points: Array, reset: bool) -> Array:

@@ -27,7 +27,8 @@ def _needs_nvrtc():
         for dtype in ("float32", "float64")
     ]
     + [
-        pytest.param(90, Unit("filter", dtype, metric="cosine"), id=f"sm_90-filter-cosine-{dtype}")
+        pytest.param(90, Unit(family, dtype, metric="cosine"), id=f"sm_90-{family}-cosine-{dtype}")
+        for family in ("filter", "cells")
         for dtype in ("float32", "float64")
     ],
 )

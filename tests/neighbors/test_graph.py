@@ -1,4 +1,5 @@
 import numpy as np
+import pandas as pd
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy.spatial import KDTree
@@ -59,3 +60,14 @@ def test_bad_neighbor_counts(k, message):
 def test_a_graph_that_cannot_fit_is_refused_up_front():
     with pytest.raises(MemoryError, match=r"12,000\.0 GB .* fewer than 999,999 neighbours"):
         knn_graph(np.zeros((1_000_000, 1)), 999_999)
+
+
+@pytest.mark.parametrize("dtype", [np.float16, np.int8, np.uint8, bool])
+@pytest.mark.parametrize("container", [np.asarray, pd.DataFrame])
+def test_narrow_types_are_measured_in_float32(container, dtype):
+    X = np.random.default_rng(0).integers(0, 2 if dtype is bool else 120, (80, 30))
+
+    graph = knn_graph(container(X.astype(dtype)), 4)
+
+    assert graph.distances.dtype == np.float32
+    assert_array_equal(graph, oracles.nearest_rows(X.astype(np.float32), 4))

@@ -63,7 +63,9 @@ def probe_cells(
     xp, cells = backend.xp, divide_rows(backend, X, k, random)
     n_cells, searches = len(cells.centers), Probing(backend)
     as_one = Cells(
-        xp.arange(n_cells, dtype=np.int32), backend.asarray(np.int32([0, n_cells])), cells.centers[:1]
+        xp.arange(n_cells, dtype=np.int32),
+        backend.asarray(np.array([0, n_cells], np.int32)),
+        cells.centers[:1],
     )
     rows, centers = (
         backend.index_cells(X, cells, metric),

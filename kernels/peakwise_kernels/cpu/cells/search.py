@@ -76,14 +76,15 @@ def nearest_in_cells(
     def search(start: int, stop: int) -> None:
         lists = stop - start, 1 + -(-k // LANES) * LANES
         # Copies are writable and contiguous, whatever they were made from: one kind for numba to compile.
-        named, *skipped = (
+        named, first_skipped, last_skipped = (
             np.array(each[start:stop], np.int32, order="C") for each in (probes, skip_from, skip_to)
         )
         block = _Block(
             pad_columns(points[start:stop]),
             named,
             keys,
-            *skipped,
+            first_skipped,
+            last_skipped,
             k,
             np.full(lists, np.inf, dtype),
             np.full(lists, -1, f"i{dtype.itemsize}"),
