@@ -10,7 +10,9 @@ from peakwise_kernels.cuda.selfcheck import verify
 
 def main():
     parser = argparse.ArgumentParser(prog="python -m bench.gpu", description=__doc__)
-    parser.add_argument("job", choices=["probe", "selfcheck", "fits", "neighbors", "kmeans", "tilings"])
+    parser.add_argument(
+        "job", choices=["probe", "selfcheck", "fits", "approximate", "neighbors", "kmeans", "tilings"]
+    )
     parser.add_argument("--emulated", action="store_true", help="rehearse on small inputs, with no timings")
     options = parser.parse_args()
     if options.emulated:

@@ -4,6 +4,7 @@ import statistics
 import time
 from functools import partial
 
+import numpy as np
 from sklearn.metrics import adjusted_rand_score
 
 from peakwise import DensityPeaks, KMeans, knn_graph
@@ -32,8 +33,8 @@ class Bench:
     def __init__(self, gpu, is_rehearsal):
         self.gpu, self.is_rehearsal = gpu, is_rehearsal
 
-    def points(self, n_rows, n_columns):
-        X, truth = mixture(300 if self.is_rehearsal else n_rows, n_columns)
+    def points(self, n_rows, n_columns, n_clusters=30, separation=8):
+        X, truth = mixture(300 if self.is_rehearsal else n_rows, n_columns, n_clusters, separation=separation)
         return self.gpu.cupy.asarray(X), truth
 
     def measure(self, name, work, judge):
@@ -55,6 +56,15 @@ class Bench:
             X, truth = self.points(n_rows, n_columns)
             fit = partial(DensityPeaks(neighbors="exact", device="cuda").fit_predict, X)
             self.measure(f"DensityPeaks {X.shape}, target {target} s", fit, partial(_agreement, truth))
+
+    def approximate(self):
+        X, truth = self.points(10_000_000, 128, 1000, np.sqrt(128))
+        model = DensityPeaks(neighbors="approximate", device="cuda")
+        self.measure(
+            f"DensityPeaks {X.shape}, approximate, target 15 s",
+            partial(model.fit_predict, X),
+            lambda labels: f"{_agreement(truth, labels)}, recall {model.recall_:.3f}",
+        )
 
     def neighbors(self):
         X, _ = self.points(1_000_000, 128)
@@ -108,7 +118,7 @@ class Bench:
     def tilings(self):
         for shape, tilings in [((10_000_000, 3), _TREE_TILINGS), ((1_000_000, 128), _FILTER_TILINGS)]:
             X, _ = self.points(*shape)
-            recall = partial(_recall, knn_graph(X, _K, device="cuda").indices)
+            recall = partial(_recall, knn_graph(X, _K, neighbors="exact", device="cuda").indices)
             for tiling in tilings[:2] if self.is_rehearsal else tilings:
                 backend = CudaBackend(Launcher(self.gpu, verify, tiling), None)
                 search = partial(_search, backend, backend.build_index(X, "kdtree"))

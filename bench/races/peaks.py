@@ -87,7 +87,9 @@ def wide_neighbors():
     with contextlib.suppress(ImportError):  # it exists for x86 only
         peers["scikit-learn-intelex"] = search_with(importlib.import_module("sklearnex.neighbors"))
     name = min(peers, key=lambda name: min(timed(partial(peers[name], X[:5000]))[0] for _ in range(2)))
-    ours, theirs, graph, found = race(partial(pw.knn_graph, X, 16), partial(peers[name], X))
+    ours, theirs, graph, found = race(
+        partial(pw.knn_graph, X, 16, neighbors="exact"), partial(peers[name], X)
+    )
     return ours, name, theirs, f"{(graph.indices == found[0][:, 1:]).mean():.2%} of neighbours agree"
 
 

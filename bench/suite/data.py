@@ -10,7 +10,7 @@ PUBLISHED = Path(os.environ.get("PEAKWISE_DATA", Path(__file__).resolve().parent
 FASHION_MNIST = Path("/usr/share/datasets/fashion-mnist")  # Debian's package dataset-fashion-mnist
 
 
-def mixture(n_rows, n_columns, n_clusters=30, seed=0):
+def mixture(n_rows, n_columns, n_clusters=30, seed=0, separation=8):
     """Equally likely Gaussians in float32, which overlap a little, and the one each row came from."""
     random = np.random.default_rng(seed)
     if n_columns <= 3:
@@ -20,7 +20,7 @@ def mixture(n_rows, n_columns, n_clusters=30, seed=0):
         )
     else:
         centers, spreads = (
-            random.normal(0, 8 / np.sqrt(2 * n_columns), (n_clusters, n_columns)),
+            random.normal(0, separation / np.sqrt(2 * n_columns), (n_clusters, n_columns)),
             np.ones(n_clusters),
         )
     labels = random.integers(n_clusters, size=n_rows, dtype=np.int32)
@@ -28,6 +28,11 @@ def mixture(n_rows, n_columns, n_clusters=30, seed=0):
     X *= spreads.astype(np.float32)[labels, None]
     X += centers.astype(np.float32)[labels]
     return X, labels
+
+
+def embeddings(n_rows, n_columns, n_clusters):
+    """A mixture whose rows have a cosine similarity of 1/3 within a cluster, as related texts might."""
+    return mixture(n_rows, n_columns, n_clusters, separation=np.sqrt(n_columns))
 
 
 def labellings(n_rows, n_clusters=30, seed=0):

@@ -47,6 +47,24 @@ class DefaultFit:
     track_one_minus_ari.unit = "1 - ARI"
 
 
+class Approximate:
+    timeout = 300
+
+    def setup(self):
+        self.X = mixture(200_000, 64)[0]
+        self.model = pw.DensityPeaks(neighbors="approximate")
+        self.model.fit(self.X[:5000])
+
+    def time_graph(self):
+        pw.knn_graph(self.X, 16, neighbors="approximate")
+
+    def time_fit(self):
+        self.model.fit(self.X)
+
+    def peakmem_fit(self):
+        self.model.fit(self.X)
+
+
 class RadiusFit:
     params = ([("cutoff", 1_000_000, 0.26), ("gaussian", 20_000, "fraction")],)
     param_names = ("job",)

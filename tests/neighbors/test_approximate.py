@@ -160,7 +160,8 @@ def test_radii_and_weights_work_as_on_the_exact_route(options):
 def test_auto_approximates_only_where_that_pays(monkeypatch, spread, options, route):
     X = blobs(4000, 100, spread=spread)[0]
     assert knn_graph(X, 5).neighbors_ == "tiles"
-    monkeypatch.setattr(routes, "_AFFORDABLE_TERMS", 1e6)
+    monkeypatch.setattr(routes, "_AFFORDABLE_COST", 0)
+    monkeypatch.setattr(routes, "_WORTH_MISSES", 0)
 
     assert knn_graph(X, 5, **options).neighbors_ == route
 

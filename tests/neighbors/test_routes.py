@@ -10,7 +10,7 @@ from tests import oracles
     ("n_columns", "n_wide", "route"), [(3, 3, "kdtree"), (40, 40, "tiles"), (40, 3, "kdtree")]
 )
 def test_a_tree_is_used_where_few_columns_matter(device, n_columns, n_wide, route):
-    X = oracles.make_points("random", 1000, n_columns) * np.where(np.arange(n_columns) < n_wide, 100, 1)
+    X = oracles.make_points("random", 5000, n_columns) * np.where(np.arange(n_columns) < n_wide, 100, 1)
     X[7, -1] = 1e9
     backend = select_backend(device)
 

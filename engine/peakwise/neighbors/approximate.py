@@ -10,10 +10,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from peakwise_kernels import EUCLIDEAN, Array, Backend, Cells, Graph, Index, Metric, Route
+from peakwise_kernels import Array, Backend, Cells, Graph, Index, Metric, Route
 
 from ..distances.spaces import row_blocks
-from .cells import divide_rows
+from .cells import divide_rows, index_centers, nearest_centers
 from .recall import SAMPLE_ROWS, Recall, draw_sample, measure_recall
 
 _PROBES_PER_BLOCK, _MOST_QUERIES = 1 << 23, 1 << 18
@@ -24,7 +24,7 @@ _WIDENING = 4
 class ProbedIndex:
     rows: Index
     cells: Cells
-    centers: Index  # all in one cell
+    centers: Index
     n_probes: int
     share: float  # of all rows, that one row's probes hold on average
     sample: Array  # positions, and on the host
@@ -60,17 +60,9 @@ def probe_cells(
     backend: Backend, X: Array, metric: Metric, k: int, min_recall: float, random: np.random.RandomState
 ) -> ProbedIndex:
     """With the fewest probes that assure `min_recall` for lists of k."""
-    xp, cells = backend.xp, divide_rows(backend, X, k, random)
+    cells = divide_rows(backend, X, k, random)
     n_cells, searches = len(cells.centers), Probing(backend)
-    as_one = Cells(
-        xp.arange(n_cells, dtype=np.int32),
-        backend.asarray(np.array([0, n_cells], np.int32)),
-        cells.centers[:1],
-    )
-    rows, centers = (
-        backend.index_cells(X, cells, metric),
-        backend.index_cells(cells.centers, as_one, EUCLIDEAN),
-    )
+    rows, centers = backend.index_cells(X, cells, metric), index_centers(backend, cells.centers)
     sample = backend.asarray(draw_sample(len(X), random))
     index = ProbedIndex(rows, cells, centers, n_cells, 1.0, sample, None)
     queries = searches.own_rows(index, sample)
@@ -169,14 +161,7 @@ class Probing:
         return _Queries(self._backend.points_at(index.rows, positions), rows, rows)
 
     def nearest_cells(self, index: ProbedIndex, points: Array, count: int) -> Array:
-        only_cell, nothing = (
-            self.xp.zeros((len(points), 1), np.int32),
-            self.xp.full(len(points), -1, np.int32),
-        )
-        centers = index.centers
-        return self._backend.nearest_in_cells(
-            centers, points, only_cell, centers.order, nothing, nothing, count
-        ).indices
+        return nearest_centers(self._backend, index.centers, points, count)
 
     def in_cells(self, index: ProbedIndex, queries: _Queries, probes: Array, keys: Array, k: int) -> Graph:
         return self._backend.nearest_in_cells(index.rows, queries.points, probes, keys, *queries[1:], k)

@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from peakwise_kernels import Array, Backend, Cells
+from peakwise_kernels import EUCLIDEAN, Array, Backend, Cells, Index
 
 _SMALLEST_CELL = 128
 _SAMPLE_PER_CELL = 64
@@ -20,13 +20,30 @@ def divide_rows(backend: Backend, X: Array, k: int, random: np.random.RandomStat
     # Choosing among the centres then costs about as much as searching one cell.
     size = max(math.sqrt(len(X)), _SMALLEST_CELL, 2 * k)
     centers = backend.asarray(_place_centers(backend, X, max(1, round(len(X) / size)), random))
-    labels = backend.partition(X, None).assign(backend.to_host(centers)).copy()
+    labels = nearest_centers(backend, index_centers(backend, centers), X, 1)[:, 0]
     if float(backend.sum_per_label(labels, None, len(centers)).max()) > _HUGE * size:
         labels = xp.where(_earlier_copies(backend, X) > k, len(centers), labels)
     counts = backend.to_host(backend.sum_per_label(labels, None, len(centers) + 1))[:-1].astype(np.int64)
     starts = np.append(0, counts[counts > 0].cumsum()).astype(np.int32)
     order = xp.argsort(labels, kind="stable").astype(np.int32)
     return Cells(order, backend.asarray(starts), centers[backend.asarray(np.flatnonzero(counts))])
+
+
+def index_centers(backend: Backend, centers: Array) -> Index:
+    """All in one cell."""
+    order, starts = np.arange(len(centers), dtype=np.int32), np.array([0, len(centers)], np.int32)
+    mean = centers.mean(axis=0)[None]
+    return backend.index_cells(
+        centers, Cells(backend.asarray(order), backend.asarray(starts), mean), EUCLIDEAN
+    )
+
+
+def nearest_centers(backend: Backend, centers: Index, points: Array, count: int) -> Array:
+    xp = backend.xp
+    only_cell, nothing = xp.zeros((len(points), 1), np.int32), xp.full(len(points), -1, np.int32)
+    return backend.nearest_in_cells(
+        centers, points, only_cell, centers.order, nothing, nothing, count
+    ).indices
 
 
 def _place_centers(backend: Backend, X: Array, n_cells: int, random: np.random.RandomState) -> Array:

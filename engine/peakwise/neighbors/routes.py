@@ -11,14 +11,13 @@ from peakwise_kernels.backend import MAX_CELL_COLUMNS
 
 from ..validation import check_choice
 from .approximate import ProbedIndex, Probing, probe_cells
+from .costs import estimate_costs
 
 Seed: TypeAlias = int | np.random.RandomState | None
 
 SEARCHES = ("auto", "exact", "approximate")
-_FEW_COLUMNS = 11
-_SAMPLE, _PROBES, _SPREAD_SAMPLE = 2048, 32, 256
-# Up to this many terms, rows² * columns, all tiles take a second or two.
-_AFFORDABLE_TERMS = 4e11
+# An exact search is kept if it takes a second or two, or not many times as long as an approximate one.
+_AFFORDABLE_COST, _WORTH_MISSES = 4.5e10, 3
 # A search of more of the rows than this saves too little to be worth its misses.
 _LARGEST_SHARE = 0.6
 
@@ -55,14 +54,16 @@ def build_index(backend: Backend, X: Array, metric: Metric, search: Search = EXA
         )
     if search.kind == "approximate" and len(X) > 1:
         return _probe(backend, X, metric, search)
-    if _suits_a_tree(backend, X):
-        return backend.build_index(X, "kdtree", metric)
-    if search.kind == "auto" and has_cells and search.min_recall < 1 and len(X) * X.size > _AFFORDABLE_TERMS:
+    costs = estimate_costs(backend, X, metric)
+    is_dear = min(costs.kdtree, costs.tiles) > max(
+        _AFFORDABLE_COST / len(X), _WORTH_MISSES * costs.approximate
+    )
+    if search.kind == "auto" and has_cells and search.min_recall < 1 and is_dear:
         index = _probe(backend, X, metric, search)
         if index.share <= _LARGEST_SHARE:
             return index
         del index
-    return backend.build_index(X, "tiles", metric)
+    return backend.build_index(X, "kdtree" if costs.kdtree <= costs.tiles else "tiles", metric)
 
 
 def searching(backend: Backend, index: Index) -> Backend:
@@ -79,23 +80,6 @@ def recall_of(backend: Backend, index: Index, graph: Graph | None, *, input_orde
 
 def _probe(backend: Backend, X: Array, metric: Metric, search: Search) -> ProbedIndex:
     return probe_cells(backend, X, metric, min(search.k, len(X) - 1), search.min_recall, search.random())
-
-
-def _suits_a_tree(backend: Backend, X: Array) -> bool:
-    """A tree prunes by one column at a time, so neighbours must be near beside the widest column's spread."""
-    if X.shape[1] <= _FEW_COLUMNS or len(X) < 2:
-        return True
-    xp = backend.xp
-    sample = xp.ascontiguousarray(_thin(X, _SAMPLE))
-    probes = xp.ascontiguousarray(_thin(sample, _PROBES))
-    nearest = xp.sort(backend.distances(probes, sample), axis=1)[:, 1]
-    columns = xp.sort(_thin(sample, _SPREAD_SAMPLE), axis=0)
-    tail = len(columns) // 8  # outliers are left out of the spread
-    return bool(xp.sort(nearest)[len(nearest) // 2] < 0.8 * (columns[-1 - tail] - columns[tail]).max())
-
-
-def _thin(X: Array, at_most: int) -> Array:
-    return X[:: -(-len(X) // at_most)]
 
 
 def require_graph_memory(backend: Backend, X: Array, k: int) -> None:

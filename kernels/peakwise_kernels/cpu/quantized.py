@@ -8,20 +8,21 @@ sqrt(columns) / 2, and pulling never moves two rows apart. By the triangle inequ
 """
 
 import math
-from typing import NamedTuple
+from typing import NamedTuple, TypeAlias
 
 import numpy as np
 
 from ..backend import Array
 from .jit import inlined, kernel
-from .machine import LEAF
+from .machine import LANES, LEAF
 from .panels import pack, padded, read_only
 from .pool import Pool
-from .vectors import full_like, load_leaf, pair_products, peek, store
+from .vectors import Vector, full_like, load_leaf, pair_products, peek, store
 
 _BALL = 23170  # its diameter squared is just under 2**31
 _SAMPLE = 256
 QUAD = 4
+Four: TypeAlias = tuple[Vector, Vector, Vector, Vector]
 
 
 class Quantized(NamedTuple):
@@ -70,6 +71,17 @@ def pack_quantized(rows: Quantized, order: Array, pool: Pool) -> QuantizedLeaves
 
 
 @inlined
+def _add_pair(sums: Four, words: Array, rows: tuple[int, int, int, int], lanes: Vector, pair: int) -> Four:
+    n_pairs = words.shape[1]
+    return (
+        sums[0] + pair_products(lanes, full_like(lanes, peek(words, rows[0] * n_pairs + pair))),
+        sums[1] + pair_products(lanes, full_like(lanes, peek(words, rows[1] * n_pairs + pair))),
+        sums[2] + pair_products(lanes, full_like(lanes, peek(words, rows[2] * n_pairs + pair))),
+        sums[3] + pair_products(lanes, full_like(lanes, peek(words, rows[3] * n_pairs + pair))),
+    )
+
+
+@inlined
 def rounded_quad(
     words: Array,
     norms: Array,
@@ -85,13 +97,18 @@ def rounded_quad(
     """
     n_pairs, panel = words.shape[1], leaf * words.shape[1] * LEAF
     leaf_norms = load_leaf(leaves.norms, leaf * LEAF)
-    a = b = c = d = full_like(leaf_norms, 0)
-    for pair in range(n_pairs):
-        lanes = load_leaf(leaves.words, panel + pair * LEAF)
-        a = a + pair_products(lanes, full_like(lanes, peek(words, rows[0] * n_pairs + pair)))
-        b = b + pair_products(lanes, full_like(lanes, peek(words, rows[1] * n_pairs + pair)))
-        c = c + pair_products(lanes, full_like(lanes, peek(words, rows[2] * n_pairs + pair)))
-        d = d + pair_products(lanes, full_like(lanes, peek(words, rows[3] * n_pairs + pair)))
+    zero = full_like(leaf_norms, 0)
+    sums = others = (zero, zero, zero, zero)
+    pair = 0
+    # With a leaf in one register, four sums alone would wait for each other.
+    while LANES == LEAF and pair + 2 <= n_pairs:
+        sums = _add_pair(sums, words, rows, load_leaf(leaves.words, panel + pair * LEAF), pair)
+        others = _add_pair(others, words, rows, load_leaf(leaves.words, panel + (pair + 1) * LEAF), pair + 1)
+        pair += 2
+    while pair < n_pairs:
+        sums = _add_pair(sums, words, rows, load_leaf(leaves.words, panel + pair * LEAF), pair)
+        pair += 1
+    a, b, c, d = sums[0] + others[0], sums[1] + others[1], sums[2] + others[2], sums[3] + others[3]
     stride = out.shape[1]
     store(out, at, leaf_norms + full_like(a, peek(norms, rows[0])) - a - a)
     store(out, at + stride, leaf_norms + full_like(a, peek(norms, rows[1])) - b - b)

@@ -20,7 +20,7 @@ from .tiles import Packet, Reducer, begin, fill_four, finish, fold, reach
 from .vectors import bits, full_like, load_leaf, lowest_bit, maximum, peek, sqrt, store, to_float32
 
 # With fewer columns or queries, the direct distances cost less than the sieve saves.
-MIN_COLUMNS = 12
+MIN_COLUMNS = 6
 MIN_QUERIES = 512
 _VALUES_PER_RUN = 1 << 17  # of leaves that stay in the cache together
 _SPARE = np.float32(-1)

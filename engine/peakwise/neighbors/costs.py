@@ -1,0 +1,49 @@
+"""What each route would cost, in columns that one row is compared on in a kd-tree.
+
+The constants are fitted to timings, but nothing is timed here: every machine must choose alike.
+"""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from peakwise_kernels import Array, Backend, Metric
+
+_FEW_COLUMNS = 5
+_PROBES, _NEIGHBORS = 64, 16
+
+
+class Costs(NamedTuple):
+    kdtree: float
+    tiles: float
+    approximate: float  # at best: on rows that four probes serve
+
+
+def estimate_costs(backend: Backend, X: Array, metric: Metric) -> Costs:
+    n_rows, n_columns = X.shape
+    if n_columns <= _FEW_COLUMNS or n_rows <= 2 * _NEIGHBORS:
+        return Costs(0, math.inf, math.inf)
+    dimension = min(n_columns, _intrinsic_dimension(backend, X), 50)
+    met_in_tree = min(n_rows, 200 * 1.75**dimension)
+    # The filter leaves the exact distances of a few rows to be computed.
+    met_in_tiles = n_rows / 16 + min(2500, n_rows / 2) if metric.sums_squares else n_rows / 2
+    pair = n_columns + 4
+    return Costs(met_in_tree * pair, met_in_tiles * pair, 50_000 + (300 + math.sqrt(n_rows) / 4) * pair)
+
+
+def _intrinsic_dimension(backend: Backend, X: Array) -> float:
+    """Of a sample (after Levina and Bickel, 2004): the upper quartile, as the costly rows take the time."""
+    xp = backend.xp
+    sample = xp.ascontiguousarray(_thin(X, min(max(len(X) // 16, 2048), 1 << 15)))
+    distances = backend.distances(xp.ascontiguousarray(_thin(sample, _PROBES)), sample)
+    nearest = backend.to_host(xp.partition(distances, _NEIGHBORS)[:, : _NEIGHBORS + 1]).astype(np.float64)
+    # A row's copies say nothing of the space around it.
+    is_apart, last = nearest > 0, nearest.max(axis=1, keepdims=True)
+    spreads = np.log(np.divide(last, nearest, out=np.ones_like(nearest), where=is_apart)).sum(axis=1)
+    dimensions = (is_apart.sum(axis=1) - 2) / np.maximum(spreads, 1e-9)
+    return max(0.0, float(np.quantile(dimensions, 0.75)))
+
+
+def _thin(X: Array, at_most: int) -> Array:
+    return X[:: -(-len(X) // at_most)]
