@@ -131,6 +131,10 @@ def test_labels_may_be_anything(names):
     assert found == pytest.approx(metrics.label_scores(classes, clusters))
 
 
+def test_noise_in_a_list_of_text_labels():
+    assert metrics.purity_score([0, 0, 0, 1], ["a", "a", -1, -1], noise="drop") == 1
+
+
 @pytest.mark.parametrize(
     ("classes", "clusters", "options", "message"),
     [
@@ -138,6 +142,7 @@ def test_labels_may_be_anything(names):
         ([0, 1], [0], {}, "has 2 labels, but labels_pred has 1"),
         ([[0, 1]], [[0, 1]], {}, r"not shape \(1, 2\)"),
         ([0, np.nan], [0, 1], {}, "labels_true has no label at row 1"),
+        (["a", np.nan], [0, 1], {}, "labels_true has no label at row 1"),
         ([0, 1], [None, "a"], {}, "labels_pred has no label at row 0"),
         (pd.array(["a", None], "string"), [0, 1], {}, "no label at row 1"),
         ([0, 1], [-1, -1], {"noise": "drop"}, "Every row is noise"),

@@ -19,6 +19,8 @@ class Labelling(NamedTuple):
 
 def encode_labels(labels: ArrayLike, name: str) -> Labelling:
     values = np.asarray(on_host(labels))
+    if values.dtype.kind in "SU" and not isinstance(labels, np.ndarray):
+        values = np.asarray(labels, dtype=object)  # NumPy has turned a -1 or NaN beside text into text
     if values.ndim != 1 or len(values) == 0:
         raise ValueError(
             f"{name} must hold one label for each of one or more rows, not shape {values.shape}."
