@@ -4,7 +4,7 @@ try:
     import matplotlib  # noqa: F401
 except ModuleNotFoundError as error:
     raise ModuleNotFoundError(
-        "pictures need Matplotlib; install it with: pip install 'peakwise[plot]'", name="matplotlib"
+        "pictures need Matplotlib; install it with: pip install matplotlib", name="matplotlib"
     ) from error
 
 from peakwise.plot.scatter import clusters
