@@ -153,9 +153,7 @@ def test_auto_goes_by_the_work_of_the_rounds(monkeypatch, k, expected):
 
 
 def test_scikit_learns_checks(cupy):
-    expected = {"check_sample_weight_equivalence_on_dense_data": "the start is random"}
-
-    check_estimator(KMeans(2, device="cuda"), expected_failed_checks=expected, on_skip=None)
+    check_estimator(KMeans(2, device="cuda"), on_skip=None)
 
 
 def test_sparse_rows_are_refused_on_a_named_gpu():

@@ -16,19 +16,13 @@ from peakwise.kmeans.elbow import elbow
 from tests import oracles
 
 STARTS = ["k-means++", "random", "random-partition", "density-peaks"]
-RANDOM_DRAWS = "a random start draws other rows from repeated rows than from weighted ones"
 
 
 def blobs(n_rows=500, k=5):
     return make_blobs(n_rows, centers=np.random.default_rng(1).normal(0, 20, (k, 4)), random_state=0)
 
 
-@parametrize_with_checks(
-    [KMeans(2)],
-    expected_failed_checks=lambda estimator: {
-        f"check_sample_weight_equivalence_on_{kind}_data": RANDOM_DRAWS for kind in ("dense", "sparse")
-    },
-)
+@parametrize_with_checks([KMeans(2)])
 def test_scikit_learn_checks(estimator, check):
     check(estimator)
 
@@ -65,6 +59,15 @@ def test_an_empty_cluster_takes_the_farthest_row_as_in_scikit_learn(device):
     model = KMeans(5, init=start, device=device).fit(X)
 
     assert_array_equal(model.labels_, sklearn.cluster.KMeans(5, init=start).fit(X).labels_)
+
+
+def test_weightless_rows_act_as_absent_even_when_clusters_empty():
+    X, weights = oracles.make_points("random", 60, 2), np.arange(60) % 3 > 0
+    expected = sklearn.cluster.KMeans(20, init=X[:20], tol=0).fit(X[weights])
+
+    model = KMeans(20, init=X[:20], tol=0).fit(X, sample_weight=weights)
+
+    assert model.inertia_ == pytest.approx(expected.inertia_)
 
 
 @pytest.mark.parametrize("init", STARTS)
@@ -148,7 +151,7 @@ def test_sums_do_not_stall_in_float32():
     assert (model.cluster_centers_.item(), model.inertia_) == (2, 20_000_000)
 
 
-@pytest.mark.parametrize("init", STARTS[:3])
+@pytest.mark.parametrize("init", STARTS)
 @pytest.mark.parametrize("values", [(1, 6), (0.1, 0.7)])
 def test_more_clusters_than_distinct_rows(device, init, values):
     with pytest.warns(ConvergenceWarning, match="only 2 distinct"):
@@ -222,6 +225,48 @@ def test_partial_fit_keeps_running_means(device):
     assert_array_equal(model.labels_, labels[500:])
 
 
+@pytest.mark.parametrize("metric", ["euclidean", "cosine"])
+def test_batches_add_up_to_one_fit(metric):
+    X = np.random.default_rng(0).normal([3, 0], size=(500, 2))
+    model = KMeans(1, metric=metric)
+
+    for batch in np.split(X[X[:, 1].argsort()], 10):
+        model.partial_fit(batch)
+
+    assert_allclose(model.cluster_centers_, KMeans(1, metric=metric).fit(X).cluster_centers_)
+
+
+def test_a_long_float32_stream_does_not_stall():
+    model = KMeans(1).partial_fit(np.full((1, 1), 1000, np.float32), sample_weight=[1e6])
+
+    for _ in range(50):
+        model.partial_fit(np.full((20, 1), 1001, np.float32))
+
+    assert model.cluster_centers_.item() == np.float32(1000 + 1000 / 1_001_000)
+
+
+@pytest.mark.parametrize("was_fitted", [False, True])
+def test_assigned_centers_start_a_stream(was_fitted):
+    model = KMeans(2).fit([[50], [60]]) if was_fitted else KMeans(3)
+    model.cluster_centers_ = np.array([[0.0], [10], [20]])
+
+    model.partial_fit([[1], [3], [11]])
+
+    assert model.cluster_centers_.ravel().tolist() == [2, 11, 20]
+
+
+def test_centers_that_do_not_suit_the_rows_are_refused():
+    model = KMeans(3).fit(np.eye(4))
+    with pytest.raises(ValueError, match="n_samples=2"):
+        model.fit(np.ones((2, 9)))
+
+    with pytest.raises(ValueError, match=r"9 columns, but cluster_centers_ has shape \(3, 4\)"):
+        model.predict(np.ones((2, 9)))
+    model.cluster_centers_ = np.full((3, 9), np.nan)
+    with pytest.raises(ValueError, match="cluster_centers_ contains NaN"):
+        model.predict(np.ones((2, 9)))
+
+
 @pytest.mark.parametrize(
     ("curve", "k"), [([100, 50, 10, 8, 7, 6], 3), ([5, 5, 5], 1), ([9, 1, 3, 0.5], 2), ([3], 1)]
 )
@@ -237,6 +282,11 @@ def test_automatic_number_of_clusters():
     assert model.n_clusters_ == len(model.cluster_centers_) == 4
     assert len(model.inertia_curve_) == 10
     assert model.inertia_curve_[3] == model.inertia_
+
+
+@pytest.mark.parametrize("init", ["k-means++", "density-peaks"])
+def test_automatic_number_on_fewer_distinct_rows_than_it_tries(init):
+    assert KMeans("auto", init=init, random_state=0).fit(np.repeat(np.eye(3), 5, axis=0)).n_clusters_ == 3
 
 
 def test_no_seed_leaves_the_global_generator_alone():

@@ -19,7 +19,7 @@ from peakwise_kernels import Array, Progress, gpu_of, move
 from ..running import open_backend
 from ..validation import check_choice, check_count, check_weights, on_host
 from .elbow import elbow
-from .inputs import check_rows, unit_rows
+from .inputs import check_centers, check_rows, unit_rows
 from .lloyd import Problem, Solution, run_rounds
 from .starts import RANDOM_STARTS
 
@@ -107,15 +107,15 @@ class KMeans(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin, Ba
         if not hasattr(self, "cluster_centers_"):
             return self.fit(X, y, sample_weight)
         with self._open(X, sample_weight, reset=False) as problem:
-            partition, centers, totals = problem.partition, self._centers, self._totals
-            sums = partition.sums(partition.assign(centers), len(centers))[0]
-            sums[:, :-2] += (centers - partition.origin) * totals[:, None]
-            sums[:, -2] += totals
-            centers = problem.means(sums, centers)
-            labels = partition.assign(centers)
+            partition, centers = problem.partition, self._centers
+            tally = problem.tally(partition.sums(partition.assign(centers), len(centers))[0])
+            # Centres that the caller assigned have been given no rows.
+            if np.array_equal(centers, getattr(self, "_tallied_centers", ())):
+                tally = self._tally.plus(tally)
+            centers = problem.centers(tally, centers)
+            labels, n_rounds = partition.assign(centers), getattr(self, "n_iter_", 0) + 1
             self._publish(
-                problem,
-                Solution(centers, labels, problem.inertia(centers, labels), self.n_iter_ + 1, sums[:, -2]),
+                problem, Solution(centers, labels, problem.inertia(centers, labels), n_rounds, tally)
             )
         return self
 
@@ -156,6 +156,8 @@ class KMeans(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin, Ba
         else:
             check_is_fitted(self, "cluster_centers_")
         rows = check_rows(X, self, reset=reset)
+        if not reset:
+            check_centers(self._centers, rows)
         weights, spherical = check_weights(sample_weight, rows.shape[0]), self.metric == "cosine"
         home, is_sparse = gpu_of(rows), sparse.issparse(rows)
         if is_sparse and self.device not in _SPARSE_DEVICES:
@@ -205,7 +207,7 @@ class KMeans(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin, Ba
         else:
             k = int(self.n_clusters)
         best = self._best_run(problem, k, seed, tolerance)
-        if (n_found := np.count_nonzero(best.totals)) < k:
+        if (n_found := np.count_nonzero(best.tally.totals)) < k:
             message = f"Found only {n_found} distinct clusters of {k}; X may have no more distinct rows."
             warnings.warn(message, ConvergenceWarning, stacklevel=3)
         self._publish(problem, best)
@@ -266,13 +268,17 @@ class KMeans(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin, Ba
 
         if sparse.issparse(problem.X):
             raise ValueError("init='density-peaks' needs dense rows.")
-        model = DensityPeaks(k, device=problem.backend.device, n_jobs=self.n_jobs)
-        peaks = model.fit(problem.X, sample_weight=problem.weights).center_indices_
-        return problem.partition.rows(problem.backend.to_host(peaks))
+        backend, weights = problem.backend, problem.weights
+        first = backend.first_occurrences(problem.X)
+        n_distinct = len(backend.xp.unique(first if weights is None else first[weights > 0]))
+        model = DensityPeaks(min(k, n_distinct), device=backend.device, n_jobs=self.n_jobs)
+        peaks = model.fit(problem.X, sample_weight=weights).center_indices_
+        return problem.partition.rows(np.resize(backend.to_host(peaks), k))
 
     def _publish(self, problem: Problem, solution: Solution) -> None:
         self.cluster_centers_ = move(solution.centers, problem.home)
         self.labels_ = move(solution.labels, problem.home)
-        self.inertia_, self.n_iter_, self._totals = solution.inertia, solution.n_rounds, solution.totals
+        self.inertia_, self.n_iter_ = solution.inertia, solution.n_rounds
+        self._tally, self._tallied_centers = solution.tally, solution.centers.copy()
         self.n_clusters_ = self._n_features_out = len(solution.centers)
         self.device_ = problem.backend.device

@@ -22,6 +22,14 @@ def check_rows(X: ArrayLike, estimator: Any, *, reset: bool) -> Array:
     return rows.astype(dtype, copy=False)
 
 
+def check_centers(centers: Array, rows: Array) -> None:
+    """Centres that were assigned, or left by a fit that failed, may not suit the rows. Kernels trust them."""
+    if centers.shape[1:] != rows.shape[1:] or len(centers) == 0:
+        raise ValueError(f"X has {rows.shape[1]} columns, but cluster_centers_ has shape {centers.shape}.")
+    if not np.isfinite(centers).all():
+        raise ValueError("cluster_centers_ contains NaN or infinity.")
+
+
 def unit_rows(backend: Backend, rows: Array) -> Array:
     if not isinstance(rows, sparse.csr_array | sparse.csr_matrix):
         return Directions(Metric("cosine")).embed(backend, rows)

@@ -13,12 +13,24 @@ from peakwise_kernels import Array, Backend, Partition
 _ON_CENTER = 1e-13
 
 
+class Tally(NamedTuple):
+    """The rows that each centre has been given."""
+
+    means: Array  # float64 and of any length, unlike the centres, so that later rows can be added
+    totals: Array  # of their weights
+
+    def plus(self, other: "Tally") -> "Tally":
+        totals = self.totals + other.totals
+        share = (other.totals / np.where(totals > 0, totals, 1))[:, None]
+        return Tally(self.means * (1 - share) + other.means * share, totals)
+
+
 class Solution(NamedTuple):
     centers: Array
     labels: Array
     inertia: float
     n_rounds: int
-    totals: Array  # each centre's weight
+    tally: Tally
 
 
 @dataclass
@@ -48,16 +60,20 @@ class Problem:
         # Between unit rows, half the squared distance is the cosine distance.
         return total / 2 if self.spherical else total
 
-    def means(self, sums: Array, previous: Array) -> Array:
-        """A centre with no rows, or with no direction, stays where it was."""
+    def tally(self, sums: Array) -> Tally:
         occupied = (sums[:, -1] > 0) & (sums[:, -2] > 0)
         means = sums[:, :-2] / np.where(occupied, sums[:, -2], 1)[:, None] + self.partition.origin
+        return Tally(means, sums[:, -2] * occupied)
+
+    def centers(self, tally: Tally, previous: Array) -> Array:
+        """A centre with no rows, or with no direction, stays where it was."""
+        means, occupied = tally.means, tally.totals > 0
         if self.spherical:
             lengths = np.linalg.norm(means, axis=1)
             occupied &= lengths > 0
-            means /= np.where(occupied, lengths, 1)[:, None]
+            means = means / np.where(occupied, lengths, 1)[:, None]
         if not occupied.all():
-            means[~occupied] = previous[~occupied]
+            means = np.where(occupied[:, None], means, previous)
         return means.astype(self.X.dtype, copy=False)
 
 
@@ -76,16 +92,14 @@ def run_rounds(
             break
     centers = _move_centers(problem, partition.sums(labels, k, afresh=True)[0], previous, labels)
     labels = partition.assign(centers).copy()
-    sums = partition.sums(labels, k)[0]
-    return Solution(
-        centers, labels, problem.inertia(centers, labels), n_rounds, sums[:, -2] * (sums[:, -1] > 0)
-    )
+    tally = problem.tally(partition.sums(labels, k)[0])
+    return Solution(centers, labels, problem.inertia(centers, labels), n_rounds, tally)
 
 
 def _move_centers(problem: Problem, sums: Array, centers: Array, labels: Array) -> Array:
     if not sums[:, -1].all():
         _fill_empty(problem, sums, centers, labels)
-    return problem.means(sums, centers)
+    return problem.centers(problem.tally(sums), centers)
 
 
 def _fill_empty(problem: Problem, sums: Array, centers: Array, labels: Array) -> None:

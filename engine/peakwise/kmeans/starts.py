@@ -80,7 +80,7 @@ def random_partition(problem: Problem, k: int, random: Generator) -> Array:
     )
     labels[dealt] = np.arange(len(dealt))
     sums = problem.partition.sums(problem.backend.asarray(labels), k, afresh=True)[0]
-    return problem.means(sums, problem.partition.rows(np.resize(dealt, k)))
+    return problem.centers(problem.tally(sums), problem.partition.rows(np.resize(dealt, k)))
 
 
 def _draw_rows(problem: Problem, count: int, random: Generator) -> Array:
