@@ -133,3 +133,27 @@ def test_a_path_means_that_file_alone(tmp_path: Path, name: str) -> None:
     (tmp_path / name).parent.mkdir(exist_ok=True)
     table, _, X = read_csv_bytes(tmp_path / name, b"x,y\n1,2\n")
     assert (table.names, X.tolist()) == (["x", "y"], [[1, 2]])
+
+
+@pytest.mark.parametrize("surplus", [",", ",,"])
+def test_a_shifted_row_is_refused_though_its_surplus_is_empty(tmp_path: Path, surplus: str) -> None:
+    (path := tmp_path / "in.csv").write_text(f"x,y,note\n1,2,\n1,200,3{surplus}\n4,5,ok\n")
+
+    with pytest.raises(DataError, match=r"line 3 .* has more fields"):
+        open_table(path).numbers([0, 1])
+
+
+def test_a_changed_digit_in_a_gzip_file_is_noticed(tmp_path: Path) -> None:
+    packed = gzip.compress(b"x,y\n" + b"1,2\n" * 50_000 + b"777,2\n", compresslevel=0)
+    (path := tmp_path / "in.csv.gz").write_bytes(packed.replace(b"777", b"776"))
+
+    with pytest.raises(DataError, match="not a whole gzip file"):
+        open_table(path).numbers([0, 1])
+
+
+def test_na_is_a_missing_class_among_numbers_but_not_among_words(tmp_path: Path) -> None:
+    (path := tmp_path / "in.csv").write_text("grade,region\n1,EU\nNA,NA\nnan,NA\n,\n2,EU\n")
+    table = open_table(path)
+
+    assert (table.classes(0) < 0).tolist() == [False, True, True, True, False]
+    assert (table.classes(1) < 0).tolist() == [False, False, False, True, False]

@@ -5,6 +5,7 @@ DuckDB's own detection is not used: it skips rows that do not fit its guess.
 
 import csv
 import gzip
+import os
 import zlib
 from collections import Counter
 from dataclasses import dataclass
@@ -52,7 +53,11 @@ def _first_lines(path: Path, file_format: Format) -> list[str]:
     open_text = gzip.open if file_format.compression == "gzip" else open
     try:
         with open_text(path, "rt", encoding="utf-8-sig", newline="") as file:
-            return list(islice(file, _SAMPLE_LINES))
+            lines = list(islice(file, _SAMPLE_LINES))
+        if file_format.compression == "gzip":
+            with gzip.open(path) as packed:
+                packed.seek(0, os.SEEK_END)  # verifies the checksum, which DuckDB ignores
+        return lines
     except UnicodeDecodeError as error:
         raise DataError(f"cannot read {path}: it is not UTF-8 text; save it as UTF-8") from error
     except (gzip.BadGzipFile, EOFError, zlib.error) as error:

@@ -6,6 +6,8 @@ from pathlib import Path
 from typing import Any
 
 import duckdb
+import numpy as np
+from numpy.typing import NDArray
 
 from peakwise.io.columns import list_briefly
 from peakwise.io.csv_layout import detect_layout
@@ -26,7 +28,7 @@ class DelimitedTable(SqlTable):
         layout = detect_layout(path, file_format, has_header)
         n_columns = len(layout.first_rows[0])
 
-        def read(*, skip_header: bool) -> duckdb.DuckDBPyRelation:
+        def read(*, skip_header: bool, null: str = "") -> duckdb.DuckDBPyRelation:
             return connection.read_csv(
                 literal_pattern(path),
                 auto_detect=False,
@@ -38,6 +40,7 @@ class DelimitedTable(SqlTable):
                 escapechar='"',
                 compression=file_format.compression,
                 strict_mode=True,
+                na_values=null,
                 allow_quoted_nulls=False,
                 hive_partitioning=False,
             )
@@ -48,6 +51,10 @@ class DelimitedTable(SqlTable):
         else:
             names = numbered_names(n_columns)
         super().__init__(path, names, connection, read(skip_header=layout.has_header))
+        if n_columns > 1:
+            # DuckDB drops surplus fields that are null, which hides a row shifted by a stray separator.
+            self._arrays_view = "with_empty_text"
+            read(skip_header=layout.has_header, null="\x01").create_view(self._arrays_view)
         self.delimiter = layout.delimiter
         self._first_rows = layout.first_rows[layout.has_header :]
         if has_header is None and not layout.has_header:
@@ -68,6 +75,12 @@ class DelimitedTable(SqlTable):
             names = list_briefly([self.names[column] for column in doubtful])
             self.notes.append(f"a point is read as a decimal point, not a thousands separator, in: {names}")
         return X
+
+    def classes(self, column: int) -> NDArray[np.intp]:
+        codes, cell = super().classes(column), f"coalesce(c{column}, '')"
+        filled, is_number = self._fetch_arrays([is_filled(cell), f"{as_number(cell)} IS NOT NULL"])
+        # Among words, NA or none may well be a class.
+        return np.where(filled, codes, -1) if filled.any() and is_number[filled].all() else codes
 
     def is_padding_from(self, row: int) -> bool:
         cells = ", ".join(f"c{column}" for column in range(len(self.names)))

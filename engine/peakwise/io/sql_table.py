@@ -35,6 +35,7 @@ class SqlTable(Table):
         super().__init__(path, names)
         self.connection = connection
         self.types = [column_type.id for column_type in relation.types]
+        self._arrays_view = "source"
         self._version = self._file_version()
         relation.create_view("file")
         aliases = ", ".join(f"c{column}" for column in range(len(names)))
@@ -93,7 +94,7 @@ class SqlTable(Table):
 
     def _fetch_arrays(self, expressions: Sequence[str]) -> list[NDArray[Any]]:
         selection = ", ".join(f"{expression} AS a{place}" for place, expression in enumerate(expressions))
-        query = f"SELECT {selection} FROM source"
+        query = f"SELECT {selection} FROM {self._arrays_view}"
         with explaining_errors(f"read {self.path}"):
             arrays = interruptibly(self.connection, lambda: self.connection.execute(query).fetchnumpy())
         return [np.asarray(array) for array in arrays.values()]
