@@ -88,6 +88,7 @@ def test_options_reach_the_estimator(blobs: pd.DataFrame, monkeypatch: pytest.Mo
         "min_cluster_size": 4,
         "halo": True,
         "neighbors": "exact",
+        "min_recall": 0.95,
         "device": "cpu",
         "n_jobs": 1,
         "progress": False,
