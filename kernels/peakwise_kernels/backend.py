@@ -159,6 +159,12 @@ class Backend(Protocol):
         (inf, -1). There is one query for each of `positions`, which are best given in ascending order.
         """
 
+    def nearest_listed(self, queries: Array, X: Array, listed: Array, k: int, metric: Metric) -> Graph:
+        """Each query's k nearest among the rows of `X` that its row of `listed` names, ties to the earlier.
+
+        Repeats count once and -1 names no row. Slots that are left over hold (inf, -1).
+        """
+
     def weight_within(self, index: Index, weights: Array, radius: float) -> Array:
         """The total weight strictly within `radius` of each row, its own included."""
 

@@ -74,7 +74,7 @@ def test_pairwise_distances_returns_a_copy():
         ([[0, 1], [2, 0]], r"X\[0, 1\] is 1 and X\[1, 0\] is 2"),
         ([[0, np.nan], [np.nan, 0]], "NaN"),
         (sparse.csr_array([[0, -1.0], [0, 0]]), "Negative"),
-        ((np.ones((2, 1)), np.array([[1], [-1]])), "lists rows -1 to 1"),
+        ((np.ones((2, 1)), np.array([[1], [-2]])), "lists rows -2 to 1"),
     ],
 )
 def test_bad_matrices(matrix, message):

@@ -51,7 +51,7 @@ _SPACES: dict[str, tuple[Callable[..., Space], tuple[str, ...]]] = {
     "mahalanobis": (Whitened, ("VI",)),
     "haversine": (_sphere, ("degrees", "sphere_radius")),
     "periodic": (_torus, ("periods",)),
-    "precomputed": (Precomputed, ()),
+    "precomputed": (Precomputed, ("squared",)),
 }
 _ALIASES = {"l2": "euclidean", "l1": "manhattan", "cityblock": "manhattan"}
 

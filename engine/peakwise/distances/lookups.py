@@ -8,9 +8,9 @@ import numpy as np
 
 from peakwise_kernels import EUCLIDEAN, Array, Backend, Graph, Metric
 
-from .detours import nearest_unlinked
+from .detours import fill_lists, nearest_unlinked
 from .spaces import row_blocks
-from .stored import Block, DenseTable, SparseTable, StoredRows
+from .stored import Block, SparseTable, StoredRows
 
 _NO_KEY = 2**31 - 1
 
@@ -20,8 +20,8 @@ class StoredIndex:
     rows: StoredRows
     order: Array
     position: Array  # per column of the table, or -1 for a row that is not indexed
+    metric: Metric = EUCLIDEAN
     route = "precomputed"
-    metric = EUCLIDEAN
 
 
 class Lookups:
@@ -48,7 +48,7 @@ class Lookups:
             self.xp.full(X.table.n_columns, -1, np.int32),
         )
         position[X.numbers] = order
-        return StoredIndex(X, order, position)
+        return StoredIndex(X, order, position, metric)
 
     def distances(self, X: StoredRows, Y: StoredRows, metric: Metric = EUCLIDEAN) -> Array:
         return all_pairs(X)[X.numbers[:, None], Y.numbers]
@@ -66,22 +66,38 @@ class Lookups:
             own[block], other[block] = own_and_nearest(xp, sums.reshape(len(rows), -1) / sizes, labels[block])
         return own, other
 
-    def shortest_list(self, index: StoredIndex) -> int:
-        """The fewest distances to other rows that any row has."""
-        if isinstance(index.rows.table, DenseTable):
-            return len(index.order) - 1
-        return int(self._per_row(index, lambda block: (block.distances < np.inf).sum(axis=1)).min())
+    def longest_lists(self, index: StoredIndex) -> int:
+        """How many neighbours every row can be given."""
+        table, n_others = index.rows.table, len(index.order) - 1
+        if not isinstance(table, SparseTable):
+            return n_others
+        if len(index.order) == table.n_columns:
+            fewest = int(np.diff(table.on_host.starts).min())
+        else:
+            fewest = int(self._per_row(index, lambda block: (block.distances < np.inf).sum(axis=1)).min())
+        return min(max(fewest, table.list_length), n_others)
 
     def neighbors(self, index: StoredIndex, k: int, *, input_order: bool = False) -> Graph:
-        if k > (fewest := self.shortest_list(index)):
+        if k > (most := self.longest_lists(index)):
             raise ValueError(
-                f"Each row needs {k} neighbours, but the sparse graph gives some only {fewest}. Store more, "
+                f"Each row needs {k} neighbours, but the sparse graph gives some only {most}. Store more, "
                 "ask for fewer or, in DensityPeaks, take a radius density with centers='gamma'."
             )
-        return self._nearest(self._others(index), len(index.order), k, index.rows.dtype)
+        if not isinstance(table := index.rows.table, SparseTable):
+            return self._nearest(self._others(index), len(index.order), k, index.rows.dtype)
+        rows, names = map(self._backend.to_host, (index.rows.numbers, index.position))
+        graph = table.shortest(rows, names, k)
+        if len(short := np.flatnonzero(graph.indices[:, -1] < 0)):
+            lists = Graph(graph.distances[short], graph.indices[short])
+            graph.distances[short], graph.indices[short] = fill_lists(table, names, rows[short], lists)
+        return Graph(*map(self._backend.asarray, graph))
 
     def query(self, index: StoredIndex, points: StoredRows, k: int) -> Graph:
-        return self._nearest(self._blocks(index, points), len(points), k, points.dtype)
+        """Where a sparse table has too few rows, the rest are the first row, infinitely far."""
+        if not isinstance(points.table, SparseTable):
+            return self._nearest(self._blocks(index, points), len(points), k, points.dtype)
+        graph = points.table.shortest(*map(self._backend.to_host, (points.numbers, index.position)), k)
+        return Graph(self._backend.asarray(graph.distances), self._backend.asarray(graph.indices.clip(0)))
 
     def nearest_outside(
         self, index: StoredIndex, keys: Array, positions: Array, skip_from: Array, skip_to: Array
@@ -98,7 +114,7 @@ class Lookups:
         if isinstance(table, SparseTable) and len(unlinked := xp.flatnonzero(nearest == np.inf)):
             row_keys = xp.where(index.position < 0, -1, keys.take(index.position))
             queries = index.rows.numbers[positions[unlinked]], skip_from[unlinked], skip_to[unlinked]
-            answers = nearest_unlinked(table.on_host, *map(self._backend.to_host, (row_keys, *queries)))
+            answers = nearest_unlinked(table, *map(self._backend.to_host, (row_keys, *queries)))
             nearest[unlinked], found[unlinked] = map(self._backend.asarray, answers)
         by_key = self._backend.positions(keys, len(keys))
         return nearest, xp.where(nearest < np.inf, by_key.take(found), -1)
@@ -153,9 +169,12 @@ class Lookups:
         graph = Graph(xp.empty((n_rows, k), dtype), xp.empty((n_rows, k), np.int32))
         for which, distances, columns in blocks:
             last = xp.partition(distances, k - 1)[:, k - 1 : k]
-            is_nearer, is_tied = distances < last, distances == last
-            room = k - is_nearer.sum(axis=1)[:, None]
-            cells = xp.flatnonzero(is_nearer | is_tied & (is_tied.cumsum(axis=1) <= room)).reshape(-1, k)
+            cells = xp.flatnonzero(distances <= last)
+            if len(cells) > k * len(distances):
+                is_nearer, is_tied = distances < last, distances == last
+                room = k - is_nearer.sum(axis=1)[:, None]
+                cells = xp.flatnonzero(is_nearer | is_tied & (is_tied.cumsum(axis=1) <= room))
+            cells = cells.reshape(-1, k)
             cells = xp.take_along_axis(
                 cells, xp.argsort(distances.take(cells), axis=1, kind="stable"), axis=1
             )

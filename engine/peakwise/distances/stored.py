@@ -2,19 +2,23 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
+from scipy import sparse
+from scipy.sparse.csgraph import connected_components
 
-from peakwise_kernels import Array, Backend
+from peakwise_kernels import Array, Backend, Graph
 
+from .edges import Edges
 from .spaces import row_blocks
 
 
 class Block(NamedTuple):
     which: Array  # the block's places among the rows that were asked for
     distances: Array  # (rows, width): a copy, infinite where a row has fewer
-    columns: Array  # what each distance is to, ascending; of that shape, or one row for all
+    columns: Array  # what each distance is to: of that shape, or one ascending row for all
 
 
 class DenseTable:
@@ -28,12 +32,36 @@ class DenseTable:
 
 
 class SparseTable:
-    def __init__(self, backend: Backend, matrix: Any) -> None:
-        self.on_host, self.n_columns = matrix, matrix.shape[1]
-        self.starts = backend.asarray(matrix.indptr.astype(np.int64))
-        # Short rows are filled up with this last entry.
-        self.values = backend.asarray(np.append(matrix.data, matrix.dtype.type(np.inf)))
-        self.columns = backend.asarray(np.append(matrix.indices, 0).astype(np.int32))
+    def __init__(self, backend: Backend, edges: Edges, *, both_ways: bool) -> None:
+        """Of repeated pairs the least distance counts. With `both_ways`, each is stored for both its rows."""
+        from peakwise_kernels.cpu.edges import group_edges
+
+        self.n_columns, self.list_length = edges.shape[1], edges.list_length
+        self.on_host = group_edges(
+            edges.sources, edges.targets, edges.lengths, edges.shape, both_ways=both_ways
+        )
+        # Short rows are filled up with the spare entry at the end.
+        self.starts, self.columns, self.values = map(backend.asarray, self.on_host)
+
+    @cached_property
+    def parts(self) -> tuple[int, Array]:
+        """On the host: how many connected parts the graph has, and each row's."""
+        starts, targets = self.on_host.starts, self.on_host.targets[:-1]
+        # With starts as narrow as they are, SciPy takes the targets without a copy. It reads no lengths.
+        starts = starts.astype(np.int32) if len(targets) < 2**31 else starts
+        graph = sparse.csr_array((np.broadcast_to(1.0, len(targets)), targets, starts), (self.n_columns,) * 2)
+        # The graph is symmetric, and SciPy finds strong components without transposing it.
+        return connected_components(graph, connection="strong")
+
+    def shortest(self, rows: Array, names: Array, k: int) -> Graph:
+        """On the host: the k nearest named columns of these rows, and (inf, -1) where there are fewer."""
+        from peakwise_kernels.cpu.edges import shortest_edges
+
+        return shortest_edges(self.on_host, rows, names, k)
+
+    @cached_property
+    def longest(self) -> float:
+        return float(self.on_host.lengths[:-1].max(initial=0))
 
     def blocks(self, backend: Backend, rows: Array) -> Iterator[Block]:
         xp, starts = backend.xp, self.starts.take(rows)

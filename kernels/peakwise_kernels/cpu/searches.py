@@ -12,6 +12,7 @@ from ..metric import EUCLIDEAN, Metric
 from ..rounding import gaussian_margin, reduced_limit
 from . import kdtree
 from .cluster_means import cluster_means
+from .listed import nearest_listed
 from .machine import LANES
 from .matrices import distance_matrix
 from .metrics import measure_for
@@ -79,6 +80,9 @@ class Searches:
             index, keys, invert(keys, self.pool), queries, targets, skip_from, skip_to, 1, "parents"
         )
         return found.distances[:, 0], found.indices[:, 0]
+
+    def nearest_listed(self, queries: Array, X: Array, listed: Array, k: int, metric: Metric) -> Graph:
+        return nearest_listed(queries, X, listed, k, measure_for(metric, X.dtype), self.pool)
 
     def weight_within(self, index: Index, weights: Array, radius: float) -> Array:
         index = cast(CpuIndex, index)

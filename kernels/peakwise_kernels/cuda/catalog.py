@@ -65,7 +65,7 @@ FAMILIES = {
         {"sum_runs": "combine_runs<Sum>", "max_runs": "combine_runs<Maximum>"}, dtypes=("float64",)
     ),
     "searches": Family(
-        _typed("choose_columns", "make_split_keys")
+        _typed("choose_columns", "make_split_keys", "nearest_listed")
         | _loop("scan_leaves", (*PRUNING_REDUCERS, "ClusterMeans"), "{threads}")
         | {"fill_matrix": "fill_matrix<{T}, {threads}>"}
         | _loop("walk_tree", PRUNING_REDUCERS, "{threads}")

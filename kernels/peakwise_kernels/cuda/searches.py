@@ -119,6 +119,15 @@ class Searches:
             self._find_nearest(index, fields, found, "parents", queries)
         return found.distances[:, 0], found.indices[:, 0]
 
+    def nearest_listed(self, queries: Array, X: Array, listed: Array, k: int, metric: Metric) -> Graph:
+        shape, measure = (len(queries), k), self._measure(metric, X.dtype)
+        graph = Graph(self.xp.empty(shape, X.dtype), self.xp.empty(shape, np.int32))
+        if len(queries):
+            rows = self._as(queries, X.dtype), len(queries), self._as(X, X.dtype), X.shape[1]
+            lists = self._as(listed, np.int32), listed.shape[1], *graph, k
+            self.launch("nearest_listed", X.dtype, len(queries), measure, *rows, *lists, metric=metric.name)
+        return graph
+
     def weight_within(self, index: Index, weights: Array, radius: float) -> Array:
         index, weights = cast(CudaIndex, index), self._as(weights, np.float64)
         limit, totals = _limit(index, radius, inclusive=False), self.xp.empty(len(weights))

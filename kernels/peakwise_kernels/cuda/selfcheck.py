@@ -84,6 +84,9 @@ def _check_searches(backend: CudaBackend, unit: Unit) -> Answers:
     X = backend.asarray(X)
     yield "distances", backend.distances(X[:40], X, metric), distances[:40]
     yield "distances", backend.distances(X, None, metric), distances
+    listed = backend.asarray(np.tile(np.arange(20, -2, -1, dtype=np.int32), (_N_ROWS, 2)))
+    found = backend.nearest_listed(X, X, listed, _K, metric)
+    yield "nearest_listed", found.indices, distances[:, :21].argsort(axis=1, kind="stable")[:, :_K]
     own, other = backend.cluster_distances(X, backend.asarray(np.array([40, _N_ROWS - 40], np.int32)), metric)
     yield "cluster_distances", own[:40], distances[:40, :40].mean(axis=1)
     yield "cluster_distances", other[:40], distances[:40, 40:].mean(axis=1)

@@ -1,4 +1,5 @@
 // Building the kd-tree, and searching without tensor cores.
+#include "listed.cuh"
 #include "matrix.cuh"
 #include "reducers/all.cuh"
 #include "tiles.cuh"
