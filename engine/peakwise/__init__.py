@@ -8,16 +8,26 @@ if TYPE_CHECKING:
     from .distances.pairwise import pairwise_distances
     from .kmeans.estimator import KMeans
     from .neighbors.graph import knn_graph
+    from .neighbors.transformer import KNeighborsTransformer
     from .peaks.estimator import DensityPeaks
     from .registry import methods
 
 __version__ = "0.1.0"
-__all__ = ["DensityPeaks", "KMeans", "knn_graph", "methods", "metrics", "pairwise_distances"]
+__all__ = [
+    "DensityPeaks",
+    "KMeans",
+    "KNeighborsTransformer",
+    "knn_graph",
+    "methods",
+    "metrics",
+    "pairwise_distances",
+]
 
 # scikit-learn and numba take seconds to import, which `peakwise --help` should not wait for.
 _MODULES = {
     "DensityPeaks": ".peaks.estimator",
     "KMeans": ".kmeans.estimator",
+    "KNeighborsTransformer": ".neighbors.transformer",
     "knn_graph": ".neighbors.graph",
     "methods": ".registry",
     "pairwise_distances": ".distances.pairwise",

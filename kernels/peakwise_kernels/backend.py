@@ -14,7 +14,7 @@ from .metric import EUCLIDEAN, Metric
 
 Array: TypeAlias = Any
 Progress: TypeAlias = Callable[[str, int, int], object]  # stage, done, total
-Route: TypeAlias = Literal["kdtree", "tiles", "approximate"]
+Route: TypeAlias = Literal["kdtree", "tiles", "approximate", "nndescent"]
 
 MAX_ROWS = 2**31 - 2**8
 MAX_CANDIDATES = 15

@@ -2,8 +2,9 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from peakwise.cli.metric import Metric, metric_options
+from peakwise.cli.metric import SEARCH_ONLY, Metric, metric_options
 from peakwise.distances.choice import _SPACES
+from peakwise.distances.foreign import _REQUIRED, FOREIGN_METRICS
 from tests.cli.running import printed_facts, run_peakwise
 
 
@@ -19,6 +20,18 @@ def places(tmp_path, monkeypatch):
 
 def test_every_metric_of_the_library_is_offered():
     assert set(Metric) == set(_SPACES)
+    assert set(SEARCH_ONLY) == set(FOREIGN_METRICS) - {"minkowski", *_REQUIRED}
+
+
+@pytest.mark.parametrize(
+    "options", ["--metric canberra", "--neighbors nndescent --metric periodic --periods 360"]
+)
+def test_the_route_through_pynndescent_is_reported(options):
+    pd.read_csv("places.csv").astype("float32").to_parquet("places.parquet")
+
+    facts = printed_facts("cluster", "places.parquet", "--truth=town", *options.split())
+
+    assert facts["Route"] == "nndescent on cpu, 20 neighbours, recall 1.000"
 
 
 def test_haversine_takes_degrees_and_kilometres():
@@ -48,6 +61,7 @@ def test_periods_go_by_column():
     [
         ("--metric haversine", "two columns, latitude first"),
         ("--metric haversine --columns lon,lat", "two columns, latitude first"),
+        ("--metric jaccard --neighbors exact", "auto or nndescent"),
         ("--metric periodic", "go together"),
         ("--periods 360", "go together"),
         ("--metric periodic --periods 1,2", "2 periods for 3 columns"),

@@ -8,7 +8,15 @@ from typing import TYPE_CHECKING, Annotated
 from typer import Option
 
 from peakwise.cli.fitting import fit_model, make_model
-from peakwise.cli.metric import Metric, MetricOption, Periods, describe_metric, metric_options
+from peakwise.cli.metric import (
+    SEARCH_ONLY,
+    Metric,
+    Periods,
+    SearchMetric,
+    SearchMetricOption,
+    describe_metric,
+    metric_options,
+)
 from peakwise.cli.options import (
     METHOD,
     TABLE,
@@ -33,7 +41,7 @@ else:
     Method = StrEnum("Method", {name: name for name in METHOD_CLASSES})
 Density = StrEnum("Density", ["knn", "kth", "cutoff", "gaussian"])
 Centers = StrEnum("Centers", ["saddle", "gamma"])
-Neighbors = StrEnum("Neighbors", ["auto", "exact", "approximate"])
+Neighbors = StrEnum("Neighbors", ["auto", "exact", "approximate", "nndescent"])
 Init = StrEnum("Init", ["k-means++", "forgy", "random-partition", "density-peaks"])
 
 _PEAKS, _KMEANS = "Density peaks", "k-means"
@@ -68,7 +76,7 @@ def cluster(
     seed: Annotated[
         int, Option(min=0, max=2**32 - 1, metavar="N", help="For whatever is random.", rich_help_panel=METHOD)
     ] = 0,
-    metric: MetricOption = Metric.euclidean,
+    metric: SearchMetricOption = SearchMetric.euclidean,
     periods: Periods = None,
     density: Annotated[
         Density | None,
@@ -133,6 +141,8 @@ def cluster(
             raise UsageError("--centers gamma needs -k, and does not take --min-cluster-size")
         if is_kmeans and metric not in (Metric.euclidean, Metric.cosine):
             raise UsageError("--method kmeans takes --metric euclidean or cosine")
+        if metric in SEARCH_ONLY and neighbors in (Neighbors.exact, Neighbors.approximate):
+            raise UsageError(f"--metric {metric} takes --neighbors auto or nndescent")
         measuring = metric_options(metric, periods)
         check_source(source)
         if output is not None:

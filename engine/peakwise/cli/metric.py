@@ -4,7 +4,7 @@ import math
 import re
 from collections.abc import Sequence
 from enum import StrEnum
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Option
 
@@ -30,11 +30,45 @@ class Metric(StrEnum):
     precomputed = "precomputed"
 
 
-MetricOption = Annotated[
-    Metric,
+_HELP = f"{', '.join(Metric)}. Haversine takes latitude and longitude in degrees, and gives kilometres."
+MetricOption = Annotated[Metric, Option(metavar="NAME", help=_HELP, rich_help_panel=METHOD)]
+# Those of pynndescent's that take no parameters.
+SEARCH_ONLY = [
+    "braycurtis",
+    "canberra",
+    "correlation",
+    "spearmanr",
+    "true_angular",
+    "tsss",
+    "hamming",
+    "jaccard",
+]
+SEARCH_ONLY += [
+    "dice",
+    "matching",
+    "kulsinski",
+    "rogerstanimoto",
+    "russellrao",
+    "sokalmichener",
+    "sokalsneath",
+]
+SEARCH_ONLY += [
+    "yule",
+    "hellinger",
+    "jensen_shannon",
+    "symmetric_kl",
+    "wasserstein_1d",
+    "circular_kantorovich",
+]
+if TYPE_CHECKING:
+    SearchMetric = Metric
+else:
+    SearchMetric = StrEnum("SearchMetric", [*(metric.value for metric in Metric), *SEARCH_ONLY])
+SearchMetricOption = Annotated[
+    SearchMetric,
     Option(
         metavar="NAME",
-        help=f"{', '.join(Metric)}. Haversine takes latitude and longitude in degrees, and gives kilometres.",
+        help=f"{_HELP} Density peaks also takes pynndescent's, such as correlation, hamming and jaccard.",
         rich_help_panel=METHOD,
     ),
 ]
@@ -46,12 +80,12 @@ Periods = Annotated[
 
 def metric_options(metric: Metric, periods: str | None) -> dict[str, Any]:
     """The library's `metric` and `metric_params`."""
-    if (metric is Metric.periodic) != (periods is not None):
+    if (metric == Metric.periodic) != (periods is not None):
         raise UsageError("--metric periodic and --periods go together")
     params: dict[str, Any] | None = None
     if periods is not None:
         params = {"periods": [_parse_period(word.strip()) for word in periods.split(",")]}
-    elif metric is Metric.haversine:
+    elif metric == Metric.haversine:
         params = {"degrees": True, "sphere_radius": EARTH_RADIUS}
     return {"metric": metric.value, "metric_params": params}
 

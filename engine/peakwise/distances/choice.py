@@ -2,13 +2,16 @@
 
 import math
 from collections.abc import Callable, Mapping
+from numbers import Real
 from typing import Any, TypeAlias
 
 import numpy as np
+from scipy import sparse
 
 from peakwise_kernels import Metric
 
 from ..validation import check_choice, check_positive
+from .foreign import FOREIGN_METRICS, AnyMetric, Foreign, takes_sparse
 from .mahalanobis import Whitened
 from .precomputed import Precomputed
 from .spaces import Directions, Space, Sphere, Torus
@@ -54,6 +57,8 @@ _SPACES: dict[str, tuple[Callable[..., Space], tuple[str, ...]]] = {
     "precomputed": (Precomputed, ("squared",)),
 }
 _ALIASES = {"l2": "euclidean", "l1": "manhattan", "cityblock": "manhattan"}
+_FOREIGN_SEARCHES = ("auto", "nndescent")
+_POWERS = {1: "manhattan", 2: "euclidean", math.inf: "chebyshev"}
 
 
 def choose_space(metric: str, metric_params: MetricParams) -> Space:
@@ -66,3 +71,37 @@ def choose_space(metric: str, metric_params: MetricParams) -> Space:
         found = list(params) if isinstance(params, Mapping) else params
         raise ValueError(f"With metric={metric!r}, metric_params must be {wanted}, not {found!r}.")
     return make(**params)
+
+
+def resolve_metric(metric: AnyMetric, params: MetricParams) -> tuple[AnyMetric, MetricParams]:
+    """Minkowski's distance goes by another name where it has one."""
+    if metric == "minkowski" and isinstance(given := params or {}, Mapping) and set(given) <= {"p"}:
+        power = given.get("p", 2)
+        if isinstance(power, Real) and float(power) in _POWERS:
+            return _POWERS[float(power)], None
+    return _ALIASES.get(metric, metric) if isinstance(metric, str) else metric, params
+
+
+def choose_search_space(X: Any, metric: AnyMetric, metric_params: MetricParams, neighbors: str) -> Space:
+    """For a neighbour search, where pynndescent takes over what the tiles do not cover."""
+    name, params = resolve_metric(metric, metric_params)
+    if not callable(name):
+        check_choice("metric, unless a function,", name, [*_SPACES, *FOREIGN_METRICS])
+        if name == "precomputed" and neighbors == "nndescent":
+            raise ValueError(
+                "neighbors='nndescent' searches among rows, so it takes no precomputed distances."
+            )
+        if name == "precomputed" or (name in _SPACES and not sparse.issparse(X)):
+            return choose_space(name, params)
+    space = Foreign(name, params, is_sparse=sparse.issparse(X))
+    if neighbors not in _FOREIGN_SEARCHES:
+        raise ValueError(
+            f"neighbors={neighbors!r} does not take {space.describe()}. Choose 'auto' or 'nndescent'; "
+            "with min_recall=1 they measure every pair."
+        )
+    return space
+
+
+def takes_sparse_rows(metric: AnyMetric, neighbors: str) -> bool:
+    name = resolve_metric(metric, None)[0]
+    return name == "precomputed" or (neighbors in _FOREIGN_SEARCHES and takes_sparse(name))

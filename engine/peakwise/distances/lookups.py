@@ -96,7 +96,8 @@ class Lookups:
         """Where a sparse table has too few rows, the rest are the first row, infinitely far."""
         if not isinstance(points.table, SparseTable):
             return self._nearest(self._blocks(index, points), len(points), k, points.dtype)
-        graph = points.table.shortest(*map(self._backend.to_host, (points.numbers, index.position)), k)
+        rows, names = map(self._backend.to_host, (points.numbers, index.position))
+        graph = points.table.shortest(rows, names, k)
         return Graph(self._backend.asarray(graph.distances), self._backend.asarray(graph.indices.clip(0)))
 
     def nearest_outside(

@@ -96,6 +96,10 @@ class StoredRows:
     def take(self, which: Array, axis: int = 0) -> "StoredRows":
         return self[which]
 
+    def copy(self) -> "StoredRows":
+        """Nothing writes to a table."""
+        return self
+
     @property
     def shape(self) -> tuple[int, int]:
         return len(self), 1

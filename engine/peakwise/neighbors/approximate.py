@@ -101,6 +101,11 @@ class Probing:
     def __getattr__(self, name: str) -> Any:
         return getattr(self._backend, name)
 
+    @property
+    def plain(self) -> Backend:
+        """The backend for any other index."""
+        return self._backend
+
     def neighbors(self, index: ProbedIndex, k: int, *, input_order: bool = False) -> Graph:
         n_rows = len(index.order)
         graph, position = self._empty_graph(index, n_rows, k), self._backend.positions(index.order, n_rows)

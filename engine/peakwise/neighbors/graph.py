@@ -4,7 +4,8 @@ from numpy.typing import ArrayLike
 
 from peakwise_kernels import Graph, Progress, gpu_of, move
 
-from ..distances.choice import MetricParams, choose_space
+from ..distances.choice import MetricParams, choose_search_space
+from ..distances.foreign import AnyMetric
 from ..running import open_backend
 from ..validation import check_count
 from .routes import Search, Seed, build_index, recall_of, require_graph_memory, searching
@@ -23,7 +24,7 @@ def knn_graph(
     *,
     neighbors: str = "auto",
     min_recall: float = 0.95,
-    metric: str = "euclidean",
+    metric: AnyMetric = "euclidean",
     metric_params: MetricParams = None,
     device: str = "auto",
     n_jobs: int | None = None,
@@ -39,11 +40,14 @@ def knn_graph(
     `neighbors` is "exact", "approximate" or "auto", which approximates only where an exact search would
     take long. That finds at least `min_recall` of the true neighbours, at their true distances. The
     result's `neighbors_` and `recall_` say what was done. A `random_state` of None is seed 0.
+
+    "nndescent" goes through pynndescent, as "auto" does for sparse rows, a function as the metric, and
+    pynndescent's other metrics.
     """
     check_count("n_neighbors", n_neighbors, optional=False)
     search = Search(neighbors, int(n_neighbors), min_recall, random_state)
     search.check()
-    space = choose_space(metric, metric_params)
+    space = choose_search_space(X, metric, metric_params, neighbors)
     table, k = space.check(X), int(n_neighbors)
     if k >= table.shape[0]:
         raise ValueError(f"n_neighbors is {k}, but each row of X has only {table.shape[0] - 1} others.")

@@ -9,12 +9,14 @@ from sklearn.utils.validation import check_random_state
 from peakwise_kernels import Array, Backend, Graph, Index, Metric
 from peakwise_kernels.backend import MAX_CELL_COLUMNS
 
+from ..distances.measured import Measuring
 from ..validation import check_choice
 from .approximate import ProbedIndex, Probing, probe_cells
+from .descent import Descending, DescentIndex
 
 Seed: TypeAlias = int | np.random.RandomState | None
 
-SEARCHES = ("auto", "exact", "approximate")
+SEARCHES = ("auto", "exact", "approximate", "nndescent")
 _FEW_COLUMNS = 11
 _SAMPLE, _PROBES, _SPREAD_SAMPLE = 2048, 32, 256
 # Up to this many terms, rows² * columns, all tiles take a second or two.
@@ -47,6 +49,12 @@ EXACT = Search()
 
 def build_index(backend: Backend, X: Array, metric: Metric, search: Search = EXACT) -> Index:
     """Search the result through `searching`."""
+    if search.kind == "nndescent" or isinstance(backend, Measuring):
+        exact = backend.build_index(
+            X, "kdtree" if hasattr(X, "ndim") and _suits_a_tree(backend, X) else "tiles", metric
+        )
+        min_recall = 1 if search.kind == "exact" else search.min_recall
+        return DescentIndex(exact, X.copy(), min_recall, search.random().randint(2**31))
     has_cells = metric.sums_squares and X.shape[1] <= MAX_CELL_COLUMNS and hasattr(X, "ndim")
     if search.kind == "approximate" and not has_cells:
         raise ValueError(
@@ -67,11 +75,15 @@ def build_index(backend: Backend, X: Array, metric: Metric, search: Search = EXA
 
 def searching(backend: Backend, index: Index) -> Backend:
     """The backend that can search this index."""
+    if isinstance(index, DescentIndex):
+        return cast(Backend, Descending(backend))
     return cast(Backend, Probing(backend)) if isinstance(index, ProbedIndex) else backend
 
 
 def recall_of(backend: Backend, index: Index, graph: Graph | None, *, input_order: bool = False) -> float:
     """The share of true neighbours in a graph from this index, as measured on a sample."""
+    if isinstance(index, DescentIndex):
+        return index.recall
     if not isinstance(index, ProbedIndex) or graph is None:
         return 1.0
     return Probing(backend).recall(index, graph, input_order=input_order).mean

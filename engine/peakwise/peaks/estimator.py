@@ -10,10 +10,12 @@ from sklearn.utils.validation import check_is_fitted
 
 from peakwise_kernels import Array, Backend, Graph, Progress, gpu_of, move
 
-from ..distances.choice import MetricParams, choose_space
+from ..distances.choice import MetricParams, choose_search_space, takes_sparse_rows
+from ..distances.foreign import AnyMetric
 from ..distances.spaces import Space
 from ..neighbors.distinct import DistinctRows, fold_duplicates
 from ..neighbors.routes import Search, recall_of, require_graph_memory, searching
+from ..neighbors.supplied import Supplied, adopt_graph, read_graph
 from ..running import open_backend
 from ..validation import check_choice, check_count, check_positive, check_weights
 from . import centers as centering
@@ -54,9 +56,10 @@ class DensityPeaks(ClusterMixin, BaseEstimator):  # type: ignore[misc]
         Label -1 the rows that are less dense than their cluster's densest border.
     metric, metric_params
         As for `pairwise_distances`; `radius` and `delta_` are in the metric's units. With "precomputed", X is
-        a square matrix, a sparse one or the result of `knn_graph`.
-    neighbors : {"auto", "exact", "approximate"}
-        "auto" approximates only where an exact search would take long.
+        a square matrix, a sparse one or neighbour lists. pynndescent's metrics and functions work too.
+    neighbors : {"auto", "exact", "approximate", "nndescent"}
+        "auto" approximates only where an exact search would take long. It takes "nndescent" for sparse rows
+        and for the metrics that `pairwise_distances` lacks.
     min_recall : float
         The share of the true neighbours that an approximate search must find.
     device, n_jobs, progress
@@ -88,7 +91,7 @@ class DensityPeaks(ClusterMixin, BaseEstimator):  # type: ignore[misc]
         centers: str | ArrayLike = "saddle",
         min_cluster_size: int | None = None,
         halo: bool = False,
-        metric: str = "euclidean",
+        metric: AnyMetric = "euclidean",
         metric_params: MetricParams = None,
         neighbors: str = "auto",
         min_recall: float = 0.95,
@@ -113,12 +116,20 @@ class DensityPeaks(ClusterMixin, BaseEstimator):  # type: ignore[misc]
         self.progress = progress
         self.random_state = random_state
 
-    def fit(self, X: ArrayLike, y: None = None, sample_weight: ArrayLike | None = None) -> Self:
-        """Cluster the rows of X. A whole-number weight acts as so many copies of its row."""
+    def fit(
+        self, X: ArrayLike, y: None = None, sample_weight: ArrayLike | None = None, *, graph: Any = None
+    ) -> Self:
+        """Cluster the rows of X. A whole-number weight acts as so many copies of its row.
+
+        `graph` spares the search: the rows' neighbours, from `knn_graph`, faiss, pynndescent or Scanpy.
+        """
         self._check_options()
-        space = choose_space(self.metric, self.metric_params)
+        space = choose_search_space(X, self.metric, self.metric_params, self.neighbors)
         table = space.check(X, self)
         weights = check_weights(sample_weight, table.shape[0])
+        if graph is not None and self.metric == "precomputed":
+            raise ValueError("graph goes beside the rows. With metric='precomputed', pass it as X instead.")
+        supplied = None if graph is None else read_graph(graph, table.shape[0])
         given = (
             None
             if isinstance(self.centers, str)
@@ -130,7 +141,7 @@ class DensityPeaks(ClusterMixin, BaseEstimator):  # type: ignore[misc]
             rows, distinct = fold_duplicates(backend, points, weights, space.metric, self._search())
             backend = searching(backend, rows.index)
             _check_enough_rows(self.n_clusters, rows)
-            self._fit_peaks(backend, space, rows, distinct)
+            self._fit_peaks(backend, space, rows, distinct, supplied)
             clusters = self._choose_clusters(backend, self.n_clusters, self.min_cluster_size, given)
             self._publish(backend, clusters, gpu_of(table))
         return self
@@ -182,7 +193,8 @@ class DensityPeaks(ClusterMixin, BaseEstimator):  # type: ignore[misc]
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
         inputs = tags.input_tags
-        inputs.pairwise = inputs.sparse = inputs.positive_only = self.metric == "precomputed"
+        inputs.pairwise = inputs.positive_only = self.metric == "precomputed"
+        inputs.sparse = takes_sparse_rows(self.metric, self.neighbors)
         return tags
 
     def _check_options(self) -> None:
@@ -222,19 +234,24 @@ class DensityPeaks(ClusterMixin, BaseEstimator):  # type: ignore[misc]
     def _merges_saddles(self) -> bool:
         return isinstance(self.centers, str) and self.centers == "saddle"
 
-    def _fit_peaks(self, backend: Backend, space: Space, rows: DistinctRows, points: Array) -> None:
+    def _fit_peaks(
+        self, backend: Backend, space: Space, rows: DistinctRows, points: Array, supplied: Supplied | None
+    ) -> None:
         """All the distance work: what any cut and `predict` need."""
         xp = backend.xp
-        k, graph = None, None
+        k, graph, recall = None, None, None
         if len(rows) > 1 and (self.density in NEIGHBOR_DENSITIES or self._merges_saddles()):
             n_others = max(len(rows) - 1, math.floor(rows.weights.sum()) - 1)
             usual = default_neighbors(float(rows.weights.clip(1, MAX_NEIGHBORS).sum()))
-            most = space.most_neighbors(backend, rows.index)
+            most = supplied.length if supplied else space.most_neighbors(backend, rows.index)
             k = min(int(self.n_neighbors or max(1, min(usual, most))), n_others)
             fewest = min(fewest_neighbors(len(rows)), most) if self._merges_saddles() else 1
             n_listed = int(min(max(k, fewest), len(rows) - 1))
             require_graph_memory(backend, points, n_listed)
-            graph = backend.neighbors(rows.index, n_listed)
+            if supplied:
+                graph, recall = adopt_graph(backend, rows, points, supplied, n_listed, self._search())
+            else:
+                graph = backend.neighbors(rows.index, n_listed)
         radius = self._choose_radius(backend, space, rows, points, graph)
         if radius is not None and self.density in RADIUS_DENSITIES:
             density = radius_density(backend, rows, radius, self.density)
@@ -260,8 +277,9 @@ class DensityPeaks(ClusterMixin, BaseEstimator):  # type: ignore[misc]
             xp.full(len(rows), radius or 0.0) if graph is None else graph.distances[:, -1].copy()
         )
         self._rows, self._decision, self.n_neighbors_, self.radius_ = rows, decision, k, radius
-        self._space, self.neighbors_, self.device_ = space, rows.index.route, backend.device
-        self.recall_ = recall_of(backend, rows.index, graph)
+        self._space, self.device_ = space, backend.device
+        self.recall_ = recall_of(backend, rows.index, graph) if recall is None else recall
+        self.neighbors_ = rows.index.route if recall is None else "supplied"
 
     def _choose_radius(
         self, backend: Backend, space: Space, rows: DistinctRows, points: Array, graph: Graph | None
