@@ -60,7 +60,7 @@ def read_indices(indices: Array, n_targets: int | None = None) -> Array:
     return indices.astype(np.int32, copy=False)
 
 
-def usual_length(n_listed: Array) -> int:
+def _usual_length(n_listed: Array) -> int:
     return int(np.quantile(n_listed, 0.5, method="lower"))
 
 
@@ -83,13 +83,13 @@ def edges_of_lists(graph: Graph, n_targets: int | None = None) -> Edges:
     sources = np.repeat(np.arange(n_rows, dtype=np.int32), width)
     lengths = np.maximum(lengths, 0, out=lengths).ravel()
     shape = n_rows, n_rows if n_targets is None else n_targets
-    return Edges(sources, indices.ravel(), lengths, shape, usual_length(count_others(indices)))
+    return Edges(sources, indices.ravel(), lengths, shape, _usual_length(count_others(indices)))
 
 
 def edges_of_matrix(matrix: Any) -> Edges:
     """Stored zeros are distances too."""
     entries = matrix.tocoo(copy=False)
     n_listed = np.bincount(entries.row[entries.row != entries.col], minlength=matrix.shape[0])
-    usual = usual_length(n_listed)
+    usual = _usual_length(n_listed)
     # Adding 0 turns -0.0 into 0.0.
     return Edges(entries.row, entries.col, entries.data + 0, matrix.shape, usual * (usual == n_listed.max()))

@@ -68,8 +68,8 @@ class SparseGauge:
         step = max(1, _VALUES_PER_BLOCK // (A.nnz // A.shape[0] + B.nnz // B.shape[0] + 1))
         for start in range(0, len(first), step):
             block = slice(start, start + step)
-            differences = A[first[block]] - B[second[block]]
-            sizes = np.abs(differences.data, dtype=np.float64)
+            differences = A[first[block]].astype(np.float64, copy=False) - B[second[block]]
+            sizes = np.abs(differences.data)
             differing = np.flatnonzero(np.diff(differences.indptr))
             combine = np.maximum if self.metric.name == "chebyshev" else np.add
             terms = sizes * sizes if self.metric.sums_squares else sizes

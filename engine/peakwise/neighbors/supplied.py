@@ -8,7 +8,7 @@ from scipy import sparse
 
 from peakwise_kernels import Array, Backend, Graph
 
-from ..distances.edges import count_others, edges_of_matrix, is_lists, read_indices, read_lists, usual_length
+from ..distances.edges import count_others, edges_of_matrix, is_lists, read_indices, read_lists
 from ..validation import on_host
 from .approximate import ProbedIndex, Probing
 from .descent import Descending, DescentIndex
@@ -19,7 +19,7 @@ from .routes import Search
 
 class Supplied(NamedTuple):
     listed: Array  # on the host: for each input row, others or itself, and -1 for none
-    length: int  # the other rows that most of them list
+    length: int  # the other rows in a full list
 
 
 def read_graph(graph: Any, n_rows: int) -> Supplied:
@@ -36,7 +36,7 @@ def read_graph(graph: Any, n_rows: int) -> Supplied:
         )
     if len(listed) != n_rows:
         raise ValueError(f"graph has lists for {len(listed)} rows, but X has {n_rows}.")
-    supplied = Supplied(listed, usual_length(count_others(listed)))
+    supplied = Supplied(listed, _full_length(count_others(listed)))
     if not supplied.length and n_rows > 1:
         raise ValueError("Most rows of the graph list no other row.")
     return supplied
@@ -47,7 +47,7 @@ def adopt_graph(
 ) -> tuple[Graph, float]:
     """Lists of k distinct rows, by position, and their recall."""
     if k > supplied.length:
-        raise ValueError(f"n_neighbors asks for {k}, but most rows of the graph list only {supplied.length}.")
+        raise ValueError(f"n_neighbors asks for {k}, but the graph's lists hold only {supplied.length}.")
     xp, index, listed = backend.xp, rows.index, backend.asarray(supplied.listed)
     if len(rows) < len(listed):
         # Copies count once and rows without weight not at all, which can leave a list short.
@@ -74,6 +74,11 @@ def adopt_graph(
     return graph, recall
 
 
+def _full_length(n_listed: Array) -> int:
+    """Many lists may be short, as Scanpy leaves copies out. A few long ones set no standard."""
+    return int(np.quantile(n_listed, 0.9, method="lower"))
+
+
 def _shortest_entries(matrix: Any, n_rows: int) -> Array:
     from peakwise_kernels.cpu.edges import group_edges, shortest_edges
 
@@ -85,4 +90,4 @@ def _shortest_entries(matrix: Any, n_rows: int) -> Array:
         np.float32 if edges.lengths.dtype == np.float32 else np.float64, copy=False
     )
     grouped = group_edges(edges.sources, others, lengths, edges.shape, both_ways=False)
-    return shortest_edges(grouped, rows, rows, max(1, usual_length(np.diff(grouped.starts)))).indices
+    return shortest_edges(grouped, rows, rows, max(1, _full_length(np.diff(grouped.starts)))).indices
