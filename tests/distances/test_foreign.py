@@ -1,4 +1,4 @@
-"""Sparse rows, functions and SciPy's metrics. Few rows are answered exactly, with no help from pynndescent."""
+"""Sparse rows, functions and SciPy's metrics. Few rows are answered exactly, without pynndescent."""
 
 import numpy as np
 import pytest

@@ -1,4 +1,4 @@
-"""The route through pynndescent, with a stand-in for its search that is quick to start and as bad as asked."""
+"""The route through pynndescent, with a stand-in for its search that is as bad as each test asks."""
 
 import pickle
 

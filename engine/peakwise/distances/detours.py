@@ -17,8 +17,8 @@ def nearest_unlinked(
     """
     from peakwise_kernels.cpu.paths import nearest_by_path
 
-    n_parts, part = table.parts
-    lowest, highest = np.full(n_parts, len(keys), keys.dtype), np.full(n_parts, -1, keys.dtype)
+    part = table.parts
+    lowest, highest = np.full_like(keys, len(keys)), np.full_like(keys, -1)
     np.minimum.at(lowest, part[keys >= 0], keys[keys >= 0])
     np.maximum.at(highest, part, keys)
     has_path = (lowest[part[sources]] < skip_from) | (highest[part[sources]] > skip_to)

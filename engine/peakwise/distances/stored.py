@@ -6,8 +6,6 @@ from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
-from scipy import sparse
-from scipy.sparse.csgraph import connected_components
 
 from peakwise_kernels import Array, Backend, Graph
 
@@ -44,14 +42,11 @@ class SparseTable:
         self.starts, self.columns, self.values = map(backend.asarray, self.on_host)
 
     @cached_property
-    def parts(self) -> tuple[int, Array]:
-        """On the host: how many connected parts the graph has, and each row's."""
-        starts, targets = self.on_host.starts, self.on_host.targets[:-1]
-        # With starts as narrow as they are, SciPy takes the targets without a copy. It reads no lengths.
-        starts = starts.astype(np.int32) if len(targets) < 2**31 else starts
-        graph = sparse.csr_array((np.broadcast_to(1.0, len(targets)), targets, starts), (self.n_columns,) * 2)
-        # The graph is symmetric, and SciPy finds strong components without transposing it.
-        return connected_components(graph, connection="strong")
+    def parts(self) -> Array:
+        """On the host: for each row, the first of its connected part."""
+        from peakwise_kernels.cpu.edges import first_linked
+
+        return first_linked(self.on_host)
 
     def shortest(self, rows: Array, names: Array, k: int) -> Graph:
         """On the host: the k nearest named columns of these rows, and (inf, -1) where there are fewer."""

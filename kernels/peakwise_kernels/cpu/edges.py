@@ -5,11 +5,13 @@ from typing import NamedTuple
 import numpy as np
 
 from ..backend import Array, Graph
-from .jit import kernel
+from .jit import inlined, kernel
 from .listed import insert
 from .panels import read_only
 from .pool import Pool
-from .vectors import peek, poke
+from .vectors import peek, poke, prefetch
+
+_EDGES_AHEAD = 24
 
 
 class Adjacency(NamedTuple):
@@ -57,6 +59,34 @@ def shortest_edges(graph: Adjacency, rows: Array, names: Array, k: int) -> Graph
     return found
 
 
+def first_linked(graph: Adjacency) -> Array:
+    """For each row of a graph that is stored both ways, the first row that it has a path to."""
+    firsts, pool = np.arange(len(graph.starts) - 1, dtype=np.int32), Pool(1)
+    pool.map(_join, len(firsts), graph.starts, graph.targets, firsts)
+    while ((further := firsts.take(firsts)) != firsts).any():
+        firsts = further
+    return firsts
+
+
+@inlined
+def _root(links: Array, row: int) -> int:
+    while peek(links, row) != row:
+        poke(links, row, peek(links, peek(links, row)))
+        row = peek(links, row)
+    return row
+
+
+@kernel
+def _join(starts: Array, targets: Array, links: Array, start: int, stop: int) -> None:
+    for row in range(start, stop):
+        own = _root(links, row)
+        for edge in range(starts[row], starts[row + 1]):
+            if peek(targets, edge) < row:
+                other = _root(links, np.int64(peek(targets, edge)))  # type: ignore[arg-type]
+                poke(links, max(own, other), min(own, other))
+                own = min(own, other)
+
+
 @kernel
 def _count(sources: Array, targets: Array, both_ways: bool, counts: Array, start: int, stop: int) -> None:
     for edge in range(start, stop):
@@ -80,6 +110,9 @@ def _place(
     stop: int,
 ) -> None:
     for edge in range(start, stop):
+        coming = peek(free, max(sources[min(edge + _EDGES_AHEAD, stop - 1)], 0))
+        prefetch(placed_targets, coming)
+        prefetch(placed_lengths, coming)
         source, target = sources[edge], targets[edge]
         if min(source, target) >= 0 and not (both_ways and source == target):
             place = peek(free, source)

@@ -6,9 +6,10 @@ import numpy as np
 
 from ..backend import Array, Graph
 from .edges import Adjacency
-from .jit import kernel
+from .jit import inlined, kernel
 from .merging.heap import Heap, make_heap, set_score
 from .pool import Pool
+from .vectors import peek, prefetch
 
 _SOURCES_PER_BLOCK = 256
 
@@ -32,6 +33,12 @@ def nearest_by_path(
     return results
 
 
+@inlined
+def _first(heap: Heap, size: int) -> Heap:
+    """Only the rows that a walk has reached are kept in order, as they are few."""
+    return Heap(heap.items[:size], heap.scores[:size], heap.places)
+
+
 @kernel
 def _walk(
     graph: Adjacency, queries: Any, seen: Any, heap: Heap, lengths: Array, found: Array, start: int, stop: int
@@ -40,18 +47,25 @@ def _walk(
     keys, sources, skip_from, skip_to = queries
     shortest, last_query = seen
     for query in range(start, stop):
-        shortest[sources[query]], last_query[sources[query]], n_found = 0, query, 0
-        set_score(heap, sources[query], 0.0)
-        while heap.scores[0] < np.inf:
+        source, size, n_found = sources[query], 1, 0
+        shortest[source], last_query[source], heap.items[0], heap.scores[0] = 0, query, source, 0
+        while size and n_found < found.shape[1]:
             length, row = heap.scores[0], heap.items[0]
-            set_score(heap, row, np.inf)
-            if n_found < found.shape[1] and (0 <= keys[row] < skip_from[query] or keys[row] > skip_to[query]):
+            size -= 1
+            if size:
+                heap.places[heap.items[size]] = 0
+                set_score(_first(heap, size), heap.items[size], heap.scores[size])
+                prefetch(graph.targets, graph.starts[heap.items[0]])
+                prefetch(graph.lengths, graph.starts[heap.items[0]])
+            if 0 <= keys[row] < skip_from[query] or keys[row] > skip_to[query]:
                 lengths[query, n_found], found[query, n_found] = length, keys[row]
                 n_found += 1
-            if n_found == found.shape[1]:
-                continue  # empties the heap for the next source
             for edge in range(graph.starts[row], graph.starts[row + 1]):
-                target, further = graph.targets[edge], length + graph.lengths[edge]
-                if last_query[target] != query or further < shortest[target]:
-                    shortest[target], last_query[target] = further, query
-                    set_score(heap, target, further)
+                target, further = peek(graph.targets, edge), length + peek(graph.lengths, edge)
+                if peek(last_query, target) != query:
+                    last_query[target], heap.places[target] = query, size
+                    size += 1
+                elif further >= peek(shortest, target):
+                    continue
+                shortest[target] = further
+                set_score(_first(heap, size), target, further)
