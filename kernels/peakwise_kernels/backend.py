@@ -14,7 +14,7 @@ from .metric import EUCLIDEAN, Metric
 
 Array: TypeAlias = Any
 Progress: TypeAlias = Callable[[str, int, int], object]  # stage, done, total
-Route: TypeAlias = Literal["kdtree", "tiles", "approximate"]
+Route: TypeAlias = Literal["kdtree", "tiles", "approximate", "nndescent"]
 
 MAX_ROWS = 2**31 - 2**8
 MAX_CANDIDATES = 15
@@ -166,6 +166,12 @@ class Backend(Protocol):
 
         `keys` is a permutation. Of equally near rows the lowest key wins; where there is none the answer is
         (inf, -1). There is one query for each of `positions`, which are best given in ascending order.
+        """
+
+    def nearest_listed(self, queries: Array, X: Array, listed: Array, k: int, metric: Metric) -> Graph:
+        """Each query's k nearest among the rows of `X` that its row of `listed` names, ties to the earlier.
+
+        Repeats count once and -1 names no row. Slots that are left over hold (inf, -1).
         """
 
     def index_cells(self, X: Array, cells: Cells, metric: Metric) -> Index:

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from peakwise_kernels import Array, Backend, Metric
+from peakwise_kernels import Array, Backend, Metric, Route
 
 _FEW_COLUMNS = 5
 _PROBES, _NEIGHBORS = 64, 16
@@ -18,6 +18,10 @@ class Costs(NamedTuple):
     kdtree: float
     tiles: float
     approximate: float  # at best: on rows that four probes serve
+
+    @property
+    def exact_route(self) -> Route:
+        return "kdtree" if self.kdtree <= self.tiles else "tiles"
 
 
 def estimate_costs(backend: Backend, X: Array, metric: Metric) -> Costs:

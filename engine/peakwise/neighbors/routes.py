@@ -9,13 +9,15 @@ from sklearn.utils.validation import check_random_state
 from peakwise_kernels import Array, Backend, Graph, Index, Metric
 from peakwise_kernels.backend import MAX_CELL_COLUMNS
 
+from ..distances.measured import Measuring
 from ..validation import check_choice
 from .approximate import ProbedIndex, Probing, probe_cells
 from .costs import estimate_costs
+from .descent import Descending, DescentIndex
 
 Seed: TypeAlias = int | np.random.RandomState | None
 
-SEARCHES = ("auto", "exact", "approximate")
+SEARCHES = ("auto", "exact", "approximate", "nndescent")
 # An exact search is kept if it takes a second or two, or not many times as long as an approximate one.
 _AFFORDABLE_COST, _WORTH_MISSES = 4.5e10, 3
 # A search of more of the rows than this saves too little to be worth its misses.
@@ -46,6 +48,11 @@ EXACT = Search()
 
 def build_index(backend: Backend, X: Array, metric: Metric, search: Search = EXACT) -> Index:
     """Search the result through `searching`."""
+    if search.kind == "nndescent" or isinstance(backend, Measuring):
+        route = estimate_costs(backend, X, metric).exact_route if hasattr(X, "ndim") else "tiles"
+        exact = backend.build_index(X, route, metric)
+        min_recall = 1 if search.kind == "exact" else search.min_recall
+        return DescentIndex(exact, X.copy(), min_recall, search.random().randint(2**31))
     has_cells = metric.sums_squares and X.shape[1] <= MAX_CELL_COLUMNS and hasattr(X, "ndim")
     if search.kind == "approximate" and not has_cells:
         raise ValueError(
@@ -63,16 +70,20 @@ def build_index(backend: Backend, X: Array, metric: Metric, search: Search = EXA
         if index.share <= _LARGEST_SHARE:
             return index
         del index
-    return backend.build_index(X, "kdtree" if costs.kdtree <= costs.tiles else "tiles", metric)
+    return backend.build_index(X, costs.exact_route, metric)
 
 
 def searching(backend: Backend, index: Index) -> Backend:
     """The backend that can search this index."""
+    if isinstance(index, DescentIndex):
+        return cast(Backend, Descending(backend))
     return cast(Backend, Probing(backend)) if isinstance(index, ProbedIndex) else backend
 
 
 def recall_of(backend: Backend, index: Index, graph: Graph | None, *, input_order: bool = False) -> float:
     """The share of true neighbours in a graph from this index, as measured on a sample."""
+    if isinstance(index, DescentIndex):
+        return index.recall
     if not isinstance(index, ProbedIndex) or graph is None:
         return 1.0
     return Probing(backend).recall(index, graph, input_order=input_order).mean
