@@ -10,7 +10,8 @@ from peakwise_kernels.cuda.selfcheck import verify
 
 def main():
     parser = argparse.ArgumentParser(prog="python -m bench.gpu", description=__doc__)
-    parser.add_argument("job", choices=["probe", "selfcheck", "fits", "neighbors", "kmeans", "tilings"])
+    jobs = ["probe", "selfcheck", "fits", "neighbors", "kmeans", "dbscan", "tilings"]
+    parser.add_argument("job", choices=jobs)
     parser.add_argument("--emulated", action="store_true", help="rehearse on small inputs, with no timings")
     options = parser.parse_args()
     if options.emulated:

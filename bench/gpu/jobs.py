@@ -6,7 +6,7 @@ from functools import partial
 
 from sklearn.metrics import adjusted_rand_score
 
-from peakwise import DensityPeaks, KMeans, knn_graph
+from peakwise import DBSCAN, DensityPeaks, KMeans, knn_graph
 from peakwise_kernels import select_backend
 from peakwise_kernels.cuda.backend import CudaBackend
 from peakwise_kernels.cuda.catalog import Tiling
@@ -55,6 +55,12 @@ class Bench:
             X, truth = self.points(n_rows, n_columns)
             fit = partial(DensityPeaks(neighbors="exact", device="cuda").fit_predict, X)
             self.measure(f"DensityPeaks {X.shape}, target {target} s", fit, partial(_agreement, truth))
+
+    def dbscan(self):
+        X, _ = self.points(10_000_000, 3)
+        for eps in (0.35, 5):
+            fit = partial(DBSCAN(eps, min_samples=10, device="cuda").fit, X)
+            self.measure(f"DBSCAN {X.shape}, eps {eps}, target 0.5 s", fit, partial(_same_as_cpu, X))
 
     def neighbors(self):
         X, _ = self.points(1_000_000, 128)
@@ -127,6 +133,11 @@ def _search(backend, index):
 
 def _agreement(truth, labels):
     return f"ARI {adjusted_rand_score(truth[:100_000], labels[:100_000].get()):.3f}"
+
+
+def _same_as_cpu(X, model):
+    expected = DBSCAN(model.eps, min_samples=model.min_samples, device="cpu").fit_predict(X.get())
+    return f"{model.n_clusters_} clusters, {(model.labels_.get() != expected).sum()} labels differ from the CPU's"
 
 
 def _inertia(X, centers):

@@ -43,14 +43,24 @@ def published_names(folder):
 
 def published(name):
     """A set's columns as float64, and its labels if it has any."""
+    columns = _read_columns(name)
+    labels = columns.pop("label", None)
+    return np.column_stack(list(columns.values())).astype(np.float64), labels
+
+
+def world_cities():
+    """Latitudes and longitudes, in radians."""
+    columns = _read_columns("world_cities")
+    return np.radians(np.column_stack([columns["latitude"], columns["longitude"]]).astype(np.float64))
+
+
+def _read_columns(name):
     import duckdb  # the GPU benchmarks run where it is missing
 
     path = next(PUBLISHED.glob(f"*/{name}.*"), None)
     if path is None:
         raise FileNotFoundError(f"{name} is not under {PUBLISHED}; set PEAKWISE_DATA.")
-    columns = (duckdb.read_parquet if path.suffix == ".parquet" else duckdb.read_csv)(str(path)).fetchnumpy()
-    labels = columns.pop("label", None)
-    return np.column_stack(list(columns.values())).astype(np.float64), labels
+    return (duckdb.read_parquet if path.suffix == ".parquet" else duckdb.read_csv)(str(path)).fetchnumpy()
 
 
 def fashion_mnist():

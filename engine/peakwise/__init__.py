@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from . import metrics
+    from .dbscan.estimator import DBSCAN
     from .distances.pairwise import pairwise_distances
     from .kmeans.estimator import KMeans
     from .neighbors.graph import knn_graph
@@ -12,10 +13,11 @@ if TYPE_CHECKING:
     from .registry import methods
 
 __version__ = "0.1.0"
-__all__ = ["DensityPeaks", "KMeans", "knn_graph", "methods", "metrics", "pairwise_distances"]
+__all__ = ["DBSCAN", "DensityPeaks", "KMeans", "knn_graph", "methods", "metrics", "pairwise_distances"]
 
 # scikit-learn and numba take seconds to import, which `peakwise --help` should not wait for.
 _MODULES = {
+    "DBSCAN": ".dbscan.estimator",
     "DensityPeaks": ".peaks.estimator",
     "KMeans": ".kmeans.estimator",
     "knn_graph": ".neighbors.graph",

@@ -4,7 +4,7 @@ from typing import Any
 
 import peakwise
 
-METHOD_CLASSES = {"density-peaks": "DensityPeaks", "kmeans": "KMeans"}
+METHOD_CLASSES = {"density-peaks": "DensityPeaks", "kmeans": "KMeans", "dbscan": "DBSCAN"}
 
 
 def methods() -> dict[str, Any]:

@@ -69,7 +69,7 @@ def _check_values(points: Array, reset: bool) -> Array:
     )
 
 
-def check_weights(sample_weight: ArrayLike | None, n_rows: int) -> Array | None:
+def check_weights(sample_weight: ArrayLike | None, n_rows: int, *, signed: bool = False) -> Array | None:
     if sample_weight is None:
         return None
     if isinstance(sample_weight, Real):
@@ -79,11 +79,12 @@ def check_weights(sample_weight: ArrayLike | None, n_rows: int) -> Array | None:
     )
     if weights.shape != (n_rows,):
         raise ValueError(f"sample_weight has shape {weights.shape}, but X has {n_rows} rows.")
-    if weights.min() < 0:
+    if weights.min() < 0 and not signed:
         raise ValueError(f"sample_weight is negative at row {weights.argmin()}.")
-    if weights.max() == 0:
+    sizes = np.abs(weights) if signed else weights
+    if sizes.max() == 0:
         raise ValueError("Every sample weight is zero, which leaves nothing to cluster.")
-    if weights.max() > 1e100 or weights[weights > 0].min() < 1e-100:
+    if sizes.max() > 1e100 or sizes[sizes > 0].min() < 1e-100:
         raise ValueError("sample_weight must be 0 or between 1e-100 and 1e100. Rescale it.")
     return weights
 

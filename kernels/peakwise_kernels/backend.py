@@ -5,6 +5,7 @@ in the units of their metric, and `metric.py` says how they are rounded. Row num
 densities are float64.
 """
 
+import math
 from collections.abc import Callable
 from contextlib import AbstractContextManager
 from typing import Any, Literal, NamedTuple, Protocol, TypeAlias
@@ -159,8 +160,27 @@ class Backend(Protocol):
         (inf, -1). There is one query for each of `positions`, which are best given in ascending order.
         """
 
-    def weight_within(self, index: Index, weights: Array, radius: float) -> Array:
-        """The total weight strictly within `radius` of each row, its own included."""
+    def weight_within(
+        self, index: Index, weights: Array | None, radius: float, enough: float = math.inf
+    ) -> Array:
+        """The total weight strictly within `radius` of each row, its own included; without weights, rows.
+
+        A total may stop anywhere once it has reached `enough`.
+        """
+
+    def link_within(self, index: Index, is_member: Array, radius: float) -> Array:
+        """Members at most `radius` apart share a set. Gives the position of each set's first input row.
+
+        The answer is -1 for a row that is no member.
+        """
+
+    def nearest_within(
+        self, index: Index, is_member: Array, points: Array, radius: float, *, in_order: bool = False
+    ) -> Array:
+        """The input row of the member nearest to each point, ties to the first; -1 beyond `radius`.
+
+        Points that are `in_order` of the index need no sorting.
+        """
 
     def gaussian_sum(self, index: Index, weights: Array, radius: float) -> Array:
         """The sum over other rows of weight * exp(-(distance / radius)²), to the points' precision."""
@@ -215,6 +235,15 @@ class Backend(Protocol):
 
     def borders(self, graph: Graph, terrain: Terrain, basins: Array) -> Borders:
         """Sum the edges between basins as the module `borders` defines. Every run gives the same bits."""
+
+    def merge_sets(self, parents: Array, keys: Array, first: Array, second: Array) -> None:
+        """Merge, in place, the set of each row in `first` with that of its fellow in `second`.
+
+        A root is its own parent, and has the lowest of its set's distinct int32 `keys`.
+        """
+
+    def find_roots(self, parents: Array) -> Array:
+        """Each row's root, or -1 where that is its parent. It may shorten the paths in `parents`."""
 
     def propagate(self, parent: Array, labels: Array) -> Array:
         """Give each row whose label is -1 the label of its nearest labelled ancestor. Roots are labelled."""

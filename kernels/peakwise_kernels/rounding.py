@@ -23,6 +23,15 @@ def reduced_limit(metric: Metric, radius: float, dtype: Any, *, inclusive: bool)
     return float(word(n_within - 1).view(dtype)) if n_within else -1.0
 
 
+def first_beyond(metric: Metric, radius: float, dtype: Any) -> float:
+    """The smallest reduced distance whose rounded distance is more than `radius`."""
+    if radius == math.inf:
+        return math.inf
+    with np.errstate(over="ignore", under="ignore"):
+        limit = np.dtype(dtype).type(reduced_limit(metric, radius, dtype, inclusive=True))
+        return float(np.nextafter(limit, np.inf))
+
+
 def gaussian_margin(metric: Metric, radius: float, weight_ratio: float, dtype: Any) -> float:
     """The reduced distance past the nearest row from which all terms together are below rounding.
 

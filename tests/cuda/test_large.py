@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from numpy.testing import assert_array_equal
 
-from peakwise import DensityPeaks, KMeans, knn_graph
+from peakwise import DBSCAN, DensityPeaks, KMeans, knn_graph
 from tests import oracles
 from tests.cuda.devices import use_emulator, use_real_gpu
 
@@ -65,6 +65,17 @@ def test_k_means_repeats_to_the_bit(shrunk, n_rows, n_columns):
 
     assert len(fits) == 1
     assert_array_equal(model.labels_.get(), model.set_params(device="cpu").predict(X))
+
+
+@pytest.mark.parametrize(("n_rows", "n_columns", "eps"), [(3_000_000, 3, 0.02), (60_000, 20, 2.6)])
+def test_dbscan_repeats_the_cpus_labels(shrunk, n_rows, n_columns, eps):
+    """The emulator's threads are never pre-empted, so only a card can lose a link to a race."""
+    X = oracles.make_points("random", max(n_rows // shrunk[1], 200), n_columns, np.float32)
+    model = DBSCAN(eps * shrunk[1] ** (1 / n_columns), min_samples=3, device="cpu")
+    expected = model.fit_predict(X)
+
+    for _ in range(10 if shrunk[1] == 1 else 2):
+        assert_array_equal(model.set_params(device="cuda").fit_predict(X), expected)
 
 
 def test_k_means_sums_do_not_stall_in_float32(shrunk):

@@ -62,6 +62,16 @@ def test_a_search_for_parents_passes_over_nodes_of_lower_density(tree_counter):
     assert count(lambda: backend.nearest_outside(index, index.order, row_one, *skipped)) == 32
 
 
+@pytest.mark.parametrize("radius", [0.1, 1, 100])
+def test_dbscan_needs_few_distances_per_row_at_any_radius(tree_counter, radius):
+    backend, count = tree_counter
+    index = backend.build_index(backend.asarray(oracles.make_points("random", 6000, 2, np.float32)), "kdtree")
+    everyone = backend.xp.ones(6000, bool)
+
+    assert count(lambda: backend.weight_within(index, None, radius, 5)) < 100 * 6000
+    assert 0 < count(lambda: backend.link_within(index, everyone, radius)) < 100 * 6000
+
+
 def test_the_filter_leaves_few_pairs_to_check(monkeypatch):
     backend, count = count_distances(monkeypatch, "filter", "const int row = rows[i * THREADS];", 1)
     index = backend.build_index(

@@ -18,6 +18,7 @@ from peakwise.cli.options import (
     Source,
     Threads,
     check_source,
+    parse_eps,
     split_names,
 )
 from peakwise.cli.stopwatch import Stopwatch
@@ -107,6 +108,16 @@ def cluster(
         int | None,
         Option(min=3, metavar="N", help="Without -k: the most to try. Default: 10.", rich_help_panel=_KMEANS),
     ] = None,
+    eps: Annotated[
+        str | None,
+        Option(metavar="R", help="How near neighbours are. Default: auto.", rich_help_panel="DBSCAN"),
+    ] = None,
+    min_samples: Annotated[
+        int | None,
+        Option(
+            min=1, metavar="N", help="Rows within --eps of a core row. Default: 5.", rich_help_panel="DBSCAN"
+        ),
+    ] = None,
     device: DeviceOption = Device.auto,
     n_jobs: Threads = None,
 ) -> None:
@@ -117,7 +128,8 @@ def cluster(
         if radius is not None and not 0 < radius < math.inf:
             raise UsageError(f"--radius must be a positive number, not {radius}")
         # The estimator refuses these too, but only after the file is read, and not as usage errors.
-        if radius is not None and density in (None, Density.knn, Density.kth) and not halo and not is_kmeans:
+        is_peaks = method == "density-peaks"
+        if radius is not None and density in (None, Density.knn, Density.kth) and not halo and is_peaks:
             raise UsageError("--radius needs --density cutoff, --density gaussian or --halo")
         if centers is Centers.gamma and (n_clusters is None or min_cluster_size is not None):
             raise UsageError("--centers gamma needs -k, and does not take --min-cluster-size")
@@ -143,6 +155,8 @@ def cluster(
             n_init=n_init,
             max_iter=max_iter,
             max_clusters=max_clusters,
+            eps=parse_eps(eps) if method == "dbscan" else eps,
+            min_samples=min_samples,
             random_state=seed,
             device=device.value,
             n_jobs=n_jobs,

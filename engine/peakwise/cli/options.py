@@ -1,13 +1,15 @@
 """Options that several commands take, and their checks."""
 
+import contextlib
 import csv
+import math
 from enum import StrEnum
 from pathlib import Path
 from typing import Annotated
 
 from typer import Argument, Option
 
-from peakwise.io.errors import UsageError
+from peakwise.io.errors import UsageError, quoted
 from peakwise.io.formats import format_of
 
 TABLE, METHOD, MACHINE = "Table", "Method", "Machine"
@@ -34,6 +36,15 @@ def check_source(source: Path) -> None:
     if not source.is_file():
         raise UsageError(f"{source} is not a regular file; give one file, not a folder or a pipe")
     format_of(source)
+
+
+def parse_eps(text: str | None) -> float | str:
+    if text is None or text == "auto":
+        return "auto"
+    with contextlib.suppress(ValueError):
+        if 0 < (eps := float(text)) < math.inf:
+            return eps
+    raise UsageError(f"--eps must be a positive number or auto, not {quoted(text)}")
 
 
 def split_names(names: str | None) -> list[str] | None:

@@ -14,7 +14,7 @@ from peakwise.io.columns import ColumnChoice, list_briefly
 from peakwise.io.table import Matrix, Table
 
 if TYPE_CHECKING:
-    from peakwise import DensityPeaks, KMeans
+    from peakwise import DBSCAN, DensityPeaks, KMeans
 
 _MOST_SIZES = 20
 _NAMES_OF_CLASSES = {"label", "class", "target", "truth"}
@@ -45,9 +45,12 @@ def suspect_columns(table: Table, choice: ColumnChoice) -> list[str]:
     ]
 
 
-def describe_model(model: DensityPeaks | KMeans) -> list[Fact]:
+def describe_model(model: DBSCAN | DensityPeaks | KMeans) -> list[Fact]:
     counts = np.bincount(model.labels_ + 1, minlength=model.n_clusters_ + 1)
-    facts = _describe_rounds(model) if isinstance(model, pw.KMeans) else _describe_search(model)
+    if isinstance(model, pw.DBSCAN):
+        facts = _describe_cores(model)
+    else:
+        facts = _describe_rounds(model) if isinstance(model, pw.KMeans) else _describe_search(model)
     facts += [("Clusters", f"{model.n_clusters_:,}"), ("Sizes", _describe_sizes(counts[1:]))]
     if counts[0]:
         facts.append(("Noise", f"{_describe_noise(counts)}, labelled -1"))
@@ -63,6 +66,19 @@ def _describe_rounds(model: KMeans) -> list[Fact]:
         inertias = "  ".join(f"{inertia:.3g}" for inertia in curve)
         facts.append(("Elbow", f"from the inertia of 1 to {count(len(curve), 'cluster')}: {inertias}"))
     return facts
+
+
+def _describe_cores(model: DBSCAN) -> list[Fact]:
+    # In full, so that giving it back as --eps repeats the result.
+    eps = f"{model.eps_!r}".removesuffix(".0") + (" km" if model.metric == "haversine" else "")
+    if model.k_distances_ is not None:
+        eps += f" (auto: the knee of the k-distances of {count(len(model.k_distances_), 'row')})"
+    n_core = len(model.core_sample_indices_)
+    return [
+        ("Route", f"DBSCAN, {model.neighbors_} on {model.device_}"),
+        ("Eps", eps),
+        ("Core", f"{count(n_core, 'row')} with at least {model.min_samples:,} within eps (--min-samples)"),
+    ]
 
 
 def _describe_search(model: DensityPeaks) -> list[Fact]:

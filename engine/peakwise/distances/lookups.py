@@ -103,11 +103,35 @@ class Lookups:
         by_key = self._backend.positions(keys, len(keys))
         return nearest, xp.where(nearest < np.inf, by_key.take(found), -1)
 
-    def weight_within(self, index: StoredIndex, weights: Array, radius: float) -> Array:
+    def weight_within(
+        self, index: StoredIndex, weights: Array | None, radius: float, enough: float = np.inf
+    ) -> Array:
         def total(block: Block) -> Array:
-            return (weights.take(block.columns) * (block.distances.astype(float) < radius)).sum(axis=1)
+            near = block.distances.astype(float, copy=False) < radius
+            return (near if weights is None else weights.take(block.columns) * near).sum(axis=1)
 
-        return self._per_row(index, total) + weights
+        return self._per_row(index, total) + (1 if weights is None else weights)
+
+    def link_within(self, index: StoredIndex, is_member: Array, radius: float) -> Array:
+        parents = self.xp.where(is_member, index.order, -1)
+        for which, distances, columns in self._blocks(index, index.rows):
+            near = distances.astype(float, copy=False) <= radius
+            near &= is_member.take(columns) & is_member[which][:, None]
+            cells = self.xp.flatnonzero(near)
+            pairs = index.order[which].take(cells // near.shape[1]), columns.take(cells % columns.size)
+            self._backend.merge_sets(parents, index.order, *(rows.astype(np.int32) for rows in pairs))
+        return self._backend.find_roots(parents)
+
+    def nearest_within(
+        self, index: StoredIndex, is_member: Array, points: StoredRows, radius: float, in_order: bool = False
+    ) -> Array:
+        xp, found = self.xp, self.xp.empty(len(points), np.int32)
+        for which, distances, columns in self._blocks(index, points):
+            distances = xp.where(is_member.take(columns), distances, np.inf)
+            cells = xp.arange(len(distances)) * distances.shape[1] + distances.argmin(axis=1)
+            is_near = distances.take(cells).astype(float) <= radius
+            found[which] = xp.where(is_near, columns.take(cells % columns.size), -1)
+        return found
 
     def gaussian_sum(self, index: StoredIndex, weights: Array, radius: float) -> Array:
         def total(block: Block) -> Array:

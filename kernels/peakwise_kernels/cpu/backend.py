@@ -12,7 +12,7 @@ from . import borders, duplicates, graphs, ranking
 from .centers.dense import DensePartition
 from .machine import usable_cores, usable_memory
 from .pool import Pool
-from .searches import Searches
+from .reachable import RadiusSearches
 
 
 def _count_threads(n_jobs: int | None) -> int:
@@ -23,7 +23,7 @@ def _count_threads(n_jobs: int | None) -> int:
     return n_jobs if n_jobs > 0 else max(1, usable_cores() + 1 + n_jobs)
 
 
-class CpuBackend(Searches):
+class CpuBackend(RadiusSearches):
     device = "cpu"
     xp = np
 

@@ -59,12 +59,18 @@ def node_boxes(panels: Array, n_rows: int, empty: float, pool: Pool) -> Array:
 def node_sums(values: Array) -> Array:
     """Each node's total, of values padded to a whole leaf."""
     level = first_leaf_node(len(values))
-    sums = np.zeros(2 * level)
+    sums = np.zeros(2 * level, values.dtype)
     sums[level : level + len(values) // LEAF] = np.einsum("ij->i", values.reshape(-1, LEAF))
-    while level > 1:
-        sums[level // 2 : level] = sums[level : 2 * level : 2] + sums[level + 1 : 2 * level : 2]
-        level //= 2
+    summarize_branches(sums, np.add)
     return sums
+
+
+def summarize_branches(nodes: Array, combine: np.ufunc) -> None:
+    """Of one value per node, fill in the branches' from the leaves'."""
+    level = len(nodes) // 2
+    while level > 1:
+        combine(nodes[level : 2 * level : 2], nodes[level + 1 : 2 * level : 2], out=nodes[level // 2 : level])
+        level //= 2
 
 
 @inlined

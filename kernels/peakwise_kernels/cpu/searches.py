@@ -9,7 +9,7 @@ import numpy as np
 
 from ..backend import Array, Graph, Index, Route
 from ..metric import EUCLIDEAN, Metric
-from ..rounding import gaussian_margin, reduced_limit
+from ..rounding import first_beyond, gaussian_margin, reduced_limit
 from . import kdtree
 from .cluster_means import cluster_means
 from .machine import LANES
@@ -80,11 +80,18 @@ class Searches:
         )
         return found.distances[:, 0], found.indices[:, 0]
 
-    def weight_within(self, index: Index, weights: Array, radius: float) -> Array:
+    def weight_within(
+        self, index: Index, weights: Array | None, radius: float, enough: float = math.inf
+    ) -> Array:
         index = cast(CpuIndex, index)
-        weights = padded(weights, np.float64)
+        if weights is None:
+            weights = padded(np.broadcast_to(np.int32(1), len(index.order)), np.int32)
+            enough = math.ceil(min(enough, _NO_KEY))
+        else:
+            weights, enough = padded(weights, np.float64), float(enough)
         limit = reduced_limit(index.metric, radius, index.panels.dtype, inclusive=False)
-        reducer = WeightWithin(weights, kdtree.node_sums(weights), index.boxes, limit, np.empty_like(weights))
+        totals = np.empty_like(weights)
+        reducer = WeightWithin(weights, kdtree.node_sums(weights), index.boxes, limit, enough, totals)
         self._search(index, index.panels, len(index.order), lambda n_slots: reducer, "density", sieved=True)
         return reducer.totals[: len(index.order)]
 
@@ -128,6 +135,7 @@ class Searches:
         skip_to: Array,
         k: int,
         stage: str,
+        radius: float = math.inf,
     ) -> Graph:
         index = cast(CpuIndex, index)
         dtype, key_type = index.panels.dtype, _key_type(index)
@@ -142,9 +150,11 @@ class Searches:
             *graph,
         )
 
+        beyond = first_beyond(index.metric, radius, dtype)
+
         def reducer(n_slots: int) -> Nearest:
             return Nearest(
-                *shared, aligned((n_slots, k, LANES), dtype), aligned((n_slots, k, LANES), key_type)
+                *shared, aligned((n_slots, k, LANES), dtype), aligned((n_slots, k, LANES), key_type), beyond
             )
 
         self._search(index, queries, len(targets), reducer, stage, effort=1 + k // 32, sieved=True)

@@ -103,7 +103,7 @@ def fill_four(packet: Packet, panels: Array, leaf: int, rows: tuple[int, int, in
 
 
 @inlined
-def _fill_tile(packet: Packet, panels: Array, leaf: int, tile: Array) -> None:
+def fill_tile(packet: Packet, panels: Array, leaf: int, tile: Array) -> None:
     for row in range(0, LEAF, 4):
         fill_four(packet, panels, leaf, (row, row + 1, row + 2, row + 3), tile)
 
@@ -145,7 +145,7 @@ def scan_leaves(
         for slot in range(n_packets):
             packet = Packet(measure, queries, panels.shape[1], start + slot * LANES, slot)
             for leaf in range(first_leaf, min(first_leaf + run, len(panels))):
-                _fill_tile(packet, panels, leaf, tile)
+                fill_tile(packet, panels, leaf, tile)
                 fold(reducer, packet, leaf, tile)
     for slot in range(n_packets):
         finish(reducer, Packet(measure, queries, panels.shape[1], start + slot * LANES, slot))
@@ -188,7 +188,7 @@ def walk_tree(
                 continue
             if node >= first_leaf:
                 if node - first_leaf < len(panels):
-                    _fill_tile(packet, panels, node - first_leaf, tile)
+                    fill_tile(packet, panels, node - first_leaf, tile)
                     fold(reducer, packet, node - first_leaf, tile)
                 continue
             left, right = _gap(packet, boxes, 2 * node), _gap(packet, boxes, 2 * node + 1)

@@ -177,6 +177,30 @@ def poke(call: _Call, array: Any, offset: Any, value: Any) -> None:
     call.builder.store(value, call.address(array, offset))
 
 
+@_operation(lambda array, offset: array.dtype)
+def peek_shared(call: _Call, array: Any, offset: Any) -> Any:
+    """`peek` at an integer that another thread may be writing, and see what that thread wrote before."""
+    size = call.types[0].dtype.bitwidth // 8
+    return call.builder.load_atomic(call.address(array, offset), "acquire", size, typ=call.result)
+
+
+@_operation(lambda array, offset, value: types.none)
+def poke_shared(call: _Call, array: Any, offset: Any, value: Any) -> None:
+    value = call.context.cast(call.builder, value, call.types[2], call.types[0].dtype)
+    call.builder.store_atomic(value, call.address(array, offset), "release", value.type.width // 8)
+
+
+@_operation(lambda array, offset, expected, value: types.boolean)
+def replace_shared(call: _Call, array: Any, offset: Any, *values: Any) -> Any:
+    """Compare and swap: write the second value if the first is still there, and say whether it was."""
+    expected, value = (
+        call.context.cast(call.builder, value, kind, call.types[0].dtype)
+        for value, kind in zip(values, call.types[2:], strict=True)
+    )
+    outcome = call.builder.cmpxchg(call.address(array, offset), expected, value, "acq_rel", "acquire")
+    return call.builder.extract_value(outcome, 1)
+
+
 @_operation(lambda source, offset, stride, target, target_offset, target_stride: types.none)
 def transpose(
     call: _Call, source: Any, offset: Any, stride: Any, target: Any, target_offset: Any, target_stride: Any

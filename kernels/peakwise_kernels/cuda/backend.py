@@ -11,11 +11,11 @@ from ..borders import Borders, Terrain
 from ..residence import move
 from .borders import sum_borders
 from .centers.partition import CudaPartition
+from .reachable import RadiusSearches
 from .runs import Runs
-from .searches import Searches
 
 
-class CudaBackend(Searches):
+class CudaBackend(RadiusSearches):
     @property
     def device(self) -> str:
         return self.launch.gpu.name

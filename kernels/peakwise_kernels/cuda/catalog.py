@@ -14,7 +14,7 @@ from ..metric import MetricName
 SOURCE = Path(__file__).with_name("source")
 # The CPU fuses no multiply-add either.
 OPTIONS = ("--std=c++17", "--fmad=false")
-FILTERED_REDUCERS = ("Nearest", "WeightWithin", "HighestForeign")
+FILTERED_REDUCERS = ("Nearest", "WeightWithin", "HighestForeign", "Links")
 PRUNING_REDUCERS = (*FILTERED_REDUCERS, "GaussianSum")
 
 _C_TYPES = {"float32": "float", "float64": "double"}
@@ -64,6 +64,7 @@ FAMILIES = {
     "labels": Family(
         {"sum_runs": "combine_runs<Sum>", "max_runs": "combine_runs<Maximum>"}, dtypes=("float64",)
     ),
+    "sets": Family({kernel: kernel for kernel in ("merge_sets", "find_roots")}, dtypes=("float64",)),
     "searches": Family(
         _typed("choose_columns", "make_split_keys")
         | _loop("scan_leaves", (*PRUNING_REDUCERS, "ClusterMeans"), "{threads}")

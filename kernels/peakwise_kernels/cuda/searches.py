@@ -1,6 +1,8 @@
 """The backend's distance operations: each fills a reducer's struct and runs a search over an index."""
 
+import math
 import sys
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any, cast
 
@@ -8,7 +10,7 @@ import numpy as np
 
 from ..backend import Array, Graph, Index, Progress, Route
 from ..metric import EUCLIDEAN, Metric
-from ..rounding import gaussian_margin, reduced_limit
+from ..rounding import first_beyond, gaussian_margin, reduced_limit
 from . import kdtree
 from .catalog import FAMILY_OF
 from .filter import Filter, Sketch, build_filter, filter_arguments, ring_bytes, suits_filter
@@ -96,16 +98,21 @@ class Searches:
         index = cast(CudaIndex, index)
         keys, names = self._with_ranges(index, index.order), self.positions(index.order, len(index.order))
         graph = self._empty_graph(index, len(points), k)
+        for targets, queries in self._batches(points, index.route, "new rows"):
+            nothing = self.xp.full(len(targets), -1, np.int32)
+            self._find_nearest(index, (*keys, nothing, nothing, names, targets), graph, None, queries)
+        return graph
+
+    def _batches(self, points: Array, route: Route, stage: str) -> Iterator[tuple[Array, Points]]:
+        """New points as queries, with their numbers."""
         # A query is copied twice, sketched and sorted.
         batch = max(LEAF, self.launch.gpu.scratch_budget() // (3 * points.shape[1] * points.itemsize + 256))
         for start in range(0, len(points), batch):
-            self.report("new rows", start, len(points))
+            self.report(stage, start, len(points))
             # A warp prunes well only if its queries are close together.
-            targets, queries = self._arrange(points[start : start + batch], index.route)
-            nothing = self.xp.full(len(targets), -1, np.int32)
-            self._find_nearest(index, (*keys, nothing, nothing, names, targets + start), graph, None, queries)
-        self.report("new rows", len(points), len(points))
-        return graph
+            targets, queries = self._arrange(points[start : start + batch], route)
+            yield targets + start, queries
+        self.report(stage, len(points), len(points))
 
     def nearest_outside(
         self, index: Index, keys: Array, positions: Array, skip_from: Array, skip_to: Array
@@ -119,10 +126,13 @@ class Searches:
             self._find_nearest(index, fields, found, "parents", queries)
         return found.distances[:, 0], found.indices[:, 0]
 
-    def weight_within(self, index: Index, weights: Array, radius: float) -> Array:
-        index, weights = cast(CudaIndex, index), self._as(weights, np.float64)
-        limit, totals = _limit(index, radius, inclusive=False), self.xp.empty(len(weights))
-        fields = weights, kdtree.node_sums(self.xp, weights), limit, totals
+    def weight_within(
+        self, index: Index, weights: Array | None, radius: float, enough: float = math.inf
+    ) -> Array:
+        index = cast(CudaIndex, index)
+        weights = self.xp.ones(len(index.order)) if weights is None else self._as(weights, np.float64)
+        limit, totals = limit_of(index, radius, inclusive=False), self.xp.empty(len(weights))
+        fields = weights, kdtree.node_sums(self.xp, weights), limit, float(enough), totals
         self.search(index, "WeightWithin", fields, "density", index.points)
         return totals
 
@@ -136,7 +146,7 @@ class Searches:
 
     def highest_foreign_value(self, index: Index, labels: Array, values: Array, radius: float) -> Array:
         index, values = cast(CudaIndex, index), self._as(values, np.float64)
-        limit, highest = _limit(index, radius, inclusive=True), self.xp.empty(len(values))
+        limit, highest = limit_of(index, radius, inclusive=True), self.xp.empty(len(values))
         node_values = kdtree.node_highs(self.xp, values, -np.inf)
         fields = *self._with_ranges(index, labels), values, node_values, limit, highest
         self.search(index, "HighestForeign", fields, "halo", index.points)
@@ -174,12 +184,17 @@ class Searches:
         return Graph(self.xp.empty(shape, index.points.panels.dtype), self.xp.empty(shape, np.int32))
 
     def _find_nearest(
-        self, index: CudaIndex, fields: tuple[Any, ...], graph: Graph, stage: str | None, queries: Points
+        self,
+        index: CudaIndex,
+        fields: tuple[Any, ...],
+        graph: Graph,
+        stage: str | None,
+        queries: Points,
+        radius: float = math.inf,
     ) -> None:
-        k = graph.indices.shape[1]
-        self.search(
-            index, "Nearest", (*fields, *graph, k), stage, queries, k * (graph.distances.itemsize + 4)
-        )
+        k, dtype = graph.indices.shape[1], graph.distances.dtype
+        beyond = dtype.type(first_beyond(index.metric, radius, dtype))
+        self.search(index, "Nearest", (*fields, *graph, k, beyond), stage, queries, k * (dtype.itemsize + 4))
 
     def search(
         self,
@@ -231,6 +246,6 @@ class Searches:
         self.report(stage, queries.n_rows, queries.n_rows)
 
 
-def _limit(index: CudaIndex, radius: float, *, inclusive: bool) -> Any:
+def limit_of(index: CudaIndex, radius: float, *, inclusive: bool) -> Any:
     dtype = index.points.panels.dtype
     return dtype.type(reduced_limit(index.metric, radius, dtype, inclusive=inclusive))

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator
 
 import numpy as np
 
-from ..backend import Array, DeviceError, Graph, Route
+from ..backend import Array, DeviceError, Graph, Index, Route
 from ..borders import TILT, Terrain, edge_level
 from ..metric import Metric
 from ..residence import move
@@ -72,9 +72,32 @@ def _search(backend: CudaBackend, route: Route, X: Array, metric: Metric, distan
     expected = np.where(near & (labels[:, None] != labels), weights, -np.inf).max(axis=1)
     highest = backend.highest_foreign_value(index, backend.asarray(labels), values, radius)
     yield "highest_foreign_value", highest, expected
+    yield from _link(backend, index, X, distances)
     if index.filter is None:
         expected = np.exp(-((distances / radius) ** 2)) @ weights
         yield "gaussian_sum", backend.gaussian_sum(index, values, radius), expected
+
+
+def _link(backend: CudaBackend, index: Index, X: Array, distances: Array) -> Answers:
+    """`distances` go by position. The radius reaches about half of the rows' nearest neighbours."""
+    order, is_member = backend.to_host(index.order), np.arange(len(X)) % 4 > 0
+    bound = np.quantile(distances.min(axis=1), 0.5, method="lower")
+    radius, members = float(bound + distances[distances > bound].min()) / 2, backend.asarray(is_member)
+    near = (distances < radius) & is_member
+    firsts = np.where(is_member, order, len(X))
+    for _ in range(len(X)):
+        firsts = np.minimum(firsts, np.where(near & is_member[:, None], firsts, len(X)).min(axis=1))
+    yield "link_within", backend.link_within(index, members, radius), np.append(order.argsort(), -1)[firsts]
+    by_input_row = np.where(near, distances, np.inf)[~is_member][:, order.argsort()]
+    found = backend.nearest_within(index, members, backend.asarray(X[order[~is_member]]), radius)
+    yield "nearest_within", found, np.where(near[~is_member].any(axis=1), by_input_row.argmin(axis=1), -1)
+
+
+def _check_sets(backend: CudaBackend, unit: Unit) -> Answers:
+    rows = np.arange(_N_ROWS, dtype=np.int32)
+    parents, keys, first, second = map(backend.asarray, (rows, -rows, rows[3:], rows[:-3]))
+    backend.merge_sets(parents, keys, first, second)
+    yield "merge_sets", backend.find_roots(parents), _N_ROWS - 3 + rows % 3
 
 
 def _check_searches(backend: CudaBackend, unit: Unit) -> Answers:
@@ -168,6 +191,7 @@ CHECKS: dict[str, Callable[[CudaBackend, Unit], Answers]] = {
     "rows": _check_rows,
     "basins": _check_basins,
     "labels": _check_labels,
+    "sets": _check_sets,
     "searches": _check_searches,
     "filter": _check_filter,
     "centers": _check_centers,

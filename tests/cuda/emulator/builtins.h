@@ -43,6 +43,11 @@ inline bool __any_sync(unsigned mask, bool condition, CALLING_LINE) {
   return __ballot_sync(mask, condition, line);
 }
 
+// Fibers are never pre-empted, so this never meets another thread halfway.
+inline int atomicCAS(int* address, int expected, int value) {
+  return __sync_val_compare_and_swap(address, expected, value);
+}
+
 inline int __popc(unsigned bits) { return __builtin_popcount(bits); }
 inline int __ffs(unsigned bits) { return __builtin_ffs(bits); }
 

@@ -40,11 +40,12 @@ class Nearest(NamedTuple):
     indices: Array
     best: Array  # state, (OPEN_PACKETS, k, LANES)
     best_keys: Array
+    beyond: float = np.inf  # a row counts only if its reduced distance is less
 
     def begin(self, packet: Packet) -> None:
         k = self.best.shape[1]
         for rank in range(packet.slot * k, (packet.slot + 1) * k):
-            store(self.best, rank * LANES, full_like(self.best, np.inf))
+            store(self.best, rank * LANES, full_like(self.best, self.beyond))
             store(self.best_keys, rank * LANES, full_like(self.best_keys, -1))
         for query in range(packet.first, min(packet.first + LANES, len(self.targets))):
             # Results may be scattered far apart: fetch their cache lines during the search.

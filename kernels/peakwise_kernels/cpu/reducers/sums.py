@@ -17,20 +17,22 @@ class WeightWithin(NamedTuple):
     node_weights: Array
     boxes: Array
     limit: float  # the largest reduced distance that counts
+    enough: float  # a query with this total looks no further
     totals: Array  # results, per query
 
     def begin(self, packet: Packet) -> None:
         store(self.totals, packet.first, full_like(self.totals, 0))
 
     def reach(self, packet: Packet) -> Vector:
-        return full_like(packet.queries, self.limit)
+        is_short = load(self.totals, packet.first) < full_like(self.totals, self.enough)
+        return where(is_short, full_like(packet.queries, self.limit), full_like(packet.queries, 0))
 
     def enter(self, packet: Packet, node: int, gap: Vector) -> bool:
         limit = full_like(gap, self.limit)
-        touched = gap <= limit
+        touched = (gap <= limit) & (load(self.totals, packet.first) < full_like(self.totals, self.enough))
         if not bits(touched):
             return False
-        if bits(touched) != bits(farthest_corner(packet, self.boxes, node) <= limit):
+        if bits(touched) & ~bits(farthest_corner(packet, self.boxes, node) <= limit):
             return True
         # Each lane holds all of the node or none of it.
         whole = where(touched, broadcast(self.node_weights, node), full_like(self.totals, 0))

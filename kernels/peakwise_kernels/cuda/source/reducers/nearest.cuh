@@ -5,7 +5,7 @@
 template <class T>
 struct Candidate {
   Reduced<T> reduced;
-  int key;  // -1 for an empty slot, which comes after every row at a finite distance
+  int key;  // -1 for an empty slot, which comes after every row that counts
 
   INLINE bool operator<(Candidate other) const {
     return reduced < other.reduced || (reduced <= other.reduced && key < other.key);
@@ -40,7 +40,7 @@ struct Heap {
   }
 };
 
-// Of equally near rows the lowest key wins; a slot left empty is (inf, -1).
+// Of equally near rows the lowest key wins; a slot left empty is (beyond, -1).
 template <class T>
 struct Nearest : Reducer<T> {
   const int* keys;         // per row
@@ -53,6 +53,7 @@ struct Nearest : Reducer<T> {
   T* distances;        // results, (queries, k)
   int* indices;
   int k;
+  T beyond;  // a row counts only if its reduced distance is less
 
   struct State {
     Heap<T> heap;
@@ -69,7 +70,7 @@ struct Nearest : Reducer<T> {
       int* held_keys = reinterpret_cast<int*>(values + k * blockDim.x);
       heap = {values + threadIdx.x, held_keys + threadIdx.x, int(blockDim.x)};
     }
-    const Candidate<T> empty{Reduced<T>::endless(), -1};
+    const Candidate<T> empty{{beyond}, -1};
     for (int slot = 0; slot < k; ++slot) heap.put(slot, empty);
     return {heap, empty, skip_from[query], skip_to[query], target};
   }

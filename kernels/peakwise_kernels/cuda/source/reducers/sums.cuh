@@ -7,6 +7,7 @@ struct WeightWithin : Reducer<T> {
   const double* weights;
   const double* node_weights;
   T limit;         // the largest reduced distance that counts
+  double enough;   // a query with this total looks no further
   double* totals;  // results, per query
 
   struct State {
@@ -15,9 +16,11 @@ struct WeightWithin : Reducer<T> {
   };
 
   INLINE State begin(int query, unsigned char*) const { return {query, 0}; }
-  INLINE Reduced<T> reach(const State&) const { return {limit}; }
+  INLINE Reduced<T> reach(const State& state) const { return {state.total < enough ? limit : T(0)}; }
+  INLINE bool accepts(const State& state, int) const { return state.total < enough; }
 
   INLINE Interest interest(const State& state, const Node<T>& node, Reduced<T>) const {
+    if (state.total >= enough) return Interest::NONE;
     return node.farthest(this->measure) <= reach(state) ? Interest::WHOLE : Interest::INSIDE;
   }
 

@@ -1,0 +1,1 @@
+"""DBSCAN: the estimator, its stages and the choice of eps."""

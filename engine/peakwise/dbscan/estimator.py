@@ -1,0 +1,145 @@
+"""The DBSCAN estimator."""
+
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import ArrayLike
+from scipy import sparse
+from sklearn.base import BaseEstimator, ClusterMixin
+from sklearn.utils.validation import check_is_fitted
+
+from peakwise_kernels import Array, Progress, borrowed, gpu_of, move
+
+from ..distances.choice import MetricParams
+from ..distances.precomputed import Precomputed
+from ..neighbors.routes import build_index
+from ..running import open_backend
+from ..validation import check_choice, check_count, check_positive, check_weights
+from .inputs import choose_space_with_power, dense_features
+from .knee import k_distance_curve, knee
+from .stages import NOISE, cluster, label_by_cores
+
+
+class DBSCAN(ClusterMixin, BaseEstimator):  # type: ignore[misc]
+    """Cluster connected regions of dense rows (Ester, Kriegel, Sander and Xu, 1996), in linear memory.
+
+    Core rows, their labels and noise are scikit-learn's. A border row joins its nearest core row, and of
+    equally near ones the earliest.
+
+    Parameters
+    ----------
+    eps : float or "auto"
+        Rows at most this far apart are neighbours. "auto" takes the knee of the k-distance curve.
+    min_samples : int
+        A row is core if its neighbours, itself included, are at least this many or weigh this much.
+    metric, metric_params
+        As for `pairwise_distances`, or "minkowski". With "precomputed", X is a square matrix, a sparse one
+        or the result of `knn_graph`.
+    algorithm, leaf_size
+        Accepted for scikit-learn's sake. The search is chosen from the data, and always exact.
+    p : {1, 2, inf}, optional
+        The power of "minkowski"; by default 2.
+    device, n_jobs, progress
+        Where to compute; on how many CPU threads; True for a bar, or a function of (stage, done, total).
+
+    Attributes
+    ----------
+    labels_, n_clusters_
+        Noise is -1. Clusters are numbered in the order of their first core rows.
+    core_sample_indices_, components_
+        The core rows' numbers, and a copy of those rows.
+    eps_, neighbors_, device_
+        What was used.
+    k_distances_
+        With "auto", the ascending curve: of every row or, if there are many, of a sample. Otherwise None.
+    """
+
+    def __init__(
+        self,
+        eps: float | str = 0.5,
+        *,
+        min_samples: int = 5,
+        metric: str = "euclidean",
+        metric_params: MetricParams = None,
+        algorithm: str = "auto",
+        leaf_size: int = 30,
+        p: float | None = None,
+        n_jobs: int | None = None,
+        device: str = "auto",
+        progress: bool | Progress = False,
+    ) -> None:
+        self.eps = eps
+        self.min_samples = min_samples
+        self.metric = metric
+        self.metric_params = metric_params
+        self.algorithm = algorithm
+        self.leaf_size = leaf_size
+        self.p = p
+        self.n_jobs = n_jobs
+        self.device = device
+        self.progress = progress
+
+    def fit(self, X: ArrayLike, y: None = None, sample_weight: ArrayLike | None = None) -> Self:
+        """Cluster the rows of X. A whole-number weight above 0 acts as so many copies of its row."""
+        self._check_options()
+        space = choose_space_with_power(self.metric, self.metric_params, self.p)
+        table = space.check(dense_features(space, X), self)
+        weights, home = check_weights(sample_weight, table.shape[0], signed=True), gpu_of(table)
+        min_samples = min(int(self.min_samples), 10**200)  # more than any total, yet a float
+        with open_backend(self.device, self.n_jobs, self.progress, space.job(table), space.metric) as backend:
+            weights = None if weights is None else backend.asarray(weights)
+            points = space.fit(backend, table, None if weights is None else backend.xp.abs(weights))
+            backend = space.searches(backend)
+            index = build_index(backend, points, space.metric)
+            if isinstance(self.eps, str):
+                longest = space.most_neighbors(backend, index) + 1
+                curve = k_distance_curve(backend, points, index, weights, min_samples, longest)
+                eps, k_distances = knee(curve), move(curve.distances, home)
+            else:
+                eps, k_distances = float(self.eps), None
+            radius = _rounded_like(eps, points.dtype) if isinstance(space, Precomputed) else eps
+            found = cluster(backend, points, index, weights, radius, min_samples)
+            self.labels_: Any = move(found.labels, home)
+            self.core_sample_indices_ = move(found.core_rows, home)
+            self.eps_, self.k_distances_, self.n_clusters_ = eps, k_distances, found.n_clusters
+            self.neighbors_, self.device_ = index.route, backend.device
+            self._space, self._cores, self._dtype = space, found.cores, points.dtype
+        self.components_ = _copy_rows(X.tocsr() if sparse.issparse(X) else table, self.core_sample_indices_)
+        return self
+
+    def predict(self, X: ArrayLike) -> Array:
+        """Give each new row the label of the nearest core row within `eps_`, or -1 if there is none."""
+        check_is_fitted(self)
+        table = self._space.check(dense_features(self._space, X), self, reset=False)
+        with open_backend(self.device_, self.n_jobs, self.progress) as backend:
+            queries = self._space.embed_new(backend, table, self._dtype)
+            if self._cores is None:
+                return move(backend.xp.full(len(queries), NOISE, np.int64), gpu_of(table))
+            return move(label_by_cores(self._space.searches(backend), self._cores, queries), gpu_of(table))
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.pairwise = tags.input_tags.positive_only = self.metric == "precomputed"
+        tags.input_tags.sparse = True
+        return tags
+
+    def _check_options(self) -> None:
+        if isinstance(self.eps, str):
+            check_choice("eps, unless a number,", self.eps, ["auto"])
+        else:
+            check_positive("eps", self.eps)
+        check_count("min_samples", self.min_samples, optional=False)
+        check_count("leaf_size", self.leaf_size, optional=False)
+        check_choice("algorithm", self.algorithm, ["auto", "ball_tree", "kd_tree", "brute"])
+
+
+def _rounded_like(eps: float, dtype: Any) -> float:
+    """A float32 distance that was stored as `eps` is within it, whichever way it was rounded."""
+    return float(dtype.type(min(eps, float(np.finfo(dtype).max))))
+
+
+def _copy_rows(table: Any, rows: Array) -> Any:
+    if sparse.issparse(table):
+        return table[rows]
+    with borrowed(table):
+        return table.take(rows, axis=0)
