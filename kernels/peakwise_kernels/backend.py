@@ -245,5 +245,8 @@ class Backend(Protocol):
     def find_roots(self, parents: Array) -> Array:
         """Each row's root, or -1 where that is its parent. It may shorten the paths in `parents`."""
 
+    def label_rows(self, order: Array, roots: Array, labels: Array) -> Array:
+        """By input row, the int32 label that each position's root has; -1 where the root is -1."""
+
     def propagate(self, parent: Array, labels: Array) -> Array:
         """Give each row whose label is -1 the label of its nearest labelled ancestor. Roots are labelled."""

@@ -7,7 +7,8 @@ row of lowest key.
 
 from ..backend import Array
 from .jit import inlined, kernel
-from .vectors import peek, peek_shared, poke_shared, replace_shared
+from .panels import AHEAD
+from .vectors import peek, peek_shared, poke, poke_shared, prefetch, replace_shared
 
 
 @inlined
@@ -37,6 +38,14 @@ def unite(forest: Array, keys: Array, first: int, second: int) -> int:
 def merge_sets(forest: Array, keys: Array, first: Array, second: Array, start: int, stop: int) -> None:
     for pair in range(start, stop):
         unite(forest, keys, first[pair], second[pair])
+
+
+@kernel
+def label_rows(order: Array, roots: Array, labels: Array, by_row: Array, start: int, stop: int) -> None:
+    for position in range(start, stop):
+        prefetch(by_row, peek(order, min(position + AHEAD, stop - 1)))
+        root = peek(roots, position)
+        poke(by_row, peek(order, position), peek(labels, root) if root >= 0 else -1)
 
 
 @kernel

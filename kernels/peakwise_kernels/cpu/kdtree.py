@@ -11,7 +11,7 @@ from .jit import inlined, kernel
 from .machine import LANES
 from .panels import LEAF, aligned, count_leaves, read_only
 from .pool import Pool
-from .vectors import bits, count_bits, full_like, load, peek, poke
+from .vectors import bits, count_bits, full_like, load, peek, poke, store_chosen
 
 # A subtree of this many rows is copied together and finished in the cache.
 _LOCAL_ROWS = 1 << 14
@@ -112,19 +112,42 @@ def _select(values: Array, scratch: Array, size: int, rank: int) -> tuple[float,
             offset += LANES
         kept = 0
         if rank < below:
-            for offset in range(size):
-                value = peek(source, offset)
-                poke(scratch, kept, value)
-                kept += value < pivot
+            for offset in range(0, size, LANES):
+                lanes = load(source, offset)
+                kept = store_chosen(scratch, kept, lanes < pivots, lanes)
         elif rank >= size - above:
-            rank -= size - above
-            for offset in range(size):
-                value = peek(source, offset)
-                poke(scratch, kept, value)
-                kept += value > pivot
+            for offset in range(0, size, LANES):
+                lanes = load(source, offset)
+                kept = store_chosen(scratch, kept, lanes > pivots, lanes)
         else:
             return pivot, rank - below
-        source, size = scratch, kept
+        # Lanes past the end may have been kept too, but they come last.
+        source, size, rank = (scratch, below, rank) if rank < below else (scratch, above, rank - size + above)
+
+
+@inlined
+def _partition(
+    rows: Array, start: int, values: Array, size: int, pivot: float, ties: int, upper: Array
+) -> None:
+    """Move rows below the pivot, and the first `ties` at it, to the front. Both sides keep their order."""
+    pivots, n_lower = full_like(values, pivot), 0
+    for first in range(0, size, LANES):
+        lanes = load(values, first)
+        if first + LANES <= size and not (ties and bits(lanes == pivots)):
+            numbers = load(rows, start + first)
+            store_chosen(upper, first - n_lower, lanes >= pivots, numbers)
+            n_lower = store_chosen(rows, start + n_lower, lanes < pivots, numbers) - start
+            continue
+        for offset in range(first, min(first + LANES, size)):
+            row, value = peek(rows, start + offset), peek(values, offset)
+            poke(rows, start + n_lower, row)
+            poke(upper, offset - n_lower, row)
+            n_lower += value < pivot
+            if ties and value == pivot:
+                ties -= 1
+                n_lower += 1
+    for offset in range(size - n_lower):
+        poke(rows, start + n_lower + offset, peek(upper, offset))
 
 
 @kernel
@@ -141,17 +164,7 @@ def _split_levels(
             for offset in range(size):
                 poke(values, offset, peek(X, peek(rows, start + offset) * n_columns + column))
             pivot, ties_below = _select(values, scratch, size, half)
-            n_lower = 0
-            for offset in range(size):
-                row, value = peek(rows, start + offset), peek(values, offset)
-                poke(rows, start + n_lower, row)
-                poke(upper_rows, offset - n_lower, row)
-                n_lower += value < pivot
-                if ties_below and value == pivot:
-                    ties_below -= 1
-                    n_lower += 1
-            for offset in range(size - half):
-                poke(rows, start + half + offset, peek(upper_rows, offset))
+            _partition(rows, start, values, size, pivot, ties_below, upper_rows)
         span = half
 
 

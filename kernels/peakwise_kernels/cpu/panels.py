@@ -9,9 +9,10 @@ from ..backend import Array
 from .jit import kernel
 from .machine import LEAF as LEAF
 from .pool import Pool
-from .vectors import peek, poke
+from .vectors import peek, poke, prefetch
 
 _CACHE_LINE = 64
+AHEAD = 48  # rows lie scattered, so each is fetched this many turns early
 
 
 def aligned(shape: tuple[int, ...], dtype: Any) -> Array:
@@ -58,6 +59,7 @@ def unpack(panels: Array, positions: Array) -> Array:
 def _pack_rows(X: Array, order: Array, panels: Array, start: int, stop: int) -> None:
     n_columns = X.shape[1]
     for position in range(start, stop):
+        prefetch(X, peek(order, min(position + AHEAD, stop - 1)) * n_columns)
         source = peek(order, position) * n_columns
         target = position // LEAF * LEAF * n_columns + position % LEAF
         for column in range(n_columns):

@@ -28,10 +28,11 @@ class RadiusSearches(Searches):
         )
         limit = reduced_limit(index.metric, radius, panels.dtype, inclusive=True)
         measure = measure_for(index.metric, panels.dtype)
+        idle = int(is_member.argmax()) if index.route == "tiles" and is_member.any() else -1
 
         def reducer(n_slots: int) -> Links:
             roots = aligned((n_slots, LANES), np.int32)
-            return Links(parents, keys, first_members, is_joined, index.boxes, limit, roots)
+            return Links(parents, keys, first_members, is_joined, index.boxes, limit, idle, roots)
 
         def link_own_leaves(start: int, stop: int) -> None:
             scratch = aligned((LEAF, LANES), panels.dtype), aligned((2, LEAF), np.int32)
@@ -57,6 +58,11 @@ class RadiusSearches(Searches):
 
     def merge_sets(self, parents: Array, keys: Array, first: Array, second: Array) -> None:
         self.pool.map(forest.merge_sets, len(first), parents, keys, first, second)
+
+    def label_rows(self, order: Array, roots: Array, labels: Array) -> Array:
+        by_row = np.empty_like(labels)
+        self.pool.map(forest.label_rows, len(order), order, roots, labels, by_row)
+        return by_row
 
     def find_roots(self, parents: Array) -> Array:
         roots = np.empty_like(parents)

@@ -158,6 +158,32 @@ def update(call: _Call, array: Any, offset: Any, mask: Any, vector: Any) -> None
     call.builder.store(call.builder.select(mask, vector, old), address, align=1)
 
 
+@_operation(lambda array, offset, mask, vector: types.intp if vector.element == array.dtype else None)
+def store_chosen(call: _Call, array: Any, offset: Any, mask: Any, vector: Any) -> Any:
+    """Store the masked lanes side by side, and return the offset after them.
+
+    Up to a whole vector from `offset` is overwritten.
+    """
+    builder, element = call.builder, call.types[3].element
+    offset = call.context.cast(builder, offset, call.types[1], types.intp)
+    if "+avx512f" not in FEATURES or LANES != 16:
+        for lane in map(_INT32, range(LANES)):
+            builder.store(builder.extract_element(vector, lane), call.address(array, offset))
+            offset = builder.add(offset, builder.zext(builder.extract_element(mask, lane), offset.type))
+        return offset
+    width = 512 // element.bitwidth
+    name = f"x86.avx512.mask.compress.v{width}{element.name[0]}{element.bitwidth}"
+    for first in range(0, LANES, width):
+        lanes = ir.Constant(ir.VectorType(_INT32, width), list(range(first, first + width)))
+        part, chosen = (builder.shuffle_vector(whole, whole, lanes) for whole in (vector, mask))
+        # In a register: compressing straight to memory is very slow on AMD.
+        packed = call.llvm(name, part.type, part, part, chosen)
+        builder.store(packed, call.address(array, offset, part.type), align=1)
+        n_chosen = builder.ctpop(builder.zext(builder.bitcast(chosen, ir.IntType(width)), offset.type))
+        offset = builder.add(offset, n_chosen)
+    return offset
+
+
 @_operation(lambda array, offset: _VectorType(array.dtype))
 def broadcast(call: _Call, array: Any, offset: Any) -> Any:
     """One element of an array, in every lane."""

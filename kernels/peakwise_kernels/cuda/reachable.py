@@ -53,6 +53,11 @@ class RadiusSearches(Searches):
         pairs = self._as(first, np.int32), self._as(second, np.int32)
         self.launch("merge_sets", np.float64, len(first), (parents, keys), *pairs, len(first))
 
+    def label_rows(self, order: Array, roots: Array, labels: Array) -> Array:
+        by_row = self.xp.empty_like(labels)
+        by_row[order] = self.xp.where(roots < 0, -1, labels.take(roots))
+        return by_row
+
     def find_roots(self, parents: Array) -> Array:
         roots = self.xp.empty_like(parents)
         self.launch("find_roots", np.float64, len(roots), (parents, None), len(roots), roots)

@@ -41,6 +41,8 @@ class Links(NamedTuple):
     is_joined: Array  # per node; also where it has no member
     boxes: Array
     limit: float  # the largest reduced distance that links
+    # Where each pair is met from both sides, this member's set need not look: a row outside it finds the pair.
+    idle: int  # or -1
     roots: Array  # state, (OPEN_PACKETS, LANES): a row of each query's set, its root when last seen; or -1
 
     def begin(self, packet: Packet) -> None:
@@ -48,7 +50,8 @@ class Links(NamedTuple):
 
     def reach(self, packet: Packet) -> Vector:
         roots, limit = load(self.roots, packet.slot * LANES), full_like(packet.queries, self.limit)
-        return where(roots >= full_like(roots, 0), limit, full_like(limit, 0))
+        idle = full_like(roots, find(self.forest, self.idle) if self.idle >= 0 else -1)
+        return where((roots < full_like(roots, 0)) | (roots == idle), full_like(limit, 0), limit)
 
     def enter(self, packet: Packet, node: int, gap: Vector) -> bool:
         roots, limit = load(self.roots, packet.slot * LANES), full_like(gap, self.limit)
