@@ -73,9 +73,8 @@ def test_cores_their_labels_and_noise_are_scikit_learns(device, kind, n_columns,
     assert_is_dbscan(model, distances(X), weights)
 
 
-@pytest.mark.parametrize("options", [{}, {"eps": "auto"}, {"metric": "precomputed"}], ids=str)
-def test_scikit_learns_checks(options):
-    check_estimator(DBSCAN(**options), on_skip=None)
+def test_scikit_learns_checks(device):
+    check_estimator(DBSCAN(device=device), on_skip=None)
 
 
 def test_scikit_learns_parameters_and_defaults():
