@@ -11,7 +11,7 @@ _MOST_ROWS, _MOST_ENTRIES, _FEWEST_ROWS = 100_000, 1 << 21, 1000
 # Lists grow to this length for rows whose neighbours are light.
 _LONGEST_LIST = 1024
 # The share of the curve's top that is left out: one far outlier would draw the knee to itself.
-_OUTLIERS = 0.01
+_OUTLIERS = 0.002
 
 
 class Curve(NamedTuple):
