@@ -137,7 +137,8 @@ def _agreement(truth, labels):
 
 def _same_as_cpu(X, model):
     expected = DBSCAN(model.eps, min_samples=model.min_samples, device="cpu").fit_predict(X.get())
-    return f"{model.n_clusters_} clusters, {(model.labels_.get() != expected).sum()} labels differ from the CPU's"
+    n_different = (model.labels_.get() != expected).sum()
+    return f"{model.n_clusters_} clusters, {n_different} labels differ from the CPU's"
 
 
 def _inertia(X, centers):

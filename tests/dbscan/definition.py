@@ -13,11 +13,11 @@ def nearest_labels(distances, labels, eps):
 
 
 def assert_is_dbscan(model, distances, weights=None):
-    near = distances.astype(float) <= model.eps_
+    near = distances <= model.eps_
     needed = min(model.min_samples, 1e300)
     core = np.flatnonzero(near @ (np.ones(len(near)) if weights is None else weights) >= needed)
     # SciPy numbers components by their first rows too.
     n_clusters, labels = connected_components(near[core][:, core], directed=False)
     assert_array_equal(model.core_sample_indices_, core)
-    assert_array_equal(model.labels_, nearest_labels(distances[:, core].astype(float), labels, model.eps_))
+    assert_array_equal(model.labels_, nearest_labels(distances[:, core], labels, model.eps_))
     assert model.n_clusters_ == n_clusters

@@ -87,6 +87,13 @@ def test_close_rows_far_from_the_origin_stay_apart(device):
     assert DBSCAN(0.25, min_samples=2, device=device).fit_predict(X).tolist() == [-1, -1]
 
 
+@pytest.mark.parametrize("dtype", [np.float32, np.float64, np.uint8])
+def test_a_distance_of_exactly_eps_is_within_it(dtype):
+    X = np.array([[0, 0], [1, 2]], dtype)
+
+    assert DBSCAN(np.sqrt(5), min_samples=2).fit_predict(X).tolist() == [0, 0]
+
+
 def test_a_border_row_joins_its_nearest_core_row_in_any_order(device):
     X, model = column(0, 0.2, 0.4, 1, 1.9, 3, 3.6, 3.8, 4), DBSCAN(1.2, min_samples=4, device=device)
 

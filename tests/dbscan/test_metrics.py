@@ -81,7 +81,7 @@ def test_a_sparse_graph_is_left_as_it_was_and_may_have_empty_rows(device):
     assert model.predict(sparse.csr_array((2, 6))).tolist() == [-1, -1]
 
 
-def test_a_float32_distance_equal_to_eps_is_within_it():
+def test_a_supplied_float32_distance_equal_to_eps_is_within_it():
     matrix, options = np.float32([[0, 0.1], [0.1, 0]]), {"min_samples": 2, "metric": "precomputed"}
 
     assert DBSCAN(0.1, **options).fit_predict(matrix).tolist() == [0, 0]

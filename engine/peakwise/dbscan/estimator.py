@@ -11,7 +11,6 @@ from sklearn.utils.validation import check_is_fitted
 from peakwise_kernels import Array, Progress, borrowed, gpu_of, move
 
 from ..distances.choice import MetricParams
-from ..distances.precomputed import Precomputed
 from ..neighbors.routes import build_index
 from ..running import open_backend
 from ..validation import check_choice, check_count, check_positive, check_weights
@@ -97,8 +96,7 @@ class DBSCAN(ClusterMixin, BaseEstimator):  # type: ignore[misc]
                 eps, k_distances = knee(curve), move(curve.distances, home)
             else:
                 eps, k_distances = float(self.eps), None
-            radius = _rounded_like(eps, points.dtype) if isinstance(space, Precomputed) else eps
-            found = cluster(backend, points, index, weights, radius, min_samples)
+            found = cluster(backend, points, index, weights, _rounded(eps, points.dtype), min_samples)
             self.labels_: Any = move(found.labels, home)
             self.core_sample_indices_ = move(found.core_rows, home)
             self.eps_, self.k_distances_, self.n_clusters_ = eps, k_distances, found.n_clusters
@@ -133,8 +131,8 @@ class DBSCAN(ClusterMixin, BaseEstimator):  # type: ignore[misc]
         check_choice("algorithm", self.algorithm, ["auto", "ball_tree", "kd_tree", "brute"])
 
 
-def _rounded_like(eps: float, dtype: Any) -> float:
-    """A float32 distance that was stored as `eps` is within it, whichever way it was rounded."""
+def _rounded(eps: float, dtype: Any) -> float:
+    """As distances are, so that one of exactly `eps` is within it even if it was rounded up."""
     return float(dtype.type(min(eps, float(np.finfo(dtype).max))))
 
 

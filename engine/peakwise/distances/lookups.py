@@ -128,9 +128,9 @@ class Lookups:
         xp, found = self.xp, self.xp.empty(len(points), np.int32)
         for which, distances, columns in self._blocks(index, points):
             distances = xp.where(is_member.take(columns), distances, np.inf)
-            cells = xp.arange(len(distances)) * distances.shape[1] + distances.argmin(axis=1)
-            is_near = distances.take(cells).astype(float) <= radius
-            found[which] = xp.where(is_near, columns.take(cells % columns.size), -1)
+            least = distances.min(axis=1)
+            first = xp.where(distances == least[:, None], columns, _NO_KEY).min(axis=1)
+            found[which] = xp.where(least.astype(float) <= radius, first, -1)
         return found
 
     def gaussian_sum(self, index: StoredIndex, weights: Array, radius: float) -> Array:

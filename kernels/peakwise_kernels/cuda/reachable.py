@@ -41,12 +41,13 @@ class RadiusSearches(Searches):
     def nearest_within(
         self, index: Index, is_member: Array, points: Array, radius: float, *, in_order: bool = False
     ) -> Array:
-        index, names = cast(CudaIndex, index), self._count_to(len(is_member))
+        index = cast(CudaIndex, index)
         keys = self._with_ranges(index, self.xp.where(is_member, index.order, _NO_MEMBER))
         found = self._empty_graph(index, len(points), 1)
         for targets, queries in self._batches(points, "tiles" if in_order else index.route, "borders"):
             skipped = self.xp.full(len(targets), _NO_MEMBER, np.int32)
-            self._find_nearest(index, (*keys, skipped, skipped, names, targets), found, None, queries, radius)
+            fields = *keys, skipped, skipped, None, targets
+            self._find_nearest(index, fields, found, None, queries, radius=radius)
         return found.indices[:, 0]
 
     def merge_sets(self, parents: Array, keys: Array, first: Array, second: Array) -> None:

@@ -41,8 +41,8 @@ class Links(NamedTuple):
     is_joined: Array  # per node; also where it has no member
     boxes: Array
     limit: float  # the largest reduced distance that links
-    # Where each pair is met from both sides, this member's set need not look: a row outside it finds the pair.
-    idle: int  # or -1
+    # Where each pair is met from both sides, one set need not look: the row outside it finds the pair.
+    idle: int  # a member of that set, or -1
     roots: Array  # state, (OPEN_PACKETS, LANES): a row of each query's set, its root when last seen; or -1
 
     def begin(self, packet: Packet) -> None:
