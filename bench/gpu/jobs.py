@@ -7,7 +7,7 @@ from functools import partial
 import numpy as np
 from sklearn.metrics import adjusted_rand_score
 
-from peakwise import DensityPeaks, KMeans, knn_graph
+from peakwise import DBSCAN, DensityPeaks, KMeans, knn_graph
 from peakwise_kernels import select_backend
 from peakwise_kernels.cuda.backend import CudaBackend
 from peakwise_kernels.cuda.catalog import Tiling
@@ -65,6 +65,12 @@ class Bench:
             partial(model.fit_predict, X),
             lambda labels: f"{_agreement(truth, labels)}, recall {model.recall_:.3f}",
         )
+
+    def dbscan(self):
+        X, _ = self.points(10_000_000, 3)
+        for eps in (0.35, 5):
+            fit = partial(DBSCAN(eps, min_samples=10, device="cuda").fit, X)
+            self.measure(f"DBSCAN {X.shape}, eps {eps}, target 0.5 s", fit, partial(_same_as_cpu, X))
 
     def neighbors(self):
         X, _ = self.points(1_000_000, 128)
@@ -137,6 +143,12 @@ def _search(backend, index):
 
 def _agreement(truth, labels):
     return f"ARI {adjusted_rand_score(truth[:100_000], labels[:100_000].get()):.3f}"
+
+
+def _same_as_cpu(X, model):
+    expected = DBSCAN(model.eps, min_samples=model.min_samples, device="cpu").fit_predict(X.get())
+    n_different = (model.labels_.get() != expected).sum()
+    return f"{model.n_clusters_} clusters, {n_different} labels differ from the CPU's"
 
 
 def _inertia(X, centers):

@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from . import metrics
+    from .dbscan.estimator import DBSCAN
     from .distances.pairwise import pairwise_distances
     from .kmeans.estimator import KMeans
     from .neighbors.graph import knn_graph
@@ -14,6 +15,7 @@ if TYPE_CHECKING:
 
 __version__ = "0.1.0"
 __all__ = [
+    "DBSCAN",
     "DensityPeaks",
     "KMeans",
     "KNeighborsTransformer",
@@ -25,6 +27,7 @@ __all__ = [
 
 # scikit-learn and numba take seconds to import, which `peakwise --help` should not wait for.
 _MODULES = {
+    "DBSCAN": ".dbscan.estimator",
     "DensityPeaks": ".peaks.estimator",
     "KMeans": ".kmeans.estimator",
     "KNeighborsTransformer": ".neighbors.transformer",
