@@ -6,6 +6,9 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from . import metrics
     from .distances.pairwise import pairwise_distances
+    from .hierarchy.agglomerative import AgglomerativeClustering
+    from .hierarchy.bisecting import BisectingKMeans
+    from .hierarchy.linkage import linkage
     from .kmeans.estimator import KMeans
     from .neighbors.graph import knn_graph
     from .peaks.estimator import DensityPeaks
@@ -13,12 +16,16 @@ if TYPE_CHECKING:
 
 __version__ = "0.1.0"
 __all__ = ["DensityPeaks", "KMeans", "knn_graph", "methods", "metrics", "pairwise_distances"]
+__all__ += ["AgglomerativeClustering", "BisectingKMeans", "linkage"]
 
 # scikit-learn and numba take seconds to import, which `peakwise --help` should not wait for.
 _MODULES = {
+    "AgglomerativeClustering": ".hierarchy.agglomerative",
+    "BisectingKMeans": ".hierarchy.bisecting",
     "DensityPeaks": ".peaks.estimator",
     "KMeans": ".kmeans.estimator",
     "knn_graph": ".neighbors.graph",
+    "linkage": ".hierarchy.linkage",
     "methods": ".registry",
     "pairwise_distances": ".distances.pairwise",
 }

@@ -7,10 +7,13 @@ densities are float64.
 
 from collections.abc import Callable
 from contextlib import AbstractContextManager
-from typing import Any, Literal, NamedTuple, Protocol, TypeAlias
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple, Protocol, TypeAlias
 
 from .borders import Borders, Terrain
 from .metric import EUCLIDEAN, Metric
+
+if TYPE_CHECKING:
+    from .linkage import Linking
 
 Array: TypeAlias = Any
 Progress: TypeAlias = Callable[[str, int, int], object]  # stage, done, total
@@ -170,6 +173,10 @@ class Backend(Protocol):
 
     def partition(self, X: Array, weights: Array | None) -> Partition:
         """`X` may also be a SciPy CSR matrix, on the CPU."""
+
+    @property
+    def linking(self) -> "Linking":
+        """The operations of hierarchical clustering."""
 
     # Rows and graphs
 

@@ -10,6 +10,7 @@ from ..borders import Borders, Terrain
 from ..residence import move
 from . import borders, duplicates, graphs, ranking
 from .centers.dense import DensePartition
+from .linkage.linking import CpuLinking
 from .machine import usable_cores, usable_memory
 from .pool import Pool
 from .searches import Searches
@@ -52,6 +53,10 @@ class CpuBackend(Searches):
         from .centers.sparse import SparsePartition
 
         return SparsePartition(X, weights, self.pool)
+
+    @property
+    def linking(self) -> CpuLinking:
+        return CpuLinking(self.pool)
 
     def first_occurrences(self, X: Array) -> Array:
         return duplicates.first_occurrences(X, self.pool)

@@ -353,3 +353,7 @@ def exp_negative(call: _Call, x: Any) -> Any:
     exponent = builder.shl(builder.bitcast(shifted, integers), constant(limits.nmant, integers))
     scaled = builder.bitcast(builder.add(builder.bitcast(series, integers), exponent), x.type)
     return builder.select(in_range, scaled, constant(0.0))
+
+
+_operator(operator.xor, _arithmetic("xor"))  # of integers
+_operator(operator.truediv, _arithmetic("div"))  # of floats

@@ -11,6 +11,7 @@ from ..borders import Borders, Terrain
 from ..residence import move
 from .borders import sum_borders
 from .centers.partition import CudaPartition
+from .linking import CudaLinking
 from .runs import Runs
 from .searches import Searches
 
@@ -35,6 +36,10 @@ class CudaBackend(Searches):
     def partition(self, X: Array, weights: Array | None) -> Partition:
         weights = None if weights is None else self._as(weights, np.float64)
         return CudaPartition(self, self._as(X, X.dtype), weights)
+
+    @property
+    def linking(self) -> CudaLinking:
+        return CudaLinking(self)
 
     def first_occurrences(self, X: Array) -> Array:
         xp, X = self.xp, self._as(X, X.dtype)

@@ -74,6 +74,13 @@ FAMILIES = {
         _typed("make_sketch") | _loop("scan_filtered", FILTERED_REDUCERS, _FILTER_TILING),
         capability=_TENSOR_CORES,
     ),
+    "linkage": Family(_typed("renew_links", "nearest_in_matrix", "merge_in_matrix")),
+    "partners": Family(
+        _loop("scan_leaves", ("Partner",), "{threads}") | _loop("walk_tree", ("Partner",), "{threads}")
+    ),
+    "filtered_partners": Family(
+        _loop("scan_filtered", ("Partner",), _FILTER_TILING), capability=_TENSOR_CORES
+    ),
     "centers": Family(
         _typed("measure_own", "sum_pieces", "measure_costs")
         | _loop("scan_leaves", ("Closest", "Trials"), "{threads}")

@@ -24,6 +24,7 @@ def verify_ahead(backend: CudaBackend, n_columns: int, metric: Metric, has_cente
     is_filtered = metric.sums_squares and n_columns in FILTERED_COLUMNS
     is_needed = {
         "filter": is_filtered,
+        "filtered_partners": is_filtered,
         "centers": has_centers,
         "filtered_centers": is_filtered and has_centers,
     }

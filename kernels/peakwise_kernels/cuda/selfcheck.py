@@ -14,6 +14,7 @@ from .centers.assignment import guess_centers
 from .filter import build_filter
 from .gpu import Gpu
 from .launcher import Launcher
+from .linking_checks import check_partners, check_passes
 from .points import pack
 
 # What was computed, the device's answer, and the right one.
@@ -93,6 +94,11 @@ def _check_filter(backend: CudaBackend, unit: Unit) -> Answers:
     yield from _search(backend, "tiles", *_case(unit, 70))
 
 
+def _check_partners(backend: CudaBackend, unit: Unit) -> Answers:
+    yield from check_partners(backend, "kdtree", *_case(unit, 3))
+    yield from check_partners(backend, "tiles", *_case(unit, 3))
+
+
 def _line(backend: CudaBackend, unit: Unit) -> Graph:
     """Of the points 0, 1 and 3."""
     distances, indices = np.array([[1, 3], [1, 2], [2, 3]], unit.dtype), np.array([[1, 2], [0, 2], [1, 0]])
@@ -170,6 +176,9 @@ CHECKS: dict[str, Callable[[CudaBackend, Unit], Answers]] = {
     "labels": _check_labels,
     "searches": _check_searches,
     "filter": _check_filter,
+    "linkage": lambda backend, unit: check_passes(backend, _line(backend, unit)),
+    "partners": _check_partners,
+    "filtered_partners": lambda backend, unit: check_partners(backend, "tiles", *_case(unit, 70)),
     "centers": _check_centers,
     "filtered_centers": _check_filtered_centers,
 }

@@ -1,0 +1,1 @@
+"""Hierarchical clustering: the merge tree, the ways to build one, and the estimators."""

@@ -1,0 +1,174 @@
+"""The AgglomerativeClustering estimator."""
+
+from collections.abc import Callable
+from numbers import Real
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import ArrayLike
+from scipy.spatial.distance import squareform
+from sklearn.base import BaseEstimator, ClusterMixin
+from sklearn.utils.validation import check_is_fitted
+
+from peakwise_kernels import EUCLIDEAN, Array, Progress, gpu_of, move
+from peakwise_kernels.linkage import Rule
+
+from ..distances.choice import MetricParams, choose_space
+from ..distances.precomputed import Precomputed
+from ..distances.spaces import Space
+from ..running import open_backend
+from ..validation import check_count
+from .borrowed import is_borrowed, measure_with_scipy
+from .building import build_tree, check_table, choose_rule, link_condensed
+from .connectivity import Connectivity
+from .tree import MergeTree
+
+
+class AgglomerativeClustering(ClusterMixin, BaseEstimator):  # type: ignore[misc]
+    """Merge the closest two clusters until one is left, with scikit-learn's parameters and answers.
+
+    Parameters
+    ----------
+    n_clusters, distance_threshold
+        Give one, and None for the other. No merge as high as the threshold is made.
+    linkage : {"ward", "single", "complete", "average", "weighted", "centroid", "median"}
+        Without `connectivity`, complete, average and weighted linkage hold all distances between rows.
+    metric, metric_params
+        As for `pairwise_distances`, or another of SciPy's names. As in scikit-learn, a function takes X and
+        gives the square matrix or, with `connectivity`, takes two rows.
+    connectivity : matrix or a function of X, optional
+        Only clusters that share an entry other than 0 may merge.
+    compute_full_tree : "auto" or bool
+        As in scikit-learn, it can shorten `children_` and `distances_`. The whole tree is built regardless.
+    memory, compute_distances
+        Accepted, and without effect: `cut` needs no cache, and `distances_` is always there.
+    device, n_jobs, progress
+        Where to compute; on how many CPU threads; True for a bar, or a function of (stage, done, total).
+
+    Attributes
+    ----------
+    labels_, n_clusters_, n_leaves_, n_connected_components_, children_, distances_
+        As in scikit-learn. Arrays are CuPy's if X is on a GPU.
+    linkage_matrix_
+        The whole tree as SciPy writes it, for `dendrogram` and `fcluster`.
+    device_
+        What was used.
+    """
+
+    def __init__(
+        self,
+        n_clusters: int | None = 2,
+        *,
+        metric: str | Callable[..., Any] = "euclidean",
+        memory: Any = None,
+        connectivity: Any = None,
+        compute_full_tree: str | bool = "auto",
+        linkage: str = "ward",
+        distance_threshold: float | None = None,
+        compute_distances: bool = False,
+        metric_params: MetricParams = None,
+        device: str = "auto",
+        n_jobs: int | None = None,
+        progress: bool | Progress = False,
+    ) -> None:
+        self.n_clusters = n_clusters
+        self.metric = metric
+        self.memory = memory
+        self.connectivity = connectivity
+        self.compute_full_tree = compute_full_tree
+        self.linkage = linkage
+        self.distance_threshold = distance_threshold
+        self.compute_distances = compute_distances
+        self.metric_params = metric_params
+        self.device = device
+        self.n_jobs = n_jobs
+        self.progress = progress
+
+    def fit(self, X: ArrayLike, y: None = None) -> Self:
+        rule = self._check_options()
+        metric: Any = self.metric
+        space = Space(EUCLIDEAN) if is_borrowed(metric) else choose_space(metric, self.metric_params)
+        table = check_table(space, X, self)
+        n_rows, home, graph = len(table), gpu_of(table), None
+        _check_enough_rows(self.n_clusters, n_rows)
+        if (given := self.connectivity) is not None:
+            graph = Connectivity(given(table) if callable(given) else given, n_rows)
+        self._tree = tree = self._build(space, table, rule, graph)
+
+        self.n_leaves_, self.n_connected_components_ = n_rows, 1 if graph is None else graph.n_parts
+        self.n_clusters_ = self._count(self.n_clusters, self.distance_threshold)
+        is_full = self.compute_full_tree
+        if isinstance(is_full, str):
+            is_full = self.n_clusters is None or self.n_clusters < max(100, 0.02 * n_rows)
+        self._stops_early = graph is not None and not is_full
+        n_shown = n_rows - self.n_clusters_ if self._stops_early else n_rows - 1
+        self.children_ = move(tree.children[:n_shown].copy(), home)
+        self.distances_ = move(tree.heights[:n_shown].astype(np.float64), home)
+        self.labels_ = move(self._label(self.n_clusters_), home)
+        return self
+
+    def cut(self, n_clusters: int | None = None, *, distance_threshold: float | None = None) -> Array:
+        """Return other labels for the fitted rows, without a refit, and leave the model as it is."""
+        check_is_fitted(self)
+        _check_cut(n_clusters, distance_threshold)
+        _check_enough_rows(n_clusters, self.n_leaves_)
+        return move(self._label(self._count(n_clusters, distance_threshold)), gpu_of(self.labels_))
+
+    @property
+    def linkage_matrix_(self) -> Array:
+        check_is_fitted(self)
+        return move(self._tree.linkage_matrix(), gpu_of(self.labels_))
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.pairwise = tags.input_tags.positive_only = self.metric == "precomputed"
+        return tags
+
+    def _check_options(self) -> Rule:
+        _check_cut(self.n_clusters, self.distance_threshold)
+        if not isinstance(self.compute_full_tree, bool | np.bool_) and self.compute_full_tree != "auto":
+            raise ValueError(
+                f"compute_full_tree must be 'auto', True or False, not {self.compute_full_tree!r}."
+            )
+        if self.distance_threshold is not None and not self.compute_full_tree:
+            raise ValueError("compute_full_tree must be True if distance_threshold is set.")
+        return choose_rule("linkage", self.linkage, self.metric)
+
+    def _build(self, space: Space, table: Array, rule: Rule, graph: Connectivity | None) -> MergeTree:
+        condensed = None
+        if callable(self.metric) and graph is None:
+            space = Precomputed()
+            table = check_table(space, self.metric(table, **self.metric_params or {}))
+        elif is_borrowed(self.metric):
+            space, condensed = Precomputed(), measure_with_scipy(table, self.metric, self.metric_params)
+        with open_backend(self.device, self.n_jobs, self.progress, space.job(table), space.metric) as backend:
+            self.device_ = backend.device
+            if condensed is not None and graph is None:
+                return link_condensed(backend, condensed, rule, copy=False)
+            return build_tree(
+                backend, space, table if condensed is None else squareform(condensed), rule, graph
+            )
+
+    def _count(self, n_clusters: int | None, distance_threshold: Any) -> int:
+        return self._tree.count_at(distance_threshold) if n_clusters is None else int(n_clusters)
+
+    def _label(self, n_clusters: int) -> Array:
+        nodes = self._tree.top_nodes(n_clusters)
+        return self._tree.label_below(np.sort(nodes) if self._stops_early else nodes)
+
+
+def _check_cut(n_clusters: int | None, distance_threshold: float | None) -> None:
+    if (n_clusters is None) == (distance_threshold is None):
+        raise ValueError(
+            "Exactly one of n_clusters and distance_threshold must be given, and the other be None."
+        )
+    check_count("n_clusters", n_clusters)
+    if n_clusters is None and not (isinstance(distance_threshold, Real) and distance_threshold >= 0):
+        raise ValueError(f"distance_threshold must be a number of at least 0, not {distance_threshold!r}.")
+
+
+def _check_enough_rows(n_clusters: int | None, n_rows: int) -> None:
+    if n_clusters is not None and n_clusters > n_rows:
+        raise ValueError(
+            f"Cannot extract more clusters than samples: n_clusters={n_clusters}, n_samples={n_rows}."
+        )

@@ -1,0 +1,85 @@
+"""Merges all reciprocal nearest neighbours at once, round after round, and sweeps up what is left.
+
+Rounds are right only under a reducible rule. They are quick only while many pairs merge in each: a chain with
+growing gaps has one pair a round, and a hub sends everyone searching whenever it merges.
+"""
+
+from typing import Protocol
+
+import numpy as np
+
+from peakwise_kernels import Array, Backend
+from peakwise_kernels.cpu.linkage.sweep import Sweep
+from peakwise_kernels.linkage import Links, Rule
+
+from .tree import MergeTree
+
+_FEW_CLUSTERS = 256
+# In searches of a round: what a merge costs in the sweep, what a round costs to set up, and how many for
+# each cluster rounds may fall behind the sweep before they give way to it.
+_MERGE_COST, _ROUND_COST, _PATIENCE = 16, 64, 2
+
+
+class Clusters(Protocol):
+    """The clusters that are left, in the order of their first leaves."""
+
+    @property
+    def upkeep(self) -> float:
+        """What a round costs for each cluster, in searches."""
+
+    def nearest(self, asking: Array) -> Links: ...
+
+    def merge(self, mates: Array, kept: Array, survivors: Array) -> None:
+        """Each of `kept` takes in its mate, and then only `survivors` are left."""
+
+    def finish(self, sweep: Sweep) -> None: ...
+
+
+def merge_all(backend: Backend, clusters: Clusters, n_leaves: int, rule: Rule) -> MergeTree:
+    xp, leaves = backend.xp, backend.xp.arange(n_leaves, dtype=np.int32)
+    lengths, targets = clusters.nearest(leaves)
+    pairs, heights, credit = [], [], np.inf
+    while rule.is_reducible and (count := len(leaves)) > _FEW_CLUSTERS:
+        backend.report("merges", n_leaves - count, n_leaves - 1)
+        numbers = xp.arange(count, dtype=np.int32)
+        is_paired = targets.take(targets) == numbers
+        mates = xp.where(is_paired, targets, numbers)
+        kept, survivors = xp.flatnonzero(mates > numbers), xp.flatnonzero(mates >= numbers)
+        targets = targets.take(survivors)
+        asking = xp.flatnonzero(is_paired.take(targets))
+        spent = len(asking) + clusters.upkeep * count + _ROUND_COST
+        credit = min(credit, _PATIENCE * count) + _MERGE_COST * len(kept) - spent
+
+        pairs.append(backend.to_host(leaves.take(xp.stack([kept, mates.take(kept)], axis=1))))
+        heights.append(backend.to_host(lengths.take(kept)))
+        clusters.merge(mates, kept, survivors)
+        leaves, lengths = leaves.take(survivors), lengths.take(survivors)
+        targets = ((mates >= numbers).cumsum(dtype=np.int32) - 1).take(targets)
+        # Rounding can leave no pair at all, but only among ties.
+        if not len(kept):
+            break
+        lengths[asking], targets[asking] = clusters.nearest(asking)
+        if credit < 0:
+            break
+
+    n_merged = n_leaves - len(leaves)
+    sweep = Sweep(
+        Links(backend.to_host(lengths), backend.to_host(targets)),
+        lambda n_swept: backend.report("merges", n_merged + n_swept, n_leaves - 1),
+    )
+    clusters.finish(sweep)
+    tree = MergeTree(
+        np.concatenate([*pairs, backend.to_host(leaves)[sweep.pairs]]),
+        np.concatenate([*heights, sweep.heights]),
+    )
+    return in_order_of_height(backend, tree) if rule.is_reducible else tree
+
+
+def in_order_of_height(backend: Backend, tree: MergeTree) -> MergeTree:
+    """Equally high merges keep their order."""
+    count = len(tree.heights)
+    places = backend.rank(
+        backend.asarray(-tree.heights.astype(np.float64)), backend.xp.arange(count, dtype=np.int32)
+    )
+    order = backend.to_host(backend.positions(places, count))
+    return MergeTree(tree.pairs.take(order, axis=0), tree.heights.take(order))

@@ -1,0 +1,1 @@
+"""Hierarchical clustering: the operations of `Linking`, and the sweeps that every device calls."""

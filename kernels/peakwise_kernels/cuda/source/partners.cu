@@ -1,0 +1,3 @@
+// The searches of hierarchical clustering, without tensor cores.
+#include "reducers/partner.cuh"
+#include "tiles.cuh"
