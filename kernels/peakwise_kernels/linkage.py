@@ -57,6 +57,8 @@ class Condensed(NamedTuple):
 
 
 class Linking(Protocol):
+    """Queries are given in ascending order, with no repeats."""
+
     def nearest_foreign(self, index: Index, labels: Array, positions: Array, bounds: Array) -> Links:
         """For each of `positions`, the nearest row with another label; ties go to the earlier input row.
 
@@ -75,7 +77,7 @@ class Linking(Protocol):
     def condensed_distances(self, X: Array, metric: Metric) -> Array: ...
 
     def nearest_in_matrix(self, matrix: Condensed, asking: Array) -> Links:
-        """The nearest other cluster to each of these, which are in ascending order."""
+        """The nearest other cluster to each of these."""
 
     def merge_in_matrix(self, matrix: Condensed, mates: Array, rule: Rule) -> None:
         """Update the values for each cluster joining its mate; one that stays as it is names itself."""

@@ -17,8 +17,7 @@ from ..distances.spaces import Space, row_blocks
 from ..neighbors.routes import build_index
 from ..validation import on_host
 from .centers import as_centers
-from .rounds import in_order_of_height
-from .tree import MergeTree
+from .tree import MergeTree, in_order_of_height
 
 _BYTES_PER_EDGE = 64
 
@@ -47,7 +46,7 @@ def link_graph(backend: Backend, space: Space, points: Array, graph: Connectivit
         one, other = (points.take(backend.asarray(rows.copy()), axis=0) for rows in edges[block].T)
         lengths[block] = space.paired(backend, one, other)
     if rule is Rule.SINGLE:
-        ranked = in_order_of_height(backend, MergeTree(edges, lengths))
+        ranked = in_order_of_height(edges, lengths)
         is_joining = join_leaves(n_rows, ranked.pairs).is_joining
         return MergeTree(ranked.pairs[is_joining], ranked.heights[is_joining])
     centers = backend.to_host(points) if rule.has_centers else np.empty((n_rows, 0))

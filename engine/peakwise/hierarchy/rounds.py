@@ -12,7 +12,7 @@ from peakwise_kernels import Array, Backend
 from peakwise_kernels.cpu.linkage.sweep import Sweep
 from peakwise_kernels.linkage import Links, Rule
 
-from .tree import MergeTree
+from .tree import MergeTree, in_order_of_height
 
 _FEW_CLUSTERS = 256
 # In searches of a round: what a merge costs in the sweep, what a round costs to set up, and how many for
@@ -72,14 +72,4 @@ def merge_all(backend: Backend, clusters: Clusters, n_leaves: int, rule: Rule) -
         np.concatenate([*pairs, backend.to_host(leaves)[sweep.pairs]]),
         np.concatenate([*heights, sweep.heights]),
     )
-    return in_order_of_height(backend, tree) if rule.is_reducible else tree
-
-
-def in_order_of_height(backend: Backend, tree: MergeTree) -> MergeTree:
-    """Equally high merges keep their order."""
-    count = len(tree.heights)
-    places = backend.rank(
-        backend.asarray(-tree.heights.astype(np.float64)), backend.xp.arange(count, dtype=np.int32)
-    )
-    order = backend.to_host(backend.positions(places, count))
-    return MergeTree(tree.pairs.take(order, axis=0), tree.heights.take(order))
+    return in_order_of_height(tree.pairs, tree.heights) if rule.is_reducible else tree

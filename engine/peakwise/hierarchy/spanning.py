@@ -10,7 +10,7 @@ from peakwise_kernels import Array, Backend, Index
 from peakwise_kernels.cpu.linkage.unions import join_leaves
 from peakwise_kernels.linkage import NO_LINK, Links
 
-from .tree import MergeTree
+from .tree import MergeTree, in_order_of_height
 
 # Through all tiles, a long list costs no more than a short one.
 _LISTED = {"kdtree": 6, "tiles": 16}
@@ -21,15 +21,8 @@ _SCOUTS = 64  # one in so many rows
 
 def spanning_tree(backend: Backend, index: Index) -> MergeTree:
     """Its leaves are the index's input rows."""
-    ends, lengths = spanning_edges(backend, index)
-    xp = backend.xp
-    first, second = xp.minimum(ends[:, 0], ends[:, 1]), xp.maximum(ends[:, 0], ends[:, 1])
-    by_rows = backend.rank(
-        -first.astype(np.float64),
-        backend.rank(-second.astype(np.float64), xp.arange(len(first), dtype=np.int32)),
-    )
-    order = backend.positions(backend.rank(-lengths.astype(np.float64), by_rows), len(lengths))
-    return MergeTree(backend.to_host(ends.take(order, axis=0)), backend.to_host(lengths.take(order)))
+    ends, lengths = map(backend.to_host, spanning_edges(backend, index))
+    return in_order_of_height(ends, lengths, by_leaves=True)
 
 
 def spanning_edges(backend: Backend, index: Index) -> tuple[Array, Array]:

@@ -63,3 +63,23 @@ class MergeTree:
     @cached_property
     def _nodes(self) -> tuple[Array, Array]:
         return name_nodes(self.pairs)
+
+
+def in_order_of_height(pairs: Array, heights: Array, *, by_leaves: bool = False) -> MergeTree:
+    """Equally high merges keep their order or, `by_leaves`, go by their lower and then their higher leaf."""
+    # NumPy's unstable sort is several times quicker, so only ties are sorted twice.
+    order = heights.argsort()
+    heights = heights.take(order)
+    is_tied = np.zeros(len(order), bool)
+    is_tied[1:] = heights[1:] == heights[:-1]
+    is_tied[:-1] |= is_tied[1:]
+    tied = order[is_tied]
+    keys = tied
+    if by_leaves:
+        one, other = pairs.take(tied, axis=0).astype(np.int64).T
+        keys = np.minimum(one, other) << 32 | np.maximum(one, other)
+    runs = np.cumsum(np.diff(heights[is_tied], prepend=0) > 0)
+    by_key = keys.argsort()
+    turns = np.sort(runs.take(by_key) << 32 | np.arange(len(tied))) & 2**32 - 1
+    order[is_tied] = tied.take(by_key.take(turns))
+    return MergeTree(pairs.take(order, axis=0), heights)

@@ -81,6 +81,7 @@ FAMILIES = {
     "filtered_partners": Family(
         _loop("scan_filtered", ("Partner",), _FILTER_TILING), capability=_TENSOR_CORES
     ),
+    "cells": Family(_loop("scan_cells", ("Nearest",), "{threads}")),
     "centers": Family(
         _typed("measure_own", "sum_pieces", "measure_costs")
         | _loop("scan_leaves", ("Closest", "Trials"), "{threads}")

@@ -54,9 +54,11 @@ class CpuLinking(Searches):
         self, index: CpuIndex, labels: Array, spreads: Array | None, positions: Array, limits: Array
     ) -> Links:
         dtype, key_type, n_queries = index.panels.dtype, f"i{index.panels.itemsize}", len(positions)
-        queries = aligned((count_leaves(n_queries), *index.panels.shape[1:]), dtype)
-        queries[-1] = np.inf
-        self.pool.map(_gather, n_queries, index.panels, positions, queries)
+        queries = index.panels
+        if n_queries < len(labels):
+            queries = aligned((count_leaves(n_queries), *index.panels.shape[1:]), dtype)
+            queries[-1] = np.inf
+            self.pool.map(_gather, n_queries, index.panels, positions, queries)
         own_labels = padded(labels.take(positions), key_type)
         labels, label_boxes = self._with_boxes(labels, key_type, _NO_KEY)
         if spreads is None:
