@@ -4,13 +4,13 @@ Rounds are right only under a reducible rule. They are quick only while many pai
 growing gaps has one pair a round, and a hub sends everyone searching whenever it merges.
 """
 
-from typing import Protocol
+from typing import Any, Protocol
 
 import numpy as np
 
 from peakwise_kernels import Array, Backend
 from peakwise_kernels.cpu.linkage.sweep import Sweep
-from peakwise_kernels.linkage import Links, Rule
+from peakwise_kernels.linkage import NO_LINK, Links, Rule
 
 from .tree import MergeTree, in_order_of_height
 
@@ -39,28 +39,26 @@ def merge_all(backend: Backend, clusters: Clusters, n_leaves: int, rule: Rule) -
     xp, leaves = backend.xp, backend.xp.arange(n_leaves, dtype=np.int32)
     lengths, targets = clusters.nearest(leaves)
     pairs, heights, credit = [], [], np.inf
-    while rule.is_reducible and (count := len(leaves)) > _FEW_CLUSTERS:
+    while rule.is_reducible and credit >= 0 and (count := len(leaves)) > _FEW_CLUSTERS:
         backend.report("merges", n_leaves - count, n_leaves - 1)
         numbers = xp.arange(count, dtype=np.int32)
-        is_paired = targets.take(targets) == numbers
+        is_paired = (targets.take(targets) == numbers) & (targets != NO_LINK)
         mates = xp.where(is_paired, targets, numbers)
         kept, survivors = xp.flatnonzero(mates > numbers), xp.flatnonzero(mates >= numbers)
-        targets = targets.take(survivors)
-        asking = xp.flatnonzero(is_paired.take(targets))
-        spent = len(asking) + clusters.upkeep * count + _ROUND_COST
-        credit = min(credit, _PATIENCE * count) + _MERGE_COST * len(kept) - spent
-
         pairs.append(backend.to_host(leaves.take(xp.stack([kept, mates.take(kept)], axis=1))))
         heights.append(backend.to_host(lengths.take(kept)))
         clusters.merge(mates, kept, survivors)
-        leaves, lengths = leaves.take(survivors), lengths.take(survivors)
-        targets = ((mates >= numbers).cumsum(dtype=np.int32) - 1).take(targets)
-        # Rounding can leave no pair at all, but only among ties.
-        if not len(kept):
+
+        # A link to a merged cluster is lost, and its length is left as a lower bound.
+        renamed = xp.where(is_paired, NO_LINK, (mates >= numbers).cumsum(dtype=np.int32) - 1)
+        leaves, lengths, targets = (values.take(survivors) for values in (leaves, lengths, targets))
+        targets = xp.where(targets == NO_LINK, NO_LINK, renamed.take(targets))
+        asking = _worth_asking(xp, Links(lengths, targets), clusters.upkeep)
+        if not len(asking) or len(leaves) == 1:  # rounding can make a cycle of tied links
             break
         lengths[asking], targets[asking] = clusters.nearest(asking)
-        if credit < 0:
-            break
+        spent = len(asking) + clusters.upkeep * count + _ROUND_COST
+        credit = min(credit, _PATIENCE * count) + _MERGE_COST * len(kept) - spent
 
     n_merged = n_leaves - len(leaves)
     sweep = Sweep(
@@ -73,3 +71,13 @@ def merge_all(backend: Backend, clusters: Clusters, n_leaves: int, rule: Rule) -
         np.concatenate([*heights, sweep.heights]),
     )
     return in_order_of_height(tree.pairs, tree.heights) if rule.is_reducible else tree
+
+
+def _worth_asking(xp: Any, links: Links, upkeep: float) -> Array:
+    is_lost = links.targets == NO_LINK
+    if upkeep > 0.1 or Q >= 1:
+        return xp.flatnonzero(is_lost)
+    is_wanted = links.lengths <= xp.partition(links.lengths, int(Q*len(is_lost)))[int(Q*len(is_lost))]
+    is_wanted[links.targets[~is_lost]] = True
+    return xp.flatnonzero(is_lost & is_wanted)
+Q=1
