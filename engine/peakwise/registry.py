@@ -5,6 +5,7 @@ from typing import Any
 import peakwise
 
 METHOD_CLASSES = {"density-peaks": "DensityPeaks", "kmeans": "KMeans"}
+METHOD_CLASSES |= {"agglomerative": "AgglomerativeClustering", "bisecting-kmeans": "BisectingKMeans"}
 
 
 def methods() -> dict[str, Any]:

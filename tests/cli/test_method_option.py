@@ -8,7 +8,12 @@ from tests.cli.running import printed_facts, run_peakwise
 
 
 def test_the_command_offers_the_librarys_methods():
-    assert pw.methods() == {"density-peaks": pw.DensityPeaks, "kmeans": pw.KMeans}
+    assert pw.methods() == {
+        "density-peaks": pw.DensityPeaks,
+        "kmeans": pw.KMeans,
+        "agglomerative": pw.AgglomerativeClustering,
+        "bisecting-kmeans": pw.BisectingKMeans,
+    }
     assert set(Method) == set(pw.methods())
 
 

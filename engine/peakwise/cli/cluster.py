@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Annotated
 from typer import Option
 
 from peakwise.cli.fitting import fit_model, make_model
+from peakwise.cli.hierarchy import BisectingStrategy, DistanceThreshold, LinkageOption, check_hierarchy
 from peakwise.cli.metric import Metric, MetricOption, Periods, describe_metric, metric_options
 from peakwise.cli.options import (
     METHOD,
@@ -63,7 +64,7 @@ def cluster(
     ] = None,
     header: Header = None,
     method: Annotated[
-        Method, Option(metavar="NAME", help=f"{' or '.join(METHOD_CLASSES)}.", rich_help_panel=METHOD)
+        Method, Option(metavar="NAME", help=f"{', '.join(METHOD_CLASSES)}.", rich_help_panel=METHOD)
     ] = Method("density-peaks"),  # noqa: B008
     seed: Annotated[
         int, Option(min=0, max=2**32 - 1, metavar="N", help="For whatever is random.", rich_help_panel=METHOD)
@@ -117,6 +118,9 @@ def cluster(
         int | None,
         Option(min=3, metavar="N", help="Without -k: the most to try. Default: 10.", rich_help_panel=_KMEANS),
     ] = None,
+    linkage: LinkageOption = None,
+    distance_threshold: DistanceThreshold = None,
+    bisecting_strategy: BisectingStrategy = None,
     device: DeviceOption = Device.auto,
     n_jobs: Threads = None,
 ) -> None:
@@ -133,6 +137,7 @@ def cluster(
             raise UsageError("--centers gamma needs -k, and does not take --min-cluster-size")
         if is_kmeans and metric not in (Metric.euclidean, Metric.cosine):
             raise UsageError("--method kmeans takes --metric euclidean or cosine")
+        check_hierarchy(method.value, n_clusters, linkage, distance_threshold, metric)
         measuring = metric_options(metric, periods)
         check_source(source)
         if output is not None:
@@ -155,10 +160,15 @@ def cluster(
             max_iter=max_iter,
             max_clusters=max_clusters,
             random_state=seed,
+            linkage=linkage and linkage.value,
+            distance_threshold=distance_threshold,
+            bisecting_strategy=bisecting_strategy and bisecting_strategy.name,
             device=device.value,
             n_jobs=n_jobs,
             **measuring,
         )
+        if distance_threshold is not None:
+            model.set_params(n_clusters=None)
 
         from peakwise.cli import summary
         from peakwise.io.columns import choose_columns

@@ -19,6 +19,8 @@ def make_model(method: str, stopwatch: Stopwatch, **options: Any) -> Any:
     with working_on("Starting"):  # the first use imports scikit-learn and numba
         model = pw.methods()[method](progress=shows_progress())
     given = {name: value for name, value in options.items() if value is not None}
+    if "random_state" not in model.get_params():
+        given.pop("random_state", None)  # --seed always has a value
     if foreign := [name for name in given if name not in model.get_params()]:
         raise UsageError(f"--method {method} does not take --{foreign[0].replace('_', '-')}")
     stopwatch.lap("start")

@@ -14,7 +14,7 @@ from peakwise.io.columns import ColumnChoice, list_briefly
 from peakwise.io.table import Matrix, Table
 
 if TYPE_CHECKING:
-    from peakwise import DensityPeaks, KMeans
+    from peakwise import AgglomerativeClustering, BisectingKMeans, DensityPeaks, KMeans
 
 _MOST_SIZES = 20
 _NAMES_OF_CLASSES = {"label", "class", "target", "truth"}
@@ -45,9 +45,14 @@ def suspect_columns(table: Table, choice: ColumnChoice) -> list[str]:
     ]
 
 
-def describe_model(model: DensityPeaks | KMeans) -> list[Fact]:
+def describe_model(model: AgglomerativeClustering | BisectingKMeans | DensityPeaks | KMeans) -> list[Fact]:
     counts = np.bincount(model.labels_ + 1, minlength=model.n_clusters_ + 1)
-    facts = _describe_rounds(model) if isinstance(model, pw.KMeans) else _describe_search(model)
+    if isinstance(model, pw.AgglomerativeClustering):
+        facts = _describe_merges(model)
+    elif isinstance(model, pw.BisectingKMeans):
+        facts = _describe_splits(model)
+    else:
+        facts = _describe_rounds(model) if isinstance(model, pw.KMeans) else _describe_search(model)
     facts += [("Clusters", f"{model.n_clusters_:,}"), ("Sizes", _describe_sizes(counts[1:]))]
     if counts[0]:
         facts.append(("Noise", f"{_describe_noise(counts)}, labelled -1"))
@@ -74,6 +79,20 @@ def _describe_search(model: DensityPeaks) -> list[Fact]:
     if model.radius_ is not None:
         route += f", radius {model.radius_:.6g}"
     return [("Route", route)]
+
+
+def _describe_merges(model: AgglomerativeClustering) -> list[Fact]:
+    n_made = model.n_leaves_ - model.n_clusters_
+    made, undone = model.distances_[:n_made], model.distances_[n_made:]
+    unit = " km" if model.metric == "haversine" else ""
+    heights = [f"last merge at {made[-1]:.6g}{unit}"] if len(made) else []
+    heights += [f"next merge at {undone[0]:.6g}{unit}"] if len(undone) else []
+    return [("Route", f"{model.linkage} linkage on {model.device_}"), ("Cut", ", ".join(heights))]
+
+
+def _describe_splits(model: BisectingKMeans) -> list[Fact]:
+    route = f"bisecting k-means on {model.device_}, {count(model.n_iter_, 'round')}"
+    return [("Route", route), ("Inertia", f"{model.inertia_:.6g}")]
 
 
 def describe_labels(labels: NDArray[np.intp], name: str, noise_rule: str) -> list[Fact]:

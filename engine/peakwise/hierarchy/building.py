@@ -27,8 +27,8 @@ def choose_rule(option: str, name: str, metric: Any) -> Rule:
     check_choice(option, name, RULES)
     if RULES[name].has_centers and metric not in ("euclidean", "l2", "mahalanobis", "precomputed"):
         raise ValueError(
-            f"{name.capitalize()} linkage can only work with Euclidean distances, not with metric={metric!r}. "
-            "Choose single, complete, average or weighted linkage."
+            f"{name.capitalize()} linkage can only work with Euclidean distances, not with "
+            f"metric={metric!r}. Choose single, complete, average or weighted linkage."
         )
     return RULES[name]
 
@@ -37,8 +37,8 @@ def check_table(space: Space, X: Any, estimator: Any = None) -> Array:
     table = space.check(X, estimator)
     if sparse.issparse(table):
         raise TypeError(
-            "A sparse graph lacks some distances, and linkage needs them all. Pass a dense matrix, or pass the "
-            "rows as X and the graph as connectivity."
+            "A sparse graph lacks some distances, and linkage needs them all. Pass a dense matrix, or pass "
+            "the rows as X and the graph as connectivity."
         )
     if len(table) < 2:
         raise ValueError("X has 1 sample, and a merge takes two.")

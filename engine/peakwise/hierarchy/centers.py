@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from peakwise_kernels import EUCLIDEAN, Array, Backend, Route
+from peakwise_kernels import EUCLIDEAN, Array, Backend
 from peakwise_kernels.cpu.linkage.center_store import sweep_centers
 from peakwise_kernels.cpu.linkage.sweep import Sweep
 from peakwise_kernels.linkage import Links, Rule, spreads_of
@@ -13,6 +13,7 @@ from ..neighbors.routes import build_index
 from .rounds import merge_all
 from .tree import MergeTree
 
+_ROUTE_SAMPLE = 512
 _LARGEST_SQUARED = 2.0**400  # beyond this, a square times a cluster's size could overflow
 
 
@@ -47,19 +48,15 @@ class _Centers:
     def __init__(self, backend: Backend, centers: Array, sizes: Array, rule: Rule) -> None:
         self.backend, self.centers, self.sizes, self.rule = backend, centers, sizes, rule
         self.numbers = backend.xp.arange(len(centers), dtype=np.int32)
-        self.route: Route | None = None
-
-    @property
-    def upkeep(self) -> float:
-        return 1 / 2 if self.route == "kdtree" else 1 / 64
+        # The tree has to prune even when few clusters are left.
+        sample = backend.xp.ascontiguousarray(centers[:: -(-len(centers) // _ROUTE_SAMPLE)])
+        self.route = build_index(backend, sample, EUCLIDEAN).route
+        self.is_indexed = self.route == "kdtree"
 
     def nearest(self, asking: Array) -> Links:
         backend, xp, count = self.backend, self.backend.xp, len(self.centers)
-        if self.route is None:
-            index = build_index(backend, self.centers, EUCLIDEAN)
-        else:
-            index = backend.build_index(self.centers, self.route)
-        self.route, order = index.route, index.order
+        index = backend.build_index(self.centers, self.route)
+        order = index.order
         # Searches go in the index's order, so that those of one packet are close together.
         turns = xp.full(count, -1, np.int32)
         turns[asking] = xp.arange(len(asking), dtype=np.int32)
@@ -80,4 +77,4 @@ class _Centers:
 
     def finish(self, sweep: Sweep) -> None:
         centers, sizes = map(self.backend.to_host, (self.centers, self.sizes))
-        sweep_centers(sweep, centers, sizes, self.rule, self.route or "tiles")
+        sweep_centers(sweep, centers, sizes, self.rule, self.route)

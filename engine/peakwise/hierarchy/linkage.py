@@ -48,7 +48,7 @@ def linkage(
     Returns
     -------
     float64 array of shape (rows - 1, 4)
-        For each merge its two children, its height and its number of rows. For y on a GPU, a CuPy array there.
+        Each merge's two children, height and number of rows. For y on a GPU, a CuPy array there.
     """
     home = gpu_of(y)
     with borrowed(y) as array:

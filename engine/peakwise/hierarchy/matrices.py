@@ -38,7 +38,7 @@ def link_matrix(backend: Backend, values: Array, sizes: Array, rule: Rule) -> Me
 
 
 class _Matrix:
-    upkeep = 1 / 64
+    is_indexed = False
 
     def __init__(self, backend: Backend, matrix: Condensed, rule: Rule) -> None:
         self.backend, self.matrix, self.rule = backend, matrix, rule

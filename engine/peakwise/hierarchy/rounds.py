@@ -15,17 +15,20 @@ from peakwise_kernels.linkage import NO_LINK, Links, Rule
 from .tree import MergeTree, in_order_of_height
 
 _FEW_CLUSTERS = 256
-# In searches of a round: what a merge costs in the sweep, what a round costs to set up, and how many for
-# each cluster rounds may fall behind the sweep before they give way to it.
-_MERGE_COST, _ROUND_COST, _PATIENCE = 16, 64, 2
+_SHORT_SHARE = 0.2
+# Costs are counted in the searches of a round.
+_MERGE_COST = 16  # of one merge in the sweep
+_ROUND_COST = 64
+_INDEXING_COST, _LISTING_COST = 1 / 2, 1 / 64  # of a round for each cluster, with a kd-tree and without
+_PATIENCE = 2  # for each cluster: how far rounds may fall behind the sweep before it takes over
 
 
 class Clusters(Protocol):
     """The clusters that are left, in the order of their first leaves."""
 
     @property
-    def upkeep(self) -> float:
-        """What a round costs for each cluster, in searches."""
+    def is_indexed(self) -> bool:
+        """Whether each round builds a kd-tree, which makes searches cheap and rounds dear."""
 
     def nearest(self, asking: Array) -> Links: ...
 
@@ -53,11 +56,11 @@ def merge_all(backend: Backend, clusters: Clusters, n_leaves: int, rule: Rule) -
         renamed = xp.where(is_paired, NO_LINK, (mates >= numbers).cumsum(dtype=np.int32) - 1)
         leaves, lengths, targets = (values.take(survivors) for values in (leaves, lengths, targets))
         targets = xp.where(targets == NO_LINK, NO_LINK, renamed.take(targets))
-        asking = _worth_asking(xp, Links(lengths, targets), clusters.upkeep)
+        asking = _worth_asking(xp, Links(lengths, targets), clusters.is_indexed)
         if not len(asking) or len(leaves) == 1:  # rounding can make a cycle of tied links
             break
         lengths[asking], targets[asking] = clusters.nearest(asking)
-        spent = len(asking) + clusters.upkeep * count + _ROUND_COST
+        spent = len(asking) + count * (_INDEXING_COST if clusters.is_indexed else _LISTING_COST) + _ROUND_COST
         credit = min(credit, _PATIENCE * count) + _MERGE_COST * len(kept) - spent
 
     n_merged = n_leaves - len(leaves)
@@ -73,11 +76,15 @@ def merge_all(backend: Backend, clusters: Clusters, n_leaves: int, rule: Rule) -
     return in_order_of_height(tree.pairs, tree.heights) if rule.is_reducible else tree
 
 
-def _worth_asking(xp: Any, links: Links, upkeep: float) -> Array:
+def _worth_asking(xp: Any, links: Links, is_indexed: bool) -> Array:
+    """Where searches are dear, a lost link waits until it could be short, or another leads to it.
+
+    Far rows would otherwise search again each time that their nearest cluster grows.
+    """
     is_lost = links.targets == NO_LINK
-    if upkeep > 0.1 or Q >= 1:
+    if is_indexed:
         return xp.flatnonzero(is_lost)
-    is_wanted = links.lengths <= xp.partition(links.lengths, int(Q*len(is_lost)))[int(Q*len(is_lost))]
+    rank = int(_SHORT_SHARE * len(is_lost))
+    is_wanted = links.lengths <= xp.partition(links.lengths, rank)[rank]
     is_wanted[links.targets[~is_lost]] = True
     return xp.flatnonzero(is_lost & is_wanted)
-Q=1

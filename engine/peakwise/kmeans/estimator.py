@@ -1,33 +1,22 @@
 """The KMeans estimator."""
 
-import contextlib
 import math
-import warnings
-from collections.abc import Callable, Iterator
-from numbers import Integral, Real
-from typing import Any, Self
+from collections.abc import Callable
+from numbers import Integral
+from typing import Self
 
 import numpy as np
 from numpy.typing import ArrayLike
-from scipy import sparse
-from sklearn.base import BaseEstimator, ClassNamePrefixFeaturesOutMixin, ClusterMixin, TransformerMixin
-from sklearn.exceptions import ConvergenceWarning
-from sklearn.utils.validation import check_array, check_is_fitted, check_random_state
 
-from peakwise_kernels import Array, Progress, gpu_of, move
+from peakwise_kernels import Array, Progress, move
 
-from ..running import open_backend
-from ..validation import check_choice, check_count, check_weights, on_host
+from ..validation import check_count
+from .base import USUAL_ROUNDS, CenterEstimator
 from .elbow import elbow
-from .inputs import check_rows, unit_rows
-from .lloyd import Problem, Solution, run_rounds
-from .starts import RANDOM_STARTS
-
-_USUAL_ROUNDS = 20
-_SPARSE_DEVICES = ("auto", "cpu")
+from .lloyd import Problem, Solution
 
 
-class KMeans(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin, BaseEstimator):  # type: ignore[misc]
+class KMeans(CenterEstimator):
     """k-means with scikit-learn's parameters and, from the same starting centres, its answers.
 
     Parameters
@@ -94,11 +83,6 @@ class KMeans(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin, Ba
         self.n_jobs = n_jobs
         self.progress = progress
 
-    def fit(self, X: ArrayLike, y: None = None, sample_weight: ArrayLike | None = None) -> Self:
-        with self._open(X, sample_weight, reset=True) as problem:
-            self._fit(problem)
-        return self
-
     def partial_fit(self, X: ArrayLike, y: None = None, sample_weight: ArrayLike | None = None) -> Self:
         """Move each centre to the mean of all rows it has been given. The first batch gets a whole fit.
 
@@ -124,75 +108,22 @@ class KMeans(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin, Ba
         with self._open(X, None, reset=False) as problem:
             return move(problem.partition.assign(self._centers), problem.home)
 
-    def score(self, X: ArrayLike, y: None = None, sample_weight: ArrayLike | None = None) -> float:
-        """Minus the inertia of X."""
-        with self._open(X, sample_weight, reset=False) as problem:
-            return -problem.inertia(self._centers, problem.partition.assign(self._centers))
-
-    def transform(self, X: ArrayLike) -> Array:
-        """Each row's distance to each centre."""
-        with self._open(X, None, reset=False) as problem:
-            distances = problem.partition.distances(self._centers)
-            return move(distances * distances / 2 if problem.spherical else distances, problem.home)
-
-    def fit_transform(self, X: ArrayLike, y: None = None, sample_weight: ArrayLike | None = None) -> Array:
-        return self.fit(X, sample_weight=sample_weight).transform(X)
-
-    def __sklearn_tags__(self) -> Any:
-        tags = super().__sklearn_tags__()
-        tags.input_tags.sparse = self.device in _SPARSE_DEVICES
-        tags.transformer_tags.preserves_dtype = ["float64", "float32"]
-        return tags
-
-    @property
-    def _centers(self) -> Array:
-        # Read each time: people do assign to `cluster_centers_`.
-        return np.asarray(on_host(self.cluster_centers_))
-
-    @contextlib.contextmanager
-    def _open(self, X: ArrayLike, sample_weight: ArrayLike | None, *, reset: bool) -> Iterator[Problem]:
-        if reset:
-            self._check_options()
-        else:
-            check_is_fitted(self, "cluster_centers_")
-        rows = check_rows(X, self, reset=reset)
-        weights, spherical = check_weights(sample_weight, rows.shape[0]), self.metric == "cosine"
-        home, is_sparse = gpu_of(rows), sparse.issparse(rows)
-        if is_sparse and self.device not in _SPARSE_DEVICES:
-            raise ValueError(
-                f"Sparse rows are clustered on the CPU, not on device={self.device!r}. Use 'auto'."
-            )
-        device = "cpu" if is_sparse else self.device
-        n_centers = self._centers_in_all_rounds() if reset else len(self.cluster_centers_)
-        with open_backend(device, self.n_jobs, self.progress, rows, n_centers=n_centers) as backend:
-            rows = rows if is_sparse else backend.asarray(rows)
-            if not reset:
-                rows = rows.astype(np.result_type(rows.dtype, self._centers.dtype), copy=False)
-            weights = None if weights is None else backend.asarray(weights)
-            yield Problem(backend, unit_rows(backend, rows) if spherical else rows, weights, spherical, home)
-
     def _centers_in_all_rounds(self) -> int:
         k = math.comb(self.max_clusters + 1, 2) if isinstance(self.n_clusters, str) else self.n_clusters
-        return int(k) * int(self._count_runs()) * min(int(self.max_iter), _USUAL_ROUNDS)
+        return int(k) * int(self._count_runs()) * min(int(self.max_iter), USUAL_ROUNDS)
 
     def _check_options(self) -> None:
+        super()._check_options()
         for name in ("n_clusters", "n_init"):
             if not (isinstance(value := getattr(self, name), str) and value == "auto"):
                 check_count(f"{name}, unless 'auto',", value, optional=False)
-        check_count("max_iter", self.max_iter, optional=False)
         if not isinstance(self.max_clusters, Integral) or self.max_clusters < 3:
             raise ValueError(f"max_clusters must be a whole number of at least 3, not {self.max_clusters!r}.")
-        if not isinstance(self.tol, Real) or not 0 <= self.tol < math.inf:
-            raise ValueError(f"tol must be a finite number of at least 0, not {self.tol!r}.")
-        check_choice("metric", self.metric, ["euclidean", "cosine"])
-        check_choice("algorithm", self.algorithm, ["lloyd", "elkan"])
-        if isinstance(self.init, str):
-            check_choice("init, unless centres or a function,", self.init, [*RANDOM_STARTS, "density-peaks"])
-        elif self.n_clusters == "auto" and not callable(self.init):
+        if self.n_clusters == "auto" and not isinstance(self.init, str) and not callable(self.init):
             raise ValueError("n_clusters='auto' tries several numbers, so init cannot be given centres.")
 
     def _fit(self, problem: Problem) -> None:
-        n_rows, seed = problem.X.shape[0], self._draw_seed()
+        n_rows, seed = problem.X.shape[0], (self._draw_seed(),)
         tolerance = self.tol and self.tol * problem.mean_variance()
         self.inertia_curve_: Array | None = None
         if isinstance(self.n_clusters, str):
@@ -205,74 +136,5 @@ class KMeans(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin, Ba
         else:
             k = int(self.n_clusters)
         best = self._best_run(problem, k, seed, tolerance)
-        if (n_found := np.count_nonzero(best.totals)) < k:
-            message = f"Found only {n_found} distinct clusters of {k}; X may have no more distinct rows."
-            warnings.warn(message, ConvergenceWarning, stacklevel=3)
+        self._warn_of_empty(int(np.count_nonzero(best.totals)), k)
         self._publish(problem, best)
-
-    def _draw_seed(self) -> int:
-        if self.random_state is None:
-            return int(np.random.default_rng().integers(2**32))
-        if isinstance(self.random_state, int | np.integer) and self.random_state >= 0:
-            return int(self.random_state)
-        return int(check_random_state(self.random_state).randint(2**31))
-
-    def _best_run(self, problem: Problem, k: int, seed: int, tolerance: float) -> Solution:
-        """Run r draws from a stream fixed by (seed, r). Ties go to the earliest run."""
-
-        def report(n_rounds: int, n_changed: int) -> None:
-            problem.backend.report("rounds", n_rounds, self.max_iter)
-            if self.verbose:
-                print(f"Round {n_rounds}: {n_changed} rows changed cluster.")
-
-        starts = (
-            self._start(problem, k, np.random.default_rng([seed, run])) for run in range(self._count_runs())
-        )
-        solutions = (run_rounds(problem, centers, self.max_iter, tolerance, report) for centers in starts)
-        return min(solutions, key=lambda solution: solution.inertia)
-
-    def _count_runs(self) -> int:
-        name = self.init if isinstance(self.init, str) else None
-        if name not in RANDOM_STARTS and not callable(self.init):
-            return 1
-        if isinstance(self.n_init, str):
-            return 1 if name == "k-means++" else 10
-        return self.n_init
-
-    def _start(self, problem: Problem, k: int, random: np.random.Generator) -> Array:
-        if isinstance(self.init, str):
-            if self.init in RANDOM_STARTS:
-                return RANDOM_STARTS[self.init](problem, k, random)
-            return self._density_peaks(problem, k)
-        given: Any = self.init
-        if callable(given):
-            rows = move(problem.X, problem.home)
-            given = given(rows, k, random_state=np.random.RandomState(random.integers(2**32)))
-        centers = check_array(on_host(given), dtype=np.float64, input_name="init")
-        if centers.shape != (k, problem.X.shape[1]):
-            raise ValueError(
-                f"init has shape {centers.shape}, but {(k, problem.X.shape[1])} centres are needed."
-            )
-        if np.abs(centers).max() > math.sqrt(np.finfo(problem.X.dtype).max / centers.size) / 4:
-            raise ValueError(f"init is too large to square in {problem.X.dtype}, which is X's precision.")
-        if problem.spherical:
-            centers = centers / np.maximum(
-                np.linalg.norm(centers, axis=1, keepdims=True), np.finfo(centers.dtype).tiny
-            )
-        return centers.astype(problem.X.dtype)
-
-    def _density_peaks(self, problem: Problem, k: int) -> Array:
-        from ..peaks.estimator import DensityPeaks
-
-        if sparse.issparse(problem.X):
-            raise ValueError("init='density-peaks' needs dense rows.")
-        model = DensityPeaks(k, device=problem.backend.device, n_jobs=self.n_jobs)
-        peaks = model.fit(problem.X, sample_weight=problem.weights).center_indices_
-        return problem.partition.rows(problem.backend.to_host(peaks))
-
-    def _publish(self, problem: Problem, solution: Solution) -> None:
-        self.cluster_centers_ = move(solution.centers, problem.home)
-        self.labels_ = move(solution.labels, problem.home)
-        self.inertia_, self.n_iter_, self._totals = solution.inertia, solution.n_rounds, solution.totals
-        self.n_clusters_ = self._n_features_out = len(solution.centers)
-        self.device_ = problem.backend.device

@@ -8,10 +8,11 @@ from peakwise_kernels import Array, Backend, Graph
 from peakwise_kernels.borders import TILT, Borders
 from peakwise_kernels.cpu.merging.sweep import Basins, Merges, merge_basins
 
+from ...hierarchy.tree import MergeTree
 from ...neighbors.distinct import DistinctRows
 from ..centers import Clusters, follow_parents, highest_gamma
 from ..parents import DecisionGraph
-from .bridges import components, connect
+from .bridges import connect
 from .crowds import detach_crowds
 from .sampling import MAX_NEIGHBORS, Sample, default_neighbors, describe_sample
 from .terrain import Survey, find_basins, survey, with_radius_density
@@ -123,7 +124,7 @@ def cut_tree(
         raise ValueError(
             f"n_clusters is {n_clusters}, but only {len(undone) + 1} peaks reach min_cluster_size={min_size}."
         )
-    count, clusters = components(n_merges + 1, np.delete(tree.merges.pairs, undone, axis=0))
+    count, clusters, _ = MergeTree(tree.merges.pairs, tree.merges.evidence).undo(undone)
     by_density = np.argsort(tree.top_ranks)
     leaders = by_density[np.sort(np.unique(clusters[by_density], return_index=True)[1])]
     numbers = np.empty(count, np.int32)

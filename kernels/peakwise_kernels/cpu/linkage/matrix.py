@@ -165,7 +165,7 @@ def _update_pairs(
     start: int,
     stop: int,
 ) -> None:
-    """The rows of merged clusters. Of the four values between two pairs only one is written, by its reader."""
+    """The rows of merged clusters. Of four values between two pairs, their one reader writes one."""
     for turn in range(start, stop):
         pair = turns[turn]
         slot, mate, size, mate_size = kept[pair], gone[pair], kept_sizes[pair], gone_sizes[pair]
