@@ -16,7 +16,7 @@ X = np.random.default_rng(0).normal(size=(500, 4))
 
 
 def first_rows(rows, n_clusters, random_state):
-    return rows[:n_clusters].toarray() if sparse.issparse(rows) else rows[:n_clusters]
+    return rows[:n_clusters].toarray() if sparse.issparse(rows) else rows[:n_clusters].copy()
 
 
 @parametrize_with_checks(

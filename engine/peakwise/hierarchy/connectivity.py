@@ -33,6 +33,9 @@ class Connectivity:
         upper = sparse.triu(linked + linked.T, 1, "coo")
         self.edges = np.column_stack([upper.row, upper.col]).astype(np.int32)
         self.n_parts, self.parts = connected_components(upper, directed=False)
+        if self.n_parts > 1:
+            message = f"the number of connected components of the connectivity matrix is {self.n_parts} > 1."
+            warnings.warn(f"{message} Every two are joined at their closest rows.", stacklevel=3)
 
 
 def link_graph(backend: Backend, space: Space, points: Array, graph: Connectivity, rule: Rule) -> MergeTree:
@@ -62,11 +65,6 @@ def _bridges(backend: Backend, space: Space, points: Array, graph: Connectivity)
     backend.require_memory(
         n_parts * (n_parts - 1) // 2 * _BYTES_PER_EDGE,
         f"Every two of the connectivity's {n_parts:,} components get an edge. Pass a better connected graph.",
-    )
-    warnings.warn(
-        f"the number of connected components of the connectivity matrix is {n_parts} > 1. "
-        "Every two are joined at their closest rows.",
-        stacklevel=5,
     )
     parts, points = graph.parts[by_part], points.take(backend.asarray(by_part), axis=0)
     starts, bridges = np.searchsorted(parts, np.arange(n_parts)), []

@@ -59,7 +59,7 @@ class CpuLinking(Searches):
         if n_queries < len(labels):
             queries = aligned((count_leaves(n_queries), *index.panels.shape[1:]), dtype)
             queries[-1] = np.inf
-            self.pool.map(_gather, n_queries, index.panels, positions, queries)
+            self.pool.map(_gather, n_queries, index.panels, np.ascontiguousarray(positions, np.intp), queries)
         own_labels = padded(labels.take(positions), key_type)
         labels, label_boxes = self._with_boxes(labels, key_type, _NO_KEY)
         if spreads is None:
