@@ -7,6 +7,9 @@ if TYPE_CHECKING:
     from . import metrics
     from .dbscan.estimator import DBSCAN
     from .distances.pairwise import pairwise_distances
+    from .hierarchy.agglomerative import AgglomerativeClustering
+    from .hierarchy.bisecting import BisectingKMeans
+    from .hierarchy.linkage import linkage
     from .kmeans.estimator import KMeans
     from .neighbors.graph import knn_graph
     from .neighbors.transformer import KNeighborsTransformer
@@ -16,10 +19,13 @@ if TYPE_CHECKING:
 __version__ = "0.1.0"
 __all__ = [
     "DBSCAN",
+    "AgglomerativeClustering",
+    "BisectingKMeans",
     "DensityPeaks",
     "KMeans",
     "KNeighborsTransformer",
     "knn_graph",
+    "linkage",
     "methods",
     "metrics",
     "pairwise_distances",
@@ -28,10 +34,13 @@ __all__ = [
 # scikit-learn and numba take seconds to import, which `peakwise --help` should not wait for.
 _MODULES = {
     "DBSCAN": ".dbscan.estimator",
+    "AgglomerativeClustering": ".hierarchy.agglomerative",
+    "BisectingKMeans": ".hierarchy.bisecting",
     "DensityPeaks": ".peaks.estimator",
     "KMeans": ".kmeans.estimator",
     "KNeighborsTransformer": ".neighbors.transformer",
     "knn_graph": ".neighbors.graph",
+    "linkage": ".hierarchy.linkage",
     "methods": ".registry",
     "pairwise_distances": ".distances.pairwise",
 }

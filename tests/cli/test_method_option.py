@@ -8,7 +8,13 @@ from tests.cli.running import printed_facts, run_peakwise
 
 
 def test_the_command_offers_the_librarys_methods():
-    assert pw.methods() == {"density-peaks": pw.DensityPeaks, "kmeans": pw.KMeans, "dbscan": pw.DBSCAN}
+    assert pw.methods() == {
+        "density-peaks": pw.DensityPeaks,
+        "kmeans": pw.KMeans,
+        "dbscan": pw.DBSCAN,
+        "agglomerative": pw.AgglomerativeClustering,
+        "bisecting-kmeans": pw.BisectingKMeans,
+    }
     assert set(Method) == set(pw.methods())
 
 

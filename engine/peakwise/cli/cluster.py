@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Annotated
 from typer import Option
 
 from peakwise.cli.fitting import fit_model, make_model
+from peakwise.cli.hierarchy import BisectingStrategy, DistanceThreshold, LinkageOption, check_hierarchy
 from peakwise.cli.metric import (
     SEARCH_ONLY,
     Metric,
@@ -72,7 +73,7 @@ def cluster(
     ] = None,
     header: Header = None,
     method: Annotated[
-        Method, Option(metavar="NAME", help=f"{' or '.join(METHOD_CLASSES)}.", rich_help_panel=METHOD)
+        Method, Option(metavar="NAME", help=f"{', '.join(METHOD_CLASSES)}.", rich_help_panel=METHOD)
     ] = Method("density-peaks"),  # noqa: B008
     seed: Annotated[
         int, Option(min=0, max=2**32 - 1, metavar="N", help="For whatever is random.", rich_help_panel=METHOD)
@@ -136,6 +137,9 @@ def cluster(
             min=1, metavar="N", help="Rows within --eps of a core row. Default: 5.", rich_help_panel="DBSCAN"
         ),
     ] = None,
+    linkage: LinkageOption = None,
+    distance_threshold: DistanceThreshold = None,
+    bisecting_strategy: BisectingStrategy = None,
     device: DeviceOption = Device.auto,
     n_jobs: Threads = None,
 ) -> None:
@@ -155,6 +159,7 @@ def cluster(
             raise UsageError("--method kmeans takes --metric euclidean or cosine")
         if metric in SEARCH_ONLY and neighbors in (Neighbors.exact, Neighbors.approximate):
             raise UsageError(f"--metric {metric} takes --neighbors auto or nndescent")
+        check_hierarchy(method.value, n_clusters, linkage, distance_threshold, metric)
         measuring = metric_options(metric, periods)
         check_source(source)
         if output is not None:
@@ -179,10 +184,15 @@ def cluster(
             eps=parse_eps(eps) if method == "dbscan" else eps,
             min_samples=min_samples,
             random_state=seed,
+            linkage=linkage and linkage.value,
+            distance_threshold=distance_threshold,
+            bisecting_strategy=bisecting_strategy and bisecting_strategy.name,
             device=device.value,
             n_jobs=n_jobs,
             **measuring,
         )
+        if distance_threshold is not None:
+            model.set_params(n_clusters=None)
 
         from peakwise.cli import summary
         from peakwise.io.columns import choose_columns

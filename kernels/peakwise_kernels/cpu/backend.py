@@ -14,6 +14,7 @@ from . import borders, duplicates, graphs, ranking
 from .cells.index import CellIndex, index_cells
 from .cells.search import nearest_in_cells
 from .centers.dense import DensePartition
+from .linkage.linking import CpuLinking
 from .machine import usable_cores, usable_memory
 from .pool import Pool
 from .reachable import RadiusSearches
@@ -56,6 +57,10 @@ class CpuBackend(RadiusSearches):
         from .centers.sparse import SparsePartition
 
         return SparsePartition(X, weights, self.pool)
+
+    @property
+    def linking(self) -> CpuLinking:
+        return CpuLinking(self.pool)
 
     def index_cells(self, X: Array, cells: Cells, metric: Metric) -> Index:
         return index_cells(X, cells, metric, self.pool)

@@ -14,6 +14,7 @@ from .centers.assignment import guess_centers
 from .filter import build_filter
 from .gpu import Gpu
 from .launcher import Launcher
+from .linking_checks import check_partners, check_passes
 from .points import pack
 
 # What was computed, the device's answer, and the right one.
@@ -119,6 +120,11 @@ def _check_filter(backend: CudaBackend, unit: Unit) -> Answers:
     yield from _search(backend, "tiles", *_case(unit, 70))
 
 
+def _check_partners(backend: CudaBackend, unit: Unit) -> Answers:
+    yield from check_partners(backend, "kdtree", *_case(unit, 3))
+    yield from check_partners(backend, "tiles", *_case(unit, 3))
+
+
 def _check_cells(backend: CudaBackend, unit: Unit) -> Answers:
     X, metric, distances = _case(unit, 3)
     rows, starts = np.arange(len(X), dtype=np.int32), np.array([0, 40, 50, len(X)], np.int32)
@@ -209,6 +215,9 @@ CHECKS: dict[str, Callable[[CudaBackend, Unit], Answers]] = {
     "sets": _check_sets,
     "searches": _check_searches,
     "filter": _check_filter,
+    "linkage": lambda backend, unit: check_passes(backend, _line(backend, unit)),
+    "partners": _check_partners,
+    "filtered_partners": lambda backend, unit: check_partners(backend, "tiles", *_case(unit, 70)),
     "cells": _check_cells,
     "centers": _check_centers,
     "filtered_centers": _check_filtered_centers,
