@@ -5,8 +5,6 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, NamedTuple
 
-import numpy as np
-
 from peakwise_kernels import Array, Backend, Graph
 
 from .edges import Edges
