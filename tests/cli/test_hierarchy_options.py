@@ -37,6 +37,7 @@ def test_the_command_gives_the_librarys_labels(blobs, arguments, model, fact):
         ("--method agglomerative -k 2 --distance-threshold 1", "either -k or --distance-threshold"),
         ("--method agglomerative --distance-threshold nan", "at least 0"),
         ("--method agglomerative -k 2 --metric cosine", "needs --linkage single"),
+        ("--method agglomerative -k 2 --linkage single --metric hellinger", "not take --metric hellinger"),
         ("--method bisecting-kmeans", "needs -k"),
         ("--method bisecting-kmeans -k 2 --metric manhattan", "euclidean or cosine"),
         ("--linkage ward", "density-peaks does not take --linkage"),

@@ -141,6 +141,13 @@ def test_cut_gives_what_a_refit_would(linkage):
     assert model.n_clusters_ == len(set(model.labels_)) == 3
 
 
+@pytest.mark.parametrize("threshold", [2, 4])
+def test_a_threshold_where_connectivity_makes_heights_fall(threshold):
+    assert_like_scikit_learn(
+        X, n_clusters=None, distance_threshold=threshold, connectivity=grid_to_graph(15, 20)
+    )
+
+
 def test_a_merge_at_the_threshold_is_not_made():
     model = AgglomerativeClustering(None, linkage="single", distance_threshold=4).fit([[0], [1], [5], [12]])
 
@@ -150,7 +157,7 @@ def test_a_merge_at_the_threshold_is_not_made():
 
 @pytest.mark.parametrize(
     ("linkage", "kernel"),
-    [("single", "walk_tree<Partner"), ("ward", "walk_tree<Partner"), ("average", "merge_in_matrix")],
+    [("single", "<Partner"), ("ward", "<Partner"), ("average", "merge_in_matrix")],
 )
 def test_kernels_launch_and_rows_stay_on_the_gpu(cupy, monkeypatch, linkage, kernel):
     monkeypatch.setattr(rounds, "_FEW_CLUSTERS", 32)
@@ -162,7 +169,7 @@ def test_kernels_launch_and_rows_stay_on_the_gpu(cupy, monkeypatch, linkage, ker
         machine.launches.clear()
         machine.downloads.clear()
         model.fit(on_gpu)
-        assert any(name.startswith(kernel) for name in machine.launches)
+        assert any(kernel in name for name in machine.launches)
         assert sum(machine.downloads) < rows.nbytes / 2
 
     expected = AgglomerativeClustering(3, linkage=linkage).fit(rows)
@@ -184,6 +191,8 @@ def test_kernels_launch_and_rows_stay_on_the_gpu(cupy, monkeypatch, linkage, ker
         ({"compute_full_tree": "yes"}, "compute_full_tree"),
         ({"linkage": "mean"}, "linkage must be one of"),
         ({"metric": "manhattan"}, "Euclidean"),
+        ({"metric": "nearness"}, "canberra"),
+        ({"linkage": "single", "metric": lambda rows: 1 - np.eye(5)}, "5 rows, but X has 300"),
         ({"connectivity": np.ones((3, 3))}, "300 rows"),
     ],
 )

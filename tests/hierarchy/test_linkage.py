@@ -108,6 +108,24 @@ def test_scipy_measures_what_we_have_no_kernel_for(metric):
     assert_allclose(linkage(X, "average", metric), hierarchy.linkage(X, "average", metric))
 
 
+def test_minkowski_needs_no_matrix_where_it_has_another_name(monkeypatch):
+    X = normal(500, 2)
+    monkeypatch.setattr(cpu_backend, "usable_memory", lambda: 500_000)
+
+    Z = linkage(X, "single", "minkowski", metric_params={"p": 1})
+
+    assert_allclose(Z, hierarchy.linkage(X, "single", "cityblock"))
+    with pytest.raises(MemoryError, match=r"998,000 bytes in float64\. SciPy measures"):
+        linkage(X, "single", "minkowski", metric_params={"p": 3})
+
+
+def test_square_distances_given_as_rows_draw_a_warning():
+    with pytest.warns(UserWarning, match="precomputed") as caught:
+        linkage(squareform(pdist(normal(5, 2))))
+
+    assert caught[0].filename == __file__
+
+
 def test_optimal_ordering():
     X = normal(40, 2)
 
@@ -213,7 +231,7 @@ def test_wide_rows_through_the_sieve(method):
         (([[0], [np.inf]],), "infinity"),
         (([[0], [1]], "wards"), "method must be one of"),
         (([[0], [1]], "ward", "cosine"), "Euclidean"),
-        (([[0], [1]], "single", "nearness"), "metric must be one of"),
+        (([[0], [1]], "single", "nearness"), "metric, unless a function, must be one of"),
         (([[1, 1], [1, 2]], "single", "correlation"), "NaN"),
         (([[0, 1], [2, 0]], "single", "precomputed"), "symmetric"),
     ],

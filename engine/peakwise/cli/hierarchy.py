@@ -6,7 +6,7 @@ from typing import Annotated
 
 from typer import Option
 
-from peakwise.cli.metric import Metric
+from peakwise.cli.metric import SEARCH_ONLY, Metric
 from peakwise.io.errors import UsageError
 
 _PANEL = "Hierarchical clustering"
@@ -55,6 +55,11 @@ def check_hierarchy(
         raise UsageError("--method agglomerative needs either -k or --distance-threshold")
     if threshold is not None and not 0 <= threshold < math.inf:
         raise UsageError(f"--distance-threshold must be a number of at least 0, not {threshold}")
+    if metric in SEARCH_ONLY:
+        from peakwise.hierarchy.borrowed import SCIPY_METRICS
+
+        if metric not in SCIPY_METRICS:
+            raise UsageError(f"--method agglomerative does not take --metric {metric}")
     has_centers = linkage in (None, Linkage.ward, Linkage.centroid, Linkage.median)
     if has_centers and metric not in (Metric.euclidean, Metric.mahalanobis, Metric.precomputed):
         raise UsageError(f"--metric {metric} needs --linkage single, complete, average or weighted")

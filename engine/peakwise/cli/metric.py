@@ -68,7 +68,7 @@ SearchMetricOption = Annotated[
     SearchMetric,
     Option(
         metavar="NAME",
-        help=f"{_HELP} Density peaks also takes pynndescent's, such as correlation, hamming and jaccard.",
+        help=f"{_HELP} Density peaks and agglomerative also take correlation, hamming, jaccard and others.",
         rich_help_panel=METHOD,
     ),
 ]

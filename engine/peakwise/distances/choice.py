@@ -56,6 +56,7 @@ _SPACES: dict[str, tuple[Callable[..., Space], tuple[str, ...]]] = {
     "periodic": (_torus, ("periods",)),
     "precomputed": (Precomputed, ("squared",)),
 }
+METRICS = tuple(_SPACES)
 _ALIASES = {"l2": "euclidean", "l1": "manhattan", "cityblock": "manhattan"}
 _FOREIGN_SEARCHES = ("auto", "nndescent")
 _POWERS = {1: "manhattan", 2: "euclidean", math.inf: "chebyshev"}

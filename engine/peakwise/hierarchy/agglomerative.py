@@ -18,7 +18,7 @@ from ..distances.precomputed import Precomputed
 from ..distances.spaces import Space
 from ..running import open_backend
 from ..validation import check_count
-from .borrowed import is_borrowed, measure_with_scipy
+from .borrowed import choose_metric, is_borrowed, measure_with_scipy
 from .building import build_tree, check_table, choose_rule, link_condensed
 from .connectivity import Connectivity
 from .tree import MergeTree
@@ -85,15 +85,17 @@ class AgglomerativeClustering(ClusterMixin, BaseEstimator):  # type: ignore[misc
         self.progress = progress
 
     def fit(self, X: ArrayLike, y: None = None) -> Self:
-        rule = self._check_options()
-        metric: Any = self.metric
-        space = Space(EUCLIDEAN) if is_borrowed(metric) else choose_space(metric, self.metric_params)
+        self._check_options()
+        metric, params = choose_metric(self.metric, self.metric_params)
+        rule = choose_rule("linkage", self.linkage, metric)
+        space = Space(EUCLIDEAN) if is_borrowed(metric) else choose_space(metric, params)
         table = check_table(space, X, self)
         n_rows, home, graph = len(table), gpu_of(table), None
         _check_enough_rows(self.n_clusters, n_rows)
         if (given := self.connectivity) is not None:
             graph = Connectivity(given(table) if callable(given) else given, n_rows)
-        self._tree = tree = self._build(space, table, rule, graph)
+        self._tree = tree = self._build(space, table, rule, graph, is_borrowed(metric))
+        self._is_constrained = graph is not None
 
         self.n_leaves_, self.n_connected_components_ = n_rows, 1 if graph is None else graph.n_parts
         self.n_clusters_ = self._count(self.n_clusters, self.distance_threshold)
@@ -124,7 +126,7 @@ class AgglomerativeClustering(ClusterMixin, BaseEstimator):  # type: ignore[misc
         tags.input_tags.pairwise = tags.input_tags.positive_only = self.metric == "precomputed"
         return tags
 
-    def _check_options(self) -> Rule:
+    def _check_options(self) -> None:
         _check_cut(self.n_clusters, self.distance_threshold)
         if not isinstance(self.compute_full_tree, bool | np.bool_) and self.compute_full_tree != "auto":
             raise ValueError(
@@ -132,15 +134,20 @@ class AgglomerativeClustering(ClusterMixin, BaseEstimator):  # type: ignore[misc
             )
         if self.distance_threshold is not None and not self.compute_full_tree:
             raise ValueError("compute_full_tree must be True if distance_threshold is set.")
-        return choose_rule("linkage", self.linkage, self.metric)
 
-    def _build(self, space: Space, table: Array, rule: Rule, graph: Connectivity | None) -> MergeTree:
+    def _build(
+        self, space: Space, table: Array, rule: Rule, graph: Connectivity | None, lacks_kernel: bool
+    ) -> MergeTree:
         condensed = None
         if callable(self.metric) and graph is None:
-            space = Precomputed()
+            space, n_rows = Precomputed(), len(table)
             table = check_table(space, self.metric(table, **self.metric_params or {}))
-        elif is_borrowed(self.metric):
-            space, condensed = Precomputed(), measure_with_scipy(table, self.metric, self.metric_params)
+            if len(table) != n_rows:
+                raise ValueError(f"metric gave the distances of {len(table)} rows, but X has {n_rows}.")
+        elif lacks_kernel:
+            n_copies = 1 if graph is None else 3  # edges are looked up in the square form
+            space = Precomputed()
+            condensed = measure_with_scipy(table, self.metric, self.metric_params, n_copies)
         with open_backend(self.device, self.n_jobs, self.progress, space.job(table), space.metric) as backend:
             self.device_ = backend.device
             if condensed is not None and graph is None:
@@ -150,7 +157,12 @@ class AgglomerativeClustering(ClusterMixin, BaseEstimator):  # type: ignore[misc
             )
 
     def _count(self, n_clusters: int | None, distance_threshold: Any) -> int:
-        return self._tree.count_at(distance_threshold) if n_clusters is None else int(n_clusters)
+        if n_clusters is not None:
+            return int(n_clusters)
+        heights = self._tree.heights
+        # Heights can fall. scikit-learn counts the high merges; without connectivity, SciPy's rule holds.
+        heights = heights if self._is_constrained else np.maximum.accumulate(heights)
+        return 1 + int(np.count_nonzero(heights >= np.float64(distance_threshold)))
 
     def _label(self, n_clusters: int) -> Array:
         nodes = self._tree.top_nodes(n_clusters)

@@ -5,11 +5,11 @@ from collections.abc import Callable
 from typing import Any
 
 import numpy as np
-from scipy import sparse
 
 from peakwise_kernels import Array, Backend
 from peakwise_kernels.linkage import Rule, condense
 
+from ..distances.edges import Edges
 from ..distances.precomputed import Precomputed
 from ..distances.spaces import Space
 from ..neighbors.routes import build_index
@@ -25,7 +25,7 @@ RULES = {rule.name.lower(): rule for rule in Rule}
 
 def choose_rule(option: str, name: str, metric: Any) -> Rule:
     check_choice(option, name, RULES)
-    if RULES[name].has_centers and metric not in ("euclidean", "l2", "mahalanobis", "precomputed"):
+    if RULES[name].has_centers and metric not in ("euclidean", "mahalanobis", "precomputed"):
         raise ValueError(
             f"{name.capitalize()} linkage can only work with Euclidean distances, not with "
             f"metric={metric!r}. Choose single, complete, average or weighted linkage."
@@ -35,7 +35,7 @@ def choose_rule(option: str, name: str, metric: Any) -> Rule:
 
 def check_table(space: Space, X: Any, estimator: Any = None) -> Array:
     table = space.check(X, estimator)
-    if sparse.issparse(table):
+    if isinstance(table, Edges):
         raise TypeError(
             "A sparse graph lacks some distances, and linkage needs them all. Pass a dense matrix, or pass "
             "the rows as X and the graph as connectivity."

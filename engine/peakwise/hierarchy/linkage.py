@@ -1,20 +1,23 @@
 """The public linkage matrix."""
 
+import warnings
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from peakwise_kernels import Array, Progress, borrowed, gpu_of, move
+from peakwise_kernels import EUCLIDEAN, Array, Progress, borrowed, gpu_of, move
 
 from ..distances.choice import MetricParams, choose_space
+from ..distances.edges import ROUNDING
 from ..distances.pairwise import pairwise_distances
 from ..distances.precomputed import Precomputed
 from ..distances.spaces import Space
 from ..running import open_backend
 from ..validation import on_host
-from .borrowed import check_condensed, is_borrowed, measure_with_scipy
+from .borrowed import check_condensed, choose_metric, is_borrowed, measure_with_scipy
 from .building import build_tree, check_table, choose_rule, link_condensed
 
 
@@ -53,30 +56,37 @@ def linkage(
     home = gpu_of(y)
     with borrowed(y) as array:
         is_condensed = (np.ndim(array) if home is None else array.ndim) == 1
-    rule = choose_rule("method", method, "precomputed" if is_condensed else metric)
-    if is_condensed or is_borrowed(metric):
-        space = Precomputed()
-        values = (
-            check_condensed(y)
-            if is_condensed
-            else measure_with_scipy(check_table(Space(space.metric), y), metric, metric_params)
-        )
+    name, params = ("precomputed", None) if is_condensed else choose_metric(metric, metric_params)
+    rule = choose_rule("method", method, name)
+    if is_condensed or is_borrowed(name):
+        if is_condensed:
+            values = check_condensed(y)
+        else:
+            values = measure_with_scipy(_check_rows(Space(EUCLIDEAN), y), name, params, 1 + optimal_ordering)
         with borrowed(values):
-            job = space.job(values[:, None])
+            job = Precomputed().job(values[:, None])
         with open_backend(device, n_jobs, progress, job) as backend:
             tree = link_condensed(backend, values, rule, copy=is_condensed or optimal_ordering)
         return move(_finish(tree.linkage_matrix(), optimal_ordering, lambda: values), home)
-    rows_space = choose_space(metric, metric_params)  # type: ignore[arg-type]
-    table = check_table(rows_space, y)
-    with open_backend(device, n_jobs, progress, rows_space.job(table), rows_space.metric) as backend:
-        tree = build_tree(backend, rows_space, table, rule)
-    options: dict[str, Any] = {"metric_params": metric_params, "device": device, "n_jobs": n_jobs}
-    matrix = _finish(
-        tree.linkage_matrix(),
-        optimal_ordering,
-        lambda: pairwise_distances(table, metric=str(metric), **options),
+    space = choose_space(name, params)
+    table = _check_rows(space, y)
+    with open_backend(device, n_jobs, progress, space.job(table), space.metric) as backend:
+        tree = build_tree(backend, space, table, rule)
+    measure = partial(
+        pairwise_distances, table, metric=name, metric_params=params, device=device, n_jobs=n_jobs
     )
-    return move(matrix, home)
+    return move(_finish(tree.linkage_matrix(), optimal_ordering, measure), home)
+
+
+def _check_rows(space: Space, y: Any) -> Array:
+    table = check_table(space, y)
+    if len(table) == table.shape[1] and not isinstance(space, Precomputed):
+        with borrowed(table):
+            is_hollow = not bool(table.diagonal().any()) and float(table.min()) == 0 < float(table.max())
+            if is_hollow and bool((abs(table[0] - table[:, 0]) <= table[0] * ROUNDING).all()):
+                message = "y looks like a square distance matrix, but is read as rows."
+                warnings.warn(f"{message} For distances, pass metric='precomputed'.", stacklevel=3)
+    return table
 
 
 def _finish(matrix: Array, optimal_ordering: bool, distances: Callable[[], Array]) -> Array:

@@ -15,15 +15,19 @@ from .tree import MergeTree
 
 # With no more than this share of the slots in use, their distances are gathered for the sweep.
 _SPARSE = 1 / 8
+_WITHOUT_MATRIX = (
+    "Single, Ward, centroid and median linkage of rows need no such matrix, nor does any linkage with "
+    "connectivity."
+)
 
 
-def require_matrix_memory(backend: Backend, n_rows: int, dtype: Any) -> None:
+def require_matrix_memory(
+    backend: Backend, n_rows: int, dtype: Any, n_copies: int = 1, remedy: str = _WITHOUT_MATRIX
+) -> None:
     n_bytes = n_rows * (n_rows - 1) // 2 * np.dtype(dtype).itemsize
-    backend.require_memory(
-        n_bytes,
-        f"The distances between {n_rows:,} rows take {n_bytes:,} bytes in {np.dtype(dtype)}. Single, Ward, "
-        "centroid and median linkage of rows need no such matrix, nor does any linkage with connectivity.",
-    )
+    size = f"The distances between {n_rows:,} rows take {n_bytes:,} bytes in {np.dtype(dtype)}"
+    copies = f", and are held {n_copies} times" if n_copies > 1 else ""
+    backend.require_memory(n_bytes * n_copies, f"{size}{copies}. {remedy}")
 
 
 def link_matrix(backend: Backend, values: Array, sizes: Array, rule: Rule) -> MergeTree:

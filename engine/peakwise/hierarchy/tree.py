@@ -40,10 +40,6 @@ class MergeTree:
         """Undo the last merges. Clusters are numbered in the order of their first leaves."""
         return self.undo(slice(self.n_leaves - n_clusters, None)).labels
 
-    def count_at(self, height: float) -> int:
-        """How many clusters there are just before the first merge that is at least so high."""
-        return 1 + int(np.count_nonzero(np.maximum.accumulate(self.heights) >= np.float64(height)))
-
     def top_nodes(self, n_clusters: int) -> Array:
         """The nodes of a cut, as they stand in a max-heap. That is how scikit-learn numbers clusters."""
         nodes = [2 - 2 * self.n_leaves]
