@@ -7,8 +7,8 @@ from scipy import sparse
 from scipy.cluster import hierarchy
 from scipy.spatial.distance import pdist, squareform
 
-from peakwise import linkage
-from peakwise.hierarchy import rounds, spanning
+from peakwise import linkage, validation
+from peakwise.hierarchy import matrices, rounds, spanning
 from peakwise_kernels.cpu import backend as cpu_backend
 from peakwise_kernels.cpu.linkage import linking
 from tests.hierarchy.replay import METHODS, assert_merges_closest_pairs, awkward_rows
@@ -30,7 +30,9 @@ def normal(n_rows, n_columns, dtype=np.float64):
 
 @pytest.mark.parametrize("method", METHODS)
 @pytest.mark.parametrize("shape", [(2, 1), (17, 1), (700, 2), (400, 30)], ids=str)
-def test_rows_and_their_distances_give_scipys_matrix(device, method, shape):
+def test_rows_and_their_distances_give_scipys_matrix(monkeypatch, device, method, shape):
+    monkeypatch.setattr(rounds, "_FEW_CLUSTERS", 256)
+    monkeypatch.setattr(matrices, "_CACHED_ROWS", 256)
     X = normal(*shape)
     expected, condensed = hierarchy.linkage(X, method), pdist(X)
     X.flags.writeable = condensed.flags.writeable = False
@@ -69,6 +71,46 @@ def test_a_gpu_breaks_ties_as_the_cpu_does(cupy, kind, method):
     X = awkward_rows(kind, 150)
 
     assert_array_equal(linkage(X, method, device="cuda"), linkage(X, method, device="cpu"))
+
+
+@pytest.mark.parametrize("kind", ["shuffled grid", "copies", "all equal"])
+def test_single_linkage_of_distances_breaks_ties_as_scipy_does(kind):
+    condensed = pdist(awkward_rows(kind, 150))
+    expected = hierarchy.linkage(condensed)
+
+    assert_array_equal(linkage(condensed), expected)
+    assert_array_equal(linkage(squareform(condensed), metric="precomputed"), expected)
+
+
+def test_single_linkage_of_distances_makes_no_copy():
+    condensed = pdist(normal(1000, 2))
+    linkage(condensed)
+
+    tracemalloc.start()
+    linkage(condensed)
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+
+    assert peak < condensed.nbytes / 10
+
+
+def test_a_condensed_matrix_may_have_more_values_than_a_table_has_rows(monkeypatch):
+    monkeypatch.setattr(validation, "MAX_ROWS", 10)
+    condensed = pdist(normal(10, 2))
+
+    assert_allclose(linkage(condensed, "average"), hierarchy.linkage(condensed, "average"))
+
+
+@pytest.mark.parametrize(("rank", "route"), [(2, "kdtree"), (12, "tiles")])
+def test_ward_takes_the_tree_where_it_prunes(monkeypatch, rank, route):
+    X, routes = normal(2500, rank) @ np.linalg.qr(normal(12, rank))[0].T, set()
+    search = linking.CpuLinking.cheapest_partners
+    monkeypatch.setattr(
+        linking.CpuLinking, "cheapest_partners", lambda *args: routes.add(args[1].route) or search(*args)
+    )
+
+    assert_allclose(linkage(X, "ward"), hierarchy.linkage(X, "ward"), rtol=1e-9)
+    assert routes == {route}
 
 
 @pytest.mark.parametrize("method", ["single", "average", "ward"])
@@ -145,6 +187,7 @@ def test_threads_change_no_bit(method):
 @pytest.mark.parametrize("method", ["ward", "average"])
 @pytest.mark.parametrize("kind", ["grid", "shuffled grid", "growing gaps", "star"])
 def test_rounds_do_not_drag_on(monkeypatch, kind, method):
+    monkeypatch.setattr(rounds, "_FEW_CLUSTERS", 256)
     X, searches = awkward_rows(kind, 500 if kind == "star" else 4000), []
     name = "cheapest_partners" if method == "ward" else "nearest_in_matrix"
     search = getattr(linking.CpuLinking, name)

@@ -5,13 +5,15 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
 from peakwise_kernels import select_backend
+from peakwise_kernels.cpu.centers import dense
 from tests import oracles
 
 
 @pytest.mark.parametrize("dtype", [np.float32, np.float64])
 @pytest.mark.parametrize(("n_columns", "k"), [(1, 3), (2, 150), (9, 40), (70, 50)])
 @pytest.mark.parametrize("kind", oracles.AWKWARD_KINDS)
-def test_assign_is_exact_however_the_centers_move(device, kind, n_columns, k, dtype):
+def test_assign_is_exact_however_the_centers_move(monkeypatch, device, kind, n_columns, k, dtype):
+    monkeypatch.setattr(dense, "_DIRECT_VALUES", 0)
     backend, X, random = (
         select_backend(device),
         oracles.make_points(kind, 700, n_columns, dtype),
@@ -29,6 +31,17 @@ def test_assign_is_exact_however_the_centers_move(device, kind, n_columns, k, dt
         assert_array_equal(
             labels, oracles.squared_distances(X, centers).argmin(axis=1), err_msg=f"step {step}"
         )
+
+
+@pytest.mark.parametrize("dtype", [np.float32, np.float64])
+@pytest.mark.parametrize("k", [2, 40])
+@pytest.mark.parametrize("kind", oracles.AWKWARD_KINDS)
+def test_assign_is_exact_on_few_rows(kind, k, dtype):
+    X = oracles.make_points(kind, 200, 9, dtype)
+
+    labels = select_backend("cpu").partition(X, None).assign(X[:k])
+
+    assert_array_equal(labels, oracles.squared_distances(X, X[:k]).argmin(axis=1))
 
 
 @pytest.mark.parametrize("dtype", [np.float32, np.float64])

@@ -16,7 +16,7 @@ from ..neighbors.routes import build_index
 from ..validation import check_choice
 from .centers import link_centers
 from .connectivity import Connectivity, link_graph
-from .matrices import link_matrix, require_matrix_memory
+from .matrices import link_matrix, link_measured, link_single, require_matrix_memory
 from .spanning import spanning_tree
 from .tree import MergeTree
 
@@ -54,6 +54,8 @@ def build_tree(
                 f"With connectivity, {rule.name.lower()} linkage needs rows, not their distances."
             )
         return link_graph(backend, space, space.fit(backend, table), connectivity, rule)
+    if isinstance(space, Precomputed) and rule is Rule.SINGLE:
+        return link_single(backend, table, len(table))
     if isinstance(space, Precomputed):
         matrix = backend.asarray(table)
         return _link_given(
@@ -75,6 +77,8 @@ def link_condensed(backend: Backend, values: Array, rule: Rule, *, copy: bool) -
             f"A 1D array is read as a condensed matrix, which has n (n - 1) / 2 values for n rows, not "
             f"{len(values):,}. For one column of observations, pass y[:, None]."
         )
+    if rule is Rule.SINGLE:
+        return link_single(backend, values, n_rows)
     return _link_given(
         backend, n_rows, values.dtype, rule, lambda dtype: backend.asarray(values).astype(dtype, copy=copy)
     )
@@ -113,5 +117,4 @@ def _link_distinct(backend: Backend, space: Space, points: Array, sizes: Array, 
         return spanning_tree(backend, build_index(backend, points, space.metric))
     if rule.has_centers:
         return link_centers(backend, points, sizes, rule)
-    require_matrix_memory(backend, len(points), points.dtype)
-    return link_matrix(backend, backend.linking.condensed_distances(points, space.metric), sizes, rule)
+    return link_measured(backend, points, space.metric, sizes, rule)

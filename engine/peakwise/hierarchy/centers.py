@@ -4,16 +4,17 @@ import math
 
 import numpy as np
 
-from peakwise_kernels import EUCLIDEAN, Array, Backend
+from peakwise_kernels import EUCLIDEAN, Array, Backend, Route
 from peakwise_kernels.cpu.linkage.center_store import sweep_centers
 from peakwise_kernels.cpu.linkage.sweep import Sweep
 from peakwise_kernels.linkage import Links, Rule, spreads_of
 
-from ..neighbors.routes import build_index
+from ..neighbors.costs import estimate_costs
 from .rounds import merge_all
 from .tree import MergeTree
 
-_ROUTE_SAMPLE = 512
+# The costs are for neighbour lists. A kd-tree finds one partner more cheaply, and the sweep has no filter.
+_TREE_IN_ROUNDS, _TREE_IN_SWEEP = 2.5, 0.9
 _LARGEST_SQUARED = 2.0**400  # beyond this, a square times a cluster's size could overflow
 
 
@@ -48,14 +49,13 @@ class _Centers:
     def __init__(self, backend: Backend, centers: Array, sizes: Array, rule: Rule) -> None:
         self.backend, self.centers, self.sizes, self.rule = backend, centers, sizes, rule
         self.numbers = backend.xp.arange(len(centers), dtype=np.int32)
-        # The tree has to prune even when few clusters are left.
-        sample = backend.xp.ascontiguousarray(centers[:: -(-len(centers) // _ROUTE_SAMPLE)])
-        self.route = build_index(backend, sample, EUCLIDEAN).route
-        self.is_indexed = self.route == "kdtree"
+        costs = estimate_costs(backend, centers, EUCLIDEAN)
+        self.sweep_route: Route = "kdtree" if costs.kdtree < _TREE_IN_SWEEP * centers.size else "tiles"
+        self.is_indexed = self.sweep_route == "kdtree" and costs.kdtree < _TREE_IN_ROUNDS * costs.tiles
 
     def nearest(self, asking: Array) -> Links:
         backend, xp, count = self.backend, self.backend.xp, len(self.centers)
-        index = backend.build_index(self.centers, self.route)
+        index = backend.build_index(self.centers, "kdtree" if self.is_indexed else "tiles")
         order = index.order
         # Searches go in the index's order, so that those of one packet are close together.
         turns = xp.full(count, -1, np.int32)
@@ -77,4 +77,4 @@ class _Centers:
 
     def finish(self, sweep: Sweep) -> None:
         centers, sizes = map(self.backend.to_host, (self.centers, self.sizes))
-        sweep_centers(sweep, centers, sizes, self.rule, self.route)
+        sweep_centers(sweep, centers, sizes, self.rule, self.sweep_route)

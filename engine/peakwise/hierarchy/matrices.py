@@ -4,17 +4,20 @@ from typing import Any
 
 import numpy as np
 
-from peakwise_kernels import Array, Backend
+from peakwise_kernels import Array, Backend, Metric
+from peakwise_kernels.cpu.linkage.growth import grow_tree
 from peakwise_kernels.cpu.linkage.matrix_store import sweep_matrix
 from peakwise_kernels.cpu.linkage.sweep import Sweep
 from peakwise_kernels.linkage import Condensed, Links, Rule, condense, row_start
 
+from ..validation import on_host
 from .centers import safe_unit
 from .rounds import merge_all
-from .tree import MergeTree
+from .tree import MergeTree, in_order_of_height
 
 # With no more than this share of the slots in use, their distances are gathered for the sweep.
 _SPARSE = 1 / 8
+_CACHED_ROWS = 1024
 _WITHOUT_MATRIX = (
     "Single, Ward, centroid and median linkage of rows need no such matrix, nor does any linkage with "
     "connectivity."
@@ -28,6 +31,24 @@ def require_matrix_memory(
     size = f"The distances between {n_rows:,} rows take {n_bytes:,} bytes in {np.dtype(dtype)}"
     copies = f", and are held {n_copies} times" if n_copies > 1 else ""
     backend.require_memory(n_bytes * n_copies, f"{size}{copies}. {remedy}")
+
+
+def link_single(backend: Backend, values: Array, n_rows: int) -> MergeTree:
+    """`values` is square or condensed, and is only read."""
+    rows, heights = grow_tree(
+        on_host(values), n_rows, lambda done: backend.report("merges", done, n_rows - 1)
+    )
+    return in_order_of_height(np.column_stack([rows[:-1], rows[1:]]), heights)
+
+
+def link_measured(backend: Backend, points: Array, metric: Metric, sizes: Array, rule: Rule) -> MergeTree:
+    require_matrix_memory(backend, len(points), points.dtype)
+    order = backend.xp.arange(len(points), dtype=np.int32)
+    if len(points) > _CACHED_ROWS:  # clusters that merge then share cache lines
+        order = backend.build_index(points, "kdtree").order
+    values = backend.linking.condensed_distances(points.take(order, axis=0), metric)
+    tree = link_matrix(backend, values, sizes.take(order), rule)
+    return MergeTree(backend.to_host(order)[tree.pairs], tree.heights)
 
 
 def link_matrix(backend: Backend, values: Array, sizes: Array, rule: Rule) -> MergeTree:

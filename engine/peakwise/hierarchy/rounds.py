@@ -14,7 +14,7 @@ from peakwise_kernels.linkage import NO_LINK, Links, Rule
 
 from .tree import MergeTree, in_order_of_height
 
-_FEW_CLUSTERS = 256
+_FEW_CLUSTERS = 1024
 _SHORT_SHARE = 0.2
 # Costs are counted in the searches of a round.
 _MERGE_COST = 16  # of one merge in the sweep

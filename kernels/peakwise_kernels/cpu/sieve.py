@@ -23,6 +23,7 @@ from .vectors import bits, full_like, load_leaf, lowest_bit, maximum, peek, sqrt
 MIN_COLUMNS = 6
 MIN_QUERIES = 512
 _VALUES_PER_RUN = 1 << 17  # of leaves that stay in the cache together
+_LEAVES_PER_STEP = 4096
 _SPARE = np.float32(-1)
 
 
@@ -57,17 +58,18 @@ def sieved_scan(
         rounded = grid.quantize(unpack(queries, np.arange(n_queries)), pool)
     limits = np.full(len(queries) * LEAF, _SPARE)
     scan = _Scan(measure, queries, panels, rounded, leaves, grid.scale * grid.stretch, grid.slack, limits)
-    run = max(4, min(_VALUES_PER_RUN // panels[0].size, 128, len(queries) // 8))
-    n_runs = -(-len(panels) // run)
-
-    def sift_runs(query_run: int, row_run: int) -> None:
-        scratch = aligned((QUAD, LEAF), np.int32), aligned((LEAF, LANES), panels.dtype)
-        _sift_runs(reducer, scan, *scratch, query_run * run, row_run * run, run, mutual)
+    longest = max(4, min(_VALUES_PER_RUN // panels[0].size, 128))
+    run = max(4, min(longest, len(queries) // 8))
+    # Few queries meet many rows in a step, or starting its threads would take as long as its work.
+    span = run if mutual else longest * max(1, _LEAVES_PER_STEP // len(queries))
+    n_runs = -(-len(panels) // span)
 
     def meet(step: int, start: int, stop: int) -> None:
         partner = (step - start) % n_runs
         if start <= partner or not mutual:
-            sift_runs(start, partner)
+            scratch = aligned((QUAD, LEAF), np.int32), aligned((LEAF, LANES), panels.dtype)
+            for first in range(partner * span, min((partner + 1) * span, len(panels)), longest):
+                _sift_runs(reducer, scan, *scratch, start * run, first, run, min(span, longest), mutual)
 
     pool.map(_open_or_close, n_queries, reducer, scan, True)
     # In one step no run takes part twice, so no two threads write one row's state.
@@ -147,10 +149,13 @@ def _sift_runs(
     query_start: int,
     start: int,
     run: int,
+    row_run: int,
     mutual: bool,
 ) -> None:
     for query_leaf in range(query_start, min(query_start + run, len(scan.queries))):
-        for leaf in range(max(start, query_leaf) if mutual else start, min(start + run, len(scan.panels))):
+        for leaf in range(
+            max(start, query_leaf) if mutual else start, min(start + row_run, len(scan.panels))
+        ):
             forward, backward = _sift(scan, query_leaf, leaf, mutual and leaf != query_leaf, quad)
             for side in range(2 if forward | backward else 0):
                 wanted, asking, asked = (backward, leaf, query_leaf) if side else (forward, query_leaf, leaf)

@@ -7,14 +7,17 @@ import numpy as np
 from ...backend import Array, Seeding
 from ..jit import inlined, kernel
 from ..machine import LANES
-from ..panels import read_only
+from ..panels import LEAF, count_leaves, read_only
 from ..pool import Pool
 from ..quantized import Grid, Quantized
 from ..searches import Searches
-from ..vectors import full_like, load, peek, poke, store, widen
+from ..vectors import bits, full_like, highest, load, lowest_bit, peek, poke, store, widen
 from .assignment import Assigner
-from .blocks import squared_distance
+from .blocks import exact_leaf, squared_distance
 from .seeding import DenseSeeding
+
+# On so few, measuring every row takes less time than a round of the bounds takes to set up.
+_DIRECT_VALUES = 1 << 16
 
 
 class DensePartition:
@@ -31,10 +34,20 @@ class DensePartition:
 
     def assign(self, centers: Array) -> Array:
         centers = np.array(centers, self.X.dtype, order="C")
+        if (self.X.size + 16 * len(self.X)) * count_leaves(len(centers)) <= _DIRECT_VALUES:
+            return self._assign_directly(centers)
         if self.assigner is None or len(centers) != len(self.assigner.centers):
             self.assigner = Assigner(self.X, self.grid, self.rounded, centers, self.pool)
         self.assigner.assign(centers)
         return self.assigner.bounds.labels
+
+    def _assign_directly(self, centers: Array) -> Array:
+        columns = np.full((centers.shape[1], count_leaves(len(centers)) * LEAF), np.inf, centers.dtype)
+        columns[:, : len(centers)] = centers.T
+        panels = np.ascontiguousarray(columns.reshape(len(columns), -1, LEAF).swapaxes(0, 1))
+        labels = np.empty(len(self.X), np.int32)
+        _nearest_centers(self.X, panels, labels)
+        return labels
 
     def sums(self, labels: Array, n_labels: int, *, afresh: bool = False) -> tuple[Array, int]:
         n_rows, n_columns = self.X.shape
@@ -113,6 +126,22 @@ def _move_rows(
             summed[row] = labels[row]
             n_changed += changed
     return n_changed
+
+
+@kernel
+def _nearest_centers(X: Array, panels: Array, labels: Array) -> None:
+    for row in range(len(X)):
+        best, label = -np.inf, 0
+        for leaf in range(len(panels)):
+            squares = exact_leaf(X, row, panels, leaf)
+            closeness = full_like(squares, 0) - squares
+            closest = highest(closeness)
+            if closest > best:
+                best, label = (
+                    closest,
+                    leaf * LEAF + lowest_bit(bits(closeness == full_like(squares, closest))),
+                )
+        labels[row] = label
 
 
 @kernel

@@ -18,7 +18,6 @@ from . import links as linked
 from . import matrix as condensed
 
 _NO_KEY = 2**31 - 1
-_MIN_SIEVED = 2048  # the sieve cuts fewer queries into pieces that are too small
 
 
 class CpuLinking(Searches):
@@ -72,8 +71,7 @@ class CpuLinking(Searches):
             spreading = column, kdtree.node_boxes(column.reshape(-1, 1, LEAF), len(spreads), 1, self.pool), 1
         state = padded(limits, dtype, -1), np.full_like(salts, _NO_KEY), np.full_like(salts, NO_LINK)
         reducer = Partner(labels, label_boxes, keys, *spreading, own_labels, own_spreads, salts, *state)
-        is_sieved = n_queries >= _MIN_SIEVED
-        self._search(index, queries, n_queries, lambda n_slots: reducer, "links", sieved=is_sieved)
+        self._search(index, queries, n_queries, lambda n_slots: reducer, "links", sieved=True)
         return Links(reducer.costs[:n_queries], reducer.found[:n_queries].astype(np.int32, copy=False))
 
 

@@ -16,8 +16,6 @@ def combine(
         return (one * to_one + other * to_other) / (one + other)
     if rule == COMPLETE:
         return max(to_one, to_other)
-    if rule == SINGLE:
-        return min(to_one, to_other)
     if rule == WEIGHTED:
         return 0.5 * to_one + 0.5 * to_other
     if rule == WARD:

@@ -2,7 +2,7 @@
 #include "graph.cuh"
 
 constexpr int NO_LINK = -1;
-enum Rule { SINGLE, COMPLETE, AVERAGE, WEIGHTED, WARD };  // those that may merge in rounds
+enum Rule { COMPLETE = 1, AVERAGE, WEIGHTED, WARD };  // those that may merge in rounds
 
 template <class T>
 __global__ void renew_links(Graph<T> graph, const int* labels, T* lengths, int* targets) {
@@ -33,7 +33,6 @@ struct Condensed {
     const double first = sizes[one], second = sizes[other];
     if (rule == AVERAGE) return (first * to_one + second * to_other) / (first + second);
     if (rule == COMPLETE) return greater(to_one, to_other);
-    if (rule == SINGLE) return lesser(to_one, to_other);
     if (rule == WEIGHTED) return 0.5 * to_one + 0.5 * to_other;
     return ((first + third) * to_one + (second + third) * to_other - third * widen(at(one, other))) /
            (first + second + third);
