@@ -10,7 +10,17 @@ from peakwise_kernels.cuda.selfcheck import verify
 
 def main():
     parser = argparse.ArgumentParser(prog="python -m bench.gpu", description=__doc__)
-    jobs = ["probe", "selfcheck", "fits", "approximate", "neighbors", "kmeans", "dbscan", "tilings"]
+    jobs = [
+        "probe",
+        "selfcheck",
+        "fits",
+        "approximate",
+        "neighbors",
+        "kmeans",
+        "dbscan",
+        "linkage",
+        "tilings",
+    ]
     parser.add_argument("job", choices=jobs)
     parser.add_argument("--emulated", action="store_true", help="rehearse on small inputs, with no timings")
     options = parser.parse_args()

@@ -7,7 +7,7 @@ from functools import partial
 import numpy as np
 from sklearn.metrics import adjusted_rand_score
 
-from peakwise import DBSCAN, DensityPeaks, KMeans, knn_graph
+from peakwise import DBSCAN, DensityPeaks, KMeans, knn_graph, linkage
 from peakwise_kernels import select_backend
 from peakwise_kernels.cuda.backend import CudaBackend
 from peakwise_kernels.cuda.catalog import Tiling
@@ -18,6 +18,12 @@ from ..suite.data import mixture
 from . import peers
 
 _K = 16
+_LINKAGES = [
+    ("single", 10_000_000, 3),
+    ("ward", 10_000_000, 2),
+    ("ward", 100_000, 128),
+    ("average", 50_000, 16),
+]
 _TREE_TILINGS = [Tiling(threads=threads) for threads in (32, 64, 128)]
 _FILTER_TILINGS = [
     Tiling(),
@@ -71,6 +77,12 @@ class Bench:
         for eps in (0.35, 5):
             fit = partial(DBSCAN(eps, min_samples=10, device="cuda").fit, X)
             self.measure(f"DBSCAN {X.shape}, eps {eps}, target 0.5 s", fit, partial(_same_as_cpu, X))
+
+    def linkage(self):
+        for method, *shape in _LINKAGES:
+            X, _ = self.points(*shape)
+            link = partial(linkage, X, method, device="cuda")
+            self.measure(f"{method} linkage {X.shape}", link, partial(_same_heights_as_cpu, X, method))
 
     def neighbors(self):
         X, _ = self.points(1_000_000, 128)
@@ -149,6 +161,13 @@ def _same_as_cpu(X, model):
     expected = DBSCAN(model.eps, min_samples=model.min_samples, device="cpu").fit_predict(X.get())
     n_different = (model.labels_.get() != expected).sum()
     return f"{model.n_clusters_} clusters, {n_different} labels differ from the CPU's"
+
+
+def _same_heights_as_cpu(X, method, Z):
+    start = time.perf_counter()
+    expected = linkage(X.get(), method, device="cpu")[:, 2]
+    seconds, gap = time.perf_counter() - start, np.abs(Z.get()[:, 2] - expected).max() / expected.max()
+    return f"heights within {gap:.0e} of the CPU's top one (one run there: {seconds:.1f} s)"
 
 
 def _inertia(X, centers):

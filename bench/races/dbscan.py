@@ -2,11 +2,7 @@
 
 import contextlib
 import importlib
-import subprocess
-import sys
-import tempfile
 from functools import partial
-from pathlib import Path
 
 import dbscan
 import numpy as np
@@ -16,31 +12,10 @@ from suite.data import mixture, published, world_cities
 import peakwise as pw
 from peakwise_kernels.cpu.machine import usable_cores
 
-from .timing import race, timed
+from .timing import compare_memory, race, timed
 
 MIN_SAMPLES = 10
 EARTH_RADIUS = 6371.0088
-# The peer allocates in C++, so both sides are measured from outside: Linux's high-water mark, after a
-# small fit has loaded the code.
-_MEMORY_PROBE = """
-import pathlib, re, sys, numpy as np, {module}
-def held(name):
-    return int(re.search(name + r":\\s*(\\d+)", pathlib.Path("/proc/self/status").read_text())[1]) * 1024
-X, eps = np.load(sys.argv[1]), float(sys.argv[2])
-fit = lambda X: {call}
-fit(X[:20_000])
-pathlib.Path("/proc/self/clear_refs").write_text("5")
-before = held("VmRSS")
-fit(X)
-print(held("VmHWM") - before)
-"""
-
-
-def peak_memory(module, call, X, eps):
-    with tempfile.TemporaryDirectory() as folder:
-        np.save(path := Path(folder) / "rows.npy", X)
-        command = [sys.executable, "-c", _MEMORY_PROBE.format(module=module, call=call), path, repr(eps)]
-        return int(subprocess.check_output(command)) / 1e6
 
 
 def agreement(model, labels, is_core):
@@ -64,13 +39,11 @@ def narrow(load, eps):
         lambda: pw.DBSCAN(eps, min_samples=MIN_SAMPLES, device="cpu").fit(X),
         lambda: dbscan.DBSCAN(wide_X, eps=eps, min_samples=MIN_SAMPLES),
     )
-    note = agreement(model, *found)
-    if sys.platform == "linux":
-        call = f"peakwise.DBSCAN(eps, min_samples={MIN_SAMPLES}, device='cpu').fit(X)"
-        own = peak_memory("peakwise", call, X, eps)
-        peer = peak_memory("dbscan", f"dbscan.DBSCAN(X, eps=eps, min_samples={MIN_SAMPLES})", wide_X, eps)
-        note += f", {own:.0f} MB extra against {peer:.0f}"
-    return ours, "dbscan", theirs, note
+    options = f"eps={eps}, min_samples={MIN_SAMPLES}"
+    memory = compare_memory(
+        (f"peakwise.DBSCAN({options}, device='cpu').fit(X)", X), (f"dbscan.DBSCAN(X, {options})", wide_X)
+    )
+    return ours, "dbscan", theirs, agreement(model, *found) + memory
 
 
 def cities():
