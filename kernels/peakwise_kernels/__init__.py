@@ -1,6 +1,6 @@
 """Peakwise's compute kernels: arrays in, arrays out, on whichever device is chosen."""
 
-from .backend import Array, Backend, Cells, DeviceError, Graph, Index, Partition, Progress, Route
+from .backend import Array, Backend, Cells, Cone, DeviceError, Graph, Index, Partition, Progress, Route
 from .devices import describe_devices, select_backend
 from .metric import EUCLIDEAN, Metric
 from .residence import borrowed, gpu_of, move
@@ -10,6 +10,7 @@ __all__ = [
     "Array",
     "Backend",
     "Cells",
+    "Cone",
     "DeviceError",
     "Graph",
     "Index",

@@ -44,7 +44,7 @@ class Graph(NamedTuple):
 
 
 class Cells(NamedTuple):
-    """Groups of rows that lie around a centre each."""
+    """Groups of one or more rows that lie around a centre each."""
 
     order: Array  # the rows, cell after cell
     starts: Array  # int32: where each cell begins in that order, and the last ends; later rows are in none
@@ -117,6 +117,20 @@ class Seeding(Protocol):
 
     def keep_best(self, candidates: Array) -> int:
         """Of at most MAX_CANDIDATES rows, make a seed of the one that leaves the least potential."""
+
+
+class Cone(NamedTuple):
+    """Widens a search of cells to the rows that would be near enough if they lay at a given angle.
+
+    The angle is the one between a row and the query, seen from the row's centre. In many dimensions
+    it is seldom small, so a cosine well below 1 misses few rows. A cosine above 1 misses none.
+    """
+
+    cosine: float  # at least 0
+    centers: Index  # all in one cell, in their own order
+    radii: Array  # per position: the Euclidean distance to its centre, which ascends within each cell
+    lowest_keys: Array  # per cell, so that a query can pass over those that it skips altogether
+    highest_keys: Array
 
 
 class Backend(Protocol):
@@ -192,11 +206,14 @@ class Backend(Protocol):
         skip_from: Array,
         skip_to: Array,
         k: int,
+        cone: Cone | None = None,
     ) -> Graph:
         """Distances and *keys* of the k nearest rows in the cells that each point's row of `probes` names.
 
         Keys, skipping and ties are as in `nearest_outside`. A cell is named at most once, the nearest best
         first; -1 names none. Columns are summed in an order of the device's choosing.
+        With a `cone`, at least those rows of the other cells are searched too that it would put within the
+        last distance.
         """
 
     def weight_within(

@@ -1,6 +1,6 @@
 import numpy as np
 
-from peakwise_kernels import Cells, Graph, select_backend
+from peakwise_kernels import Cells, Cone, Graph, select_backend
 
 
 class OnHost:
@@ -23,6 +23,6 @@ class OnHost:
         return call
 
     def upload(self, value):
-        if isinstance(value, Graph | Cells):
+        if isinstance(value, Graph | Cells | Cone):
             return type(value)(*map(self.upload, value))
         return self.backend.asarray(value) if isinstance(value, np.ndarray) else value

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
-from peakwise_kernels import EUCLIDEAN, Cells
+from peakwise_kernels import EUCLIDEAN, Cells, Cone
 from tests import oracles
 from tests.kernels.on_host import OnHost
 
@@ -47,6 +47,33 @@ def test_ties_go_to_the_lowest_key(device, k):
     (distances, keys), squared = search(device, X, X[:70], k)
 
     assert_array_equal(keys, np.where(distances < np.inf, squared.argsort(kind="stable")[:, :k], -1))
+
+
+@pytest.mark.parametrize("cosine", [0, 0.4, 0.8, 1.1])
+@pytest.mark.parametrize("dtype", [np.float32, np.float64])
+def test_no_row_in_the_cone_is_missed(device, cosine, dtype):
+    backend, X = OnHost(device), oracles.make_points("random", 1500, 12, dtype)
+    centers, queries, keys = X[:35] * dtype(0.5), X[-41:] * dtype(1.1), np.arange(1500, dtype=np.int32)
+    to_centers = np.sqrt(oracles.squared_distances(X, centers))
+    order = np.lexsort((to_centers.min(axis=1), to_centers.argmin(axis=1))).astype(np.int32)
+    cells, radii = to_centers.argmin(axis=1)[order], to_centers.min(axis=1)[order]
+    starts = np.searchsorted(cells, np.arange(36)).astype(np.int32)
+    index = backend.index_cells(X, Cells(order, starts, centers), EUCLIDEAN)
+    hub = backend.index_cells(centers, Cells(keys[:35], keys[:36:35], centers[:1]), EUCLIDEAN)
+    gaps, skipped = np.sqrt(oracles.squared_distances(queries, centers)), np.tile([100, 300], (41, 1)).T
+    probes = gaps.argsort()[:, :1].astype(np.int32)
+
+    cone = Cone(cosine, hub, radii, starts[:-1], starts[1:] - 1)
+    distances, found = backend.nearest_in_cells(index, queries, probes, keys, *skipped, 6, cone)
+
+    true = np.sqrt(oracles.squared_distances(queries, X[order]))
+    assert_allclose(distances, np.take_along_axis(true, found, 1), rtol=1e-5)
+    is_missed = (true < distances[:, -1:] * 0.9999) & ((keys < 100) | (keys > 300))
+    np.put_along_axis(is_missed, found, False, 1)
+    at_the_angle = gaps[:, cells] ** 2 + radii**2 - 2 * cosine * gaps[:, cells] * radii
+    assert not (is_missed & ((at_the_angle < distances[:, -1:] ** 2 * 0.9999) | (cells == probes))).any()
+    assert is_missed.any() if cosine < 0.5 else is_missed.mean() < 0.001
+    assert (np.diff(np.sort(found)) > 0).all()
 
 
 @pytest.mark.parametrize(("scale", "query_scale"), [(1e-8, 1e-8), (1e14, 1e14), (1, 1e12), (1e12, 1e-20)])

@@ -1,6 +1,6 @@
-"""The approximate route: each row searches only the cells whose centres are nearest to it.
+"""The approximate route: each row searches the few cells whose centres are nearest to it, its *probes*.
 
-Within those cells, its *probes*, the search is exact. A sample of rows decides how many there are.
+Of the other cells it searches only the rows in its `Cone`. A sample of rows decides how wide that is.
 """
 
 import bisect
@@ -10,14 +10,17 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from peakwise_kernels import Array, Backend, Cells, Graph, Index, Metric, Route
+from peakwise_kernels import Array, Backend, Cells, Cone, Graph, Index, Metric, Route
 
 from ..distances.spaces import row_blocks
 from .cells import divide_rows, index_centers, nearest_centers
 from .recall import SAMPLE_ROWS, Recall, draw_sample, measure_recall
 
-_PROBES_PER_BLOCK, _MOST_QUERIES = 1 << 23, 1 << 18
-_WIDENING = 4
+_PROBES, _OPEN_PROBES, _WIDENING = 3, 8, 4
+_QUERIES_PER_BLOCK = 1 << 18
+_WHOLE = 1 + 1 / 64  # a cosine that misses no row, whatever the rounding
+_COSINES = [*np.linspace(0, 1, 254, endpoint=False), _WHOLE]
+_SHARE_SAMPLE = 2048
 
 
 @dataclasses.dataclass(frozen=True)
@@ -25,8 +28,9 @@ class ProbedIndex:
     rows: Index
     cells: Cells
     centers: Index
-    n_probes: int
-    share: float  # of all rows, that one row's probes hold on average
+    radii: Array
+    cosine: float
+    share: float  # of all rows, that one row searches on average
     sample: Array  # positions, and on the host
     true_distances: Array  # their exact lists
 
@@ -59,31 +63,37 @@ class _Queries(NamedTuple):
 def probe_cells(
     backend: Backend, X: Array, metric: Metric, k: int, min_recall: float, random: np.random.RandomState
 ) -> ProbedIndex:
-    """With the fewest probes that assure `min_recall` for lists of k."""
-    cells = divide_rows(backend, X, k, random)
-    n_cells, searches = len(cells.centers), Probing(backend)
+    """With the narrowest cone that assures `min_recall` for lists of k."""
+    (cells, radii), searches = divide_rows(backend, X, k, random), Probing(backend)
     rows, centers = backend.index_cells(X, cells, metric), index_centers(backend, cells.centers)
     sample = backend.asarray(draw_sample(len(X), random))
-    index = ProbedIndex(rows, cells, centers, n_cells, 1.0, sample, None)
+    index = ProbedIndex(rows, cells, centers, radii, _WHOLE, 1.0, sample, None)
     queries = searches.own_rows(index, sample)
-    probes = searches.nearest_cells(index, queries.points, n_cells)
 
-    def distances(n_probes: int) -> Array:
-        return backend.to_host(
-            searches.in_cells(index, queries, probes[:, :n_probes], index.order, k).distances
-        )
+    def search(cosine: float) -> Graph:
+        return searches.nearest(dataclasses.replace(index, cosine=cosine), queries, k)
 
-    def suffices(n_probes: int) -> bool:
-        return measure_recall(distances(n_probes), true).assured >= min_recall
+    def suffices(cosine: float) -> bool:
+        return measure_recall(backend.to_host(search(cosine).distances), true).assured >= min_recall
 
-    true, enough = distances(n_cells), 1 if min_recall < 1 else n_cells
-    while enough < n_cells and not suffices(enough):
-        enough *= 2
-    widths = range(enough // 2 + 1 if min_recall < 1 else n_cells, min(enough, n_cells))
-    n_probes = min(widths.start + bisect.bisect_left(widths, True, key=suffices), n_cells)
-    sizes = cells.starts[1:] - cells.starts[:-1]
-    share = float(sizes.take(probes[:, :n_probes]).sum(axis=1).mean()) / len(X)
-    return dataclasses.replace(index, n_probes=n_probes, share=share, true_distances=true)
+    exact = search(_WHOLE)
+    true, last = backend.to_host(exact.distances), len(_COSINES) - 1
+    choice = bisect.bisect_left(_COSINES, True, hi=last, key=suffices) if min_recall < 1 else last
+    index = dataclasses.replace(index, cosine=_COSINES[choice], true_distances=true)
+    share = _share_searched(backend, index, queries.points, X.take(exact.indices[:, -1], axis=0))
+    return dataclasses.replace(index, share=share)
+
+
+def _share_searched(backend: Backend, index: ProbedIndex, points: Array, last_neighbors: Array) -> float:
+    xp, starts = backend.xp, index.cells.starts
+    n_rows = int(starts[-1])
+    positions = xp.arange(0, n_rows, -(-n_rows // _SHARE_SAMPLE), dtype=np.int32)
+    to_centers = backend.distances(xp.ascontiguousarray(points), index.cells.centers)
+    last_probed = xp.sort(to_centers, axis=1)[:, :_PROBES][:, -1:]
+    gaps = to_centers.take(xp.searchsorted(starts[1:], positions, side="right"), axis=1)
+    radii, last = index.radii.take(positions), ((points - last_neighbors) ** 2).sum(axis=1)[:, None]
+    in_cone = gaps * gaps + radii * (radii - 2 * float(index.cosine) * gaps) <= last
+    return float((in_cone | (gaps <= last_probed)).mean())
 
 
 class Probing:
@@ -103,8 +113,8 @@ class Probing:
     def neighbors(self, index: ProbedIndex, k: int, *, input_order: bool = False) -> Graph:
         n_rows = len(index.order)
         graph, position = self._empty_graph(index, n_rows, k), self._backend.positions(index.order, n_rows)
-        for block in self._blocks(index, n_rows, "neighbours"):
-            distances, rows = self._nearest(index, self.own_rows(index, block), k)
+        for block in self._blocks(n_rows, "neighbours"):
+            distances, rows = self.nearest(index, self.own_rows(index, block), k)
             targets = index.order[block] if input_order else block
             graph.distances[targets] = distances
             graph.indices[targets] = rows if input_order else position.take(rows)
@@ -121,9 +131,9 @@ class Probing:
         position = self._backend.positions(index.order, len(index.order))
         # Points of one cell share most of their probes.
         order = self.xp.argsort(self.nearest_cells(index, points, 1)[:, 0], kind="stable")
-        for block in self._blocks(index, len(points), "new rows"):
+        for block in self._blocks(len(points), "new rows"):
             targets = order[block]
-            graph.distances[targets], rows = self._nearest(
+            graph.distances[targets], rows = self.nearest(
                 index, _Queries(points, nothing, nothing).pick(targets), k
             )
             graph.indices[targets] = position.take(rows)
@@ -134,21 +144,24 @@ class Probing:
     ) -> tuple[Array, Array]:
         """Probes go to the nearest cells that hold such a row. The longest links are then made exact."""
         xp, found = self.xp, self._empty_graph(index, len(positions), 1)
+        key_ranges = self._key_ranges(index, keys)
+
+        def link(which: Array | slice, cosine: float) -> None:
+            points = self._backend.points_at(index.rows, positions[which])
+            queries = _Queries(points, skip_from[which], skip_to[which])
+            probes = self._nearest_open_cells(index, queries, *key_ranges)
+            cone = Cone(cosine, index.centers, index.radii, *key_ranges)
+            found.distances[which], found.indices[which] = self._backend.nearest_in_cells(
+                index.rows, points, probes, keys, *queries[1:], 1, cone
+            )
+
+        longest = xp.arange(len(positions))
         if len(positions) > SAMPLE_ROWS:
-            key_ranges = self._key_ranges(index, keys)
-            for block in self._blocks(index, len(positions), "parents"):
-                points = self._backend.points_at(index.rows, positions[block])
-                queries = _Queries(points, skip_from[block], skip_to[block])
-                probes = self._nearest_open_cells(index, queries, *key_ranges)
-                found.distances[block], found.indices[block] = self.in_cells(index, queries, probes, keys, 1)
+            for block in self._blocks(len(positions), "parents"):
+                link(block, index.cosine)
             longest = xp.sort(xp.argsort(-found.distances[:, 0], kind="stable")[:SAMPLE_ROWS])
-        else:
-            longest = xp.arange(len(positions))
         if len(longest):
-            points = self._backend.points_at(index.rows, positions[longest])
-            queries = _Queries(points, skip_from[longest], skip_to[longest])
-            probes = self.nearest_cells(index, points, index.n_cells)
-            found.distances[longest], found.indices[longest] = self.in_cells(index, queries, probes, keys, 1)
+            link(longest, _WHOLE)
         found_keys, position = found.indices[:, 0], self._backend.positions(keys, len(keys))
         return found.distances[:, 0], xp.where(found_keys < 0, -1, position.take(xp.maximum(found_keys, 0)))
 
@@ -166,21 +179,16 @@ class Probing:
         return _Queries(self._backend.points_at(index.rows, positions), rows, rows)
 
     def nearest_cells(self, index: ProbedIndex, points: Array, count: int) -> Array:
-        return nearest_centers(self._backend, index.centers, points, count)
+        return nearest_centers(self._backend, index.centers, points, min(count, index.n_cells)).indices
 
-    def in_cells(self, index: ProbedIndex, queries: _Queries, probes: Array, keys: Array, k: int) -> Graph:
-        return self._backend.nearest_in_cells(index.rows, queries.points, probes, keys, *queries[1:], k)
-
-    def _nearest(self, index: ProbedIndex, queries: _Queries, k: int, n_probes: int = 0) -> Graph:
-        """Names input rows. Where the probes hold fewer than k, there are more probes."""
-        n_probes = min(n_probes or index.n_probes, index.n_cells)
-        graph = self.in_cells(
-            index, queries, self.nearest_cells(index, queries.points, n_probes), index.order, k
+    def nearest(self, index: ProbedIndex, queries: _Queries, k: int) -> Graph:
+        """Names input rows. Until a list is full, its cone takes in every row."""
+        all_keys = (self.xp.full(index.n_cells, key, np.int32) for key in (0, len(index.order)))
+        cone = Cone(index.cosine, index.centers, index.radii, *all_keys)
+        probes = self.nearest_cells(index, queries.points, _PROBES)
+        return self._backend.nearest_in_cells(
+            index.rows, queries.points, probes, index.order, *queries[1:], k, cone
         )
-        if n_probes < index.n_cells and len(short := self.xp.flatnonzero(graph.indices[:, -1] < 0)):
-            wider = self._nearest(index, queries.pick(short), k, _WIDENING * n_probes)
-            graph.distances[short], graph.indices[short] = wider
-        return graph
 
     def _key_ranges(self, index: ProbedIndex, keys: Array) -> tuple[Array, Array]:
         xp, keys = self.xp, keys.astype(np.float64)
@@ -188,18 +196,15 @@ class Probing:
         lowest, highest = (
             self._backend.max_per_label(cells, sign * keys, index.n_cells + 1) for sign in (-1, 1)
         )
-        return -lowest[:-1], highest[:-1]
+        return (-lowest[:-1]).astype(np.int32), highest[:-1].astype(np.int32)
 
     def _nearest_open_cells(
         self, index: ProbedIndex, queries: _Queries, lowest: Array, highest: Array
     ) -> Array:
         """Among the cells with a key outside the query's range."""
-        xp = self.xp
-        probes, waiting = (
-            xp.empty((len(queries.points), index.n_probes), np.int32),
-            xp.arange(len(queries.points)),
-        )
-        count = index.n_probes
+        xp, n_probes = self.xp, min(_OPEN_PROBES, index.n_cells)
+        probes, waiting = xp.empty((len(queries.points), n_probes), np.int32), xp.arange(len(queries.points))
+        count = n_probes
         while len(waiting):
             count, short = min(count, index.n_cells), []
             for block in row_blocks(self._backend, len(waiting), count // 16 + 1):
@@ -207,18 +212,17 @@ class Probing:
                 points, skip_from, skip_to = queries.pick(which)
                 cells = self.nearest_cells(index, points, count)
                 is_open = (lowest.take(cells) < skip_from[:, None]) | (highest.take(cells) > skip_to[:, None])
-                first = xp.argsort((~is_open).astype(np.int8), axis=1, kind="stable")[:, : index.n_probes]
+                first = xp.argsort((~is_open).astype(np.int8), axis=1, kind="stable")[:, :n_probes]
                 probes[which] = xp.take_along_axis(xp.where(is_open, cells, -1), first, axis=1)
-                short.append(which[2 * is_open.sum(axis=1) < index.n_probes])
+                short.append(which[2 * is_open.sum(axis=1) < n_probes])
             waiting = xp.concatenate(short) if count < index.n_cells else waiting[:0]
             count *= _WIDENING
         return probes
 
-    def _blocks(self, index: ProbedIndex, n_queries: int, stage: str) -> Iterator[slice]:
-        size = min(_MOST_QUERIES, _PROBES_PER_BLOCK // index.n_probes)
-        for start in range(0, n_queries, size):
+    def _blocks(self, n_queries: int, stage: str) -> Iterator[slice]:
+        for start in range(0, n_queries, _QUERIES_PER_BLOCK):
             self._backend.report(stage, start, n_queries)
-            yield slice(start, min(start + size, n_queries))
+            yield slice(start, min(start + _QUERIES_PER_BLOCK, n_queries))
         self._backend.report(stage, n_queries, n_queries)
 
     def _empty_graph(self, index: ProbedIndex, n_rows: int, k: int) -> Graph:

@@ -1,10 +1,11 @@
 """Divides rows into cells of about equal size, by k-means on a sample."""
 
 import math
+from typing import NamedTuple
 
 import numpy as np
 
-from peakwise_kernels import EUCLIDEAN, Array, Backend, Cells, Index
+from peakwise_kernels import EUCLIDEAN, Array, Backend, Cells, Graph, Index
 
 _SMALLEST_CELL = 128
 _SAMPLE_PER_CELL = 64
@@ -14,19 +15,28 @@ _ROUNDS, _BALANCING_ROUNDS = 6, 4
 _TINY, _LARGE, _HUGE = 1 / 8, 2, 4
 
 
-def divide_rows(backend: Backend, X: Array, k: int, random: np.random.RandomState) -> Cells:
+class Division(NamedTuple):
+    cells: Cells
+    radii: Array  # per position: the distance to its centre, which ascends within each cell
+
+
+def divide_rows(backend: Backend, X: Array, k: int, random: np.random.RandomState) -> Division:
     """Each row is in the cell of its nearest centre, but for copies that no list of k neighbours needs."""
     xp = backend.xp
     # Choosing among the centres then costs about as much as searching one cell.
     size = max(math.sqrt(len(X)), _SMALLEST_CELL, 2 * k)
     centers = backend.asarray(_place_centers(backend, X, max(1, round(len(X) / size)), random))
-    labels = nearest_centers(backend, index_centers(backend, centers), X, 1)[:, 0]
+    radii, labels = (each[:, 0] for each in nearest_centers(backend, index_centers(backend, centers), X, 1))
     if float(backend.sum_per_label(labels, None, len(centers)).max()) > _HUGE * size:
         labels = xp.where(_earlier_copies(backend, X) > k, len(centers), labels)
     counts = backend.to_host(backend.sum_per_label(labels, None, len(centers) + 1))[:-1].astype(np.int64)
     starts = np.append(0, counts[counts > 0].cumsum()).astype(np.int32)
-    order = xp.argsort(labels, kind="stable").astype(np.int32)
-    return Cells(order, backend.asarray(starts), centers[backend.asarray(np.flatnonzero(counts))])
+    outwards = xp.argsort(radii, kind="stable").astype(np.int32)
+    # NumPy sorts 16 bits by radix.
+    labels = labels.astype(np.uint16 if len(centers) < 1 << 16 else np.int32)
+    order = outwards.take(xp.argsort(labels.take(outwards), kind="stable"))
+    centers = centers[backend.asarray(np.flatnonzero(counts))]
+    return Division(Cells(order, backend.asarray(starts), centers), radii.take(order))
 
 
 def index_centers(backend: Backend, centers: Array) -> Index:
@@ -38,12 +48,10 @@ def index_centers(backend: Backend, centers: Array) -> Index:
     )
 
 
-def nearest_centers(backend: Backend, centers: Index, points: Array, count: int) -> Array:
+def nearest_centers(backend: Backend, centers: Index, points: Array, count: int) -> Graph:
     xp = backend.xp
     only_cell, nothing = xp.zeros((len(points), 1), np.int32), xp.full(len(points), -1, np.int32)
-    return backend.nearest_in_cells(
-        centers, points, only_cell, centers.order, nothing, nothing, count
-    ).indices
+    return backend.nearest_in_cells(centers, points, only_cell, centers.order, nothing, nothing, count)
 
 
 def _place_centers(backend: Backend, X: Array, n_cells: int, random: np.random.RandomState) -> Array:

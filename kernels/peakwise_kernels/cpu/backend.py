@@ -6,7 +6,7 @@ from typing import cast
 
 import numpy as np
 
-from ..backend import Array, Cells, Graph, Index, Partition, Progress, require_room
+from ..backend import Array, Cells, Cone, Graph, Index, Partition, Progress, require_room
 from ..borders import Borders, Terrain
 from ..metric import Metric
 from ..residence import move
@@ -78,9 +78,10 @@ class CpuBackend(RadiusSearches):
         skip_from: Array,
         skip_to: Array,
         k: int,
+        cone: Cone | None = None,
     ) -> Graph:
         return nearest_in_cells(
-            cast(CellIndex, index), points, probes, keys, skip_from, skip_to, k, self.pool
+            cast(CellIndex, index), points, probes, keys, skip_from, skip_to, k, cone, self.pool
         )
 
     def first_occurrences(self, X: Array) -> Array:

@@ -8,7 +8,7 @@ from typing import Any, cast
 
 import numpy as np
 
-from ..backend import Array, Cells, Graph, Index, Progress, Route
+from ..backend import Array, Cells, Cone, Graph, Index, Progress, Route
 from ..metric import EUCLIDEAN, Metric
 from ..rounding import first_beyond, gaussian_margin, reduced_limit
 from . import kdtree
@@ -154,14 +154,23 @@ class Searches:
         skip_from: Array,
         skip_to: Array,
         k: int,
+        cone: Cone | None = None,
     ) -> Graph:
         index, xp = cast(CudaIndex, index), self.xp
         graph, (targets, queries) = self._empty_graph(index, len(points), k), self._arrange(points, "tiles")
         skipped = self._as(skip_from, np.int32), self._as(skip_to, np.int32)
         fields = (*self._with_ranges(index, keys), *skipped, None, targets)
         ascending = self._as(xp.sort(xp.where(probes < 0, _NO_KEY, probes), axis=1), np.int32)
-        self._find_nearest(index, fields, graph, None, queries, ascending)
+        cells = (ascending, probes.shape[1], index.cell_starts), self._cone_fields(index, cone)
+        self._find_nearest(index, fields, graph, None, queries, cells)
         return graph
+
+    def _cone_fields(self, index: CudaIndex, cone: Cone | None) -> tuple[Any, ...]:
+        if cone is None:
+            return 0.0, (None, 0, 0), None, None, None
+        key_ranges = self._as(cone.lowest_keys, np.int32), self._as(cone.highest_keys, np.int32)
+        radii = self._as(cone.radii, index.points.panels.dtype)
+        return float(cone.cosine), cast(CudaIndex, cone.centers).points, radii, *key_ranges
 
     def weight_within(
         self, index: Index, weights: Array | None, radius: float, enough: float = math.inf
@@ -227,12 +236,12 @@ class Searches:
         graph: Graph,
         stage: str | None,
         queries: Points,
-        probes: Array | None = None,
+        cells: tuple[Any, ...] | None = None,
         radius: float = math.inf,
     ) -> None:
         k, dtype = graph.indices.shape[1], graph.distances.dtype
         fields = *fields, *graph, k, dtype.type(first_beyond(index.metric, radius, dtype))
-        self.search(index, "Nearest", fields, stage, queries, k * (dtype.itemsize + 4), probes=probes)
+        self.search(index, "Nearest", fields, stage, queries, k * (dtype.itemsize + 4), cells=cells)
 
     def search(
         self,
@@ -243,7 +252,7 @@ class Searches:
         queries: Points,
         wanted_bytes: int = 0,
         sketch: Sketch | None = None,
-        probes: Array | None = None,
+        cells: tuple[Any, ...] | None = None,
     ) -> None:
         """`fields` fill the reducer's struct. A thread gets `wanted_bytes` of shared memory if they fit.
 
@@ -253,8 +262,8 @@ class Searches:
         block, per_launch = tiling.threads, _SCANS_PER_LAUNCH
         workspace = shared = block * wanted_bytes if block * wanted_bytes <= _MAX_WORKSPACE else 0
         searched: tuple[tuple[Any, ...], ...]
-        if probes is not None:
-            loop, searched = "scan_cells", (index.points, (probes, probes.shape[1], index.cell_starts))
+        if cells is not None:
+            loop, searched = "scan_cells", (index.points, *cells)
         elif index.filter is not None and f"scan_filtered {reducer}" in FAMILY_OF:
             loop, searched = (
                 "scan_filtered",

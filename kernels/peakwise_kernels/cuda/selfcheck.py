@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator
 
 import numpy as np
 
-from ..backend import Array, Cells, DeviceError, Graph, Index, Route
+from ..backend import Array, Cells, Cone, DeviceError, Graph, Index, Route
 from ..borders import TILT, Terrain, edge_level
 from ..metric import Metric
 from ..residence import move
@@ -131,10 +131,15 @@ def _check_cells(backend: CudaBackend, unit: Unit) -> Answers:
     probes = np.column_stack([rows % 2 * 2, rows % 3 // 2 * 2 - 1])
     is_probed = (np.repeat([0, 1, 2], np.diff(starts))[:, None, None] == probes).any(axis=2).T
     expected = np.where(is_probed & (rows[:, None] != rows), distances, np.inf).argsort(axis=1, kind="stable")
+    everywhere = np.where(rows[:, None] != rows, distances, np.inf).argsort(axis=1, kind="stable")
     X, rows, starts, probes = map(backend.asarray, (X, rows, starts, probes))
     index = backend.index_cells(X, Cells(rows, starts, X[:3]), metric)
     found = backend.nearest_in_cells(index, X, probes, rows, rows, rows, _K)
     yield "nearest_in_cells", found.indices, expected[:, :_K]
+    centers = backend.index_cells(X[:3], Cells(rows[:3], rows[:4:3], X[:1]), metric)
+    cone = Cone(1.5, centers, backend.xp.zeros(len(X)), starts[:-1], starts[1:] - 1)
+    found = backend.nearest_in_cells(index, X, probes, rows, rows, rows, _K, cone)
+    yield "nearest_in_cells", found.indices, everywhere[:, :_K]
 
 
 def _line(backend: CudaBackend, unit: Unit) -> Graph:
