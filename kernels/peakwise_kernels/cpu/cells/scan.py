@@ -26,6 +26,7 @@ from ..vectors import (
     peek,
     poke,
     precedes,
+    prefetch,
     store,
     to_floats_like,
     where,
@@ -56,6 +57,14 @@ class Block(NamedTuple):
 def last_square(block: Block, query: int) -> float:
     squared: float = peek(block.best, query * block.best.shape[1] + block.k)
     return squared
+
+
+@inlined
+def fetch_query(block: Block, query: int) -> None:
+    """Its first lines and its last distance. The processor goes on from there."""
+    for column in range(0, 64, 16):
+        prefetch(block.queries, query * block.queries.shape[1] + column)
+    prefetch(block.best, query * block.best.shape[1] + block.k)
 
 
 @inlined

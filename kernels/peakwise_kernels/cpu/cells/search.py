@@ -13,7 +13,7 @@ from ..vectors import load, peek, poke, store
 from .cone import Outreach, list_cone_visitors, mark_cells, prepare_outreach
 from .index import CellIndex, Stored, pad_columns
 from .residuals import BYTES_PER_WORD
-from .scan import N_TERMS, QUAD, Block, visit
+from .scan import N_TERMS, QUAD, Block, fetch_query, visit
 
 # A block is large enough to share each cell's trip from memory, and small enough for Ctrl-C.
 _MOST_QUERIES, _FEWEST_QUERIES, _PRODUCTS_PER_BLOCK = 4096, 32, 1 << 36
@@ -105,6 +105,8 @@ def _search_block(stored: Stored, block: Block, outreach: Outreach, ends: Array,
                 for at in range(begin, end):
                     block.depths[block.visitors[at]] = stored.starts[cell + 1] - stored.starts[cell]
             for first in range(begin, end, QUAD):
+                for at in range(first + QUAD, min(first + 2 * QUAD, end)):
+                    fetch_query(block, peek(block.visitors, at))
                 visit(stored, block, cell, first, min(QUAD, end - first))
     stride = block.best.shape[1]
     for query in range(len(block.queries)):
