@@ -92,7 +92,7 @@ class CenterEstimator(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Cluster
 
     def _check_options(self) -> None:
         check_count("max_iter", self.max_iter, optional=False)
-        if not isinstance(self.tol, Real) or not 0 <= self.tol < math.inf:
+        if not isinstance(self.tol, Real) or not 0 <= float(self.tol) < math.inf:
             raise ValueError(f"tol must be a finite number of at least 0, not {self.tol!r}.")
         check_choice("metric", self.metric, ["euclidean", "cosine"])
         check_choice("algorithm", self.algorithm, ["lloyd", "elkan"])

@@ -16,7 +16,7 @@ from ..distances.spaces import row_blocks
 from .cells import divide_rows, index_centers, nearest_centers
 from .recall import SAMPLE_ROWS, Recall, draw_sample, measure_recall
 
-_PROBES, _OPEN_PROBES, _WIDENING = 3, 8, 4
+_MORE_PROBES, _OPEN_PROBES, _WIDENING = 12, 8, 4
 _QUERIES_PER_BLOCK = 1 << 18
 _WHOLE = 1 + 1 / 64  # a cosine that misses no row, whatever the rounding
 _COSINES = [*np.linspace(0, 1, 254, endpoint=False), _WHOLE]
@@ -49,6 +49,11 @@ class ProbedIndex:
     @property
     def n_cells(self) -> int:
         return len(self.cells.centers)
+
+    @property
+    def n_probes(self) -> int:
+        """They grow with the cone: in few dimensions, where angles vary widely, they find more."""
+        return 1 + int(_MORE_PROBES * self.cosine**2)
 
 
 class _Queries(NamedTuple):
@@ -89,7 +94,7 @@ def _share_searched(backend: Backend, index: ProbedIndex, points: Array, last_ne
     n_rows = int(starts[-1])
     positions = xp.arange(0, n_rows, -(-n_rows // _SHARE_SAMPLE), dtype=np.int32)
     to_centers = backend.distances(xp.ascontiguousarray(points), index.cells.centers)
-    last_probed = xp.sort(to_centers, axis=1)[:, :_PROBES][:, -1:]
+    last_probed = xp.sort(to_centers, axis=1)[:, : index.n_probes][:, -1:]
     gaps = to_centers.take(xp.searchsorted(starts[1:], positions, side="right"), axis=1)
     radii, last = index.radii.take(positions), ((points - last_neighbors) ** 2).sum(axis=1)[:, None]
     in_cone = gaps * gaps + radii * (radii - 2 * float(index.cosine) * gaps) <= last
@@ -185,7 +190,7 @@ class Probing:
         """Names input rows. Until a list is full, its cone takes in every row."""
         all_keys = (self.xp.full(index.n_cells, key, np.int32) for key in (0, len(index.order)))
         cone = Cone(index.cosine, index.centers, index.radii, *all_keys)
-        probes = self.nearest_cells(index, queries.points, _PROBES)
+        probes = self.nearest_cells(index, queries.points, index.n_probes)
         return self._backend.nearest_in_cells(
             index.rows, queries.points, probes, index.order, *queries[1:], k, cone
         )

@@ -23,8 +23,8 @@ class Division(NamedTuple):
 def divide_rows(backend: Backend, X: Array, k: int, random: np.random.RandomState) -> Division:
     """Each row is in the cell of its nearest centre, but for copies that no list of k neighbours needs."""
     xp = backend.xp
-    # Choosing among the centres then costs about as much as searching one cell.
-    size = max(math.sqrt(len(X)), _SMALLEST_CELL, 2 * k)
+    # Smaller cells would cost more in choosing and entering them than they save in rows.
+    size = max(1.5 * math.sqrt(len(X)), _SMALLEST_CELL, 2 * k)
     centers = backend.asarray(_place_centers(backend, X, max(1, round(len(X) / size)), random))
     radii, labels = (each[:, 0] for each in nearest_centers(backend, index_centers(backend, centers), X, 1))
     if float(backend.sum_per_label(labels, None, len(centers)).max()) > _HUGE * size:

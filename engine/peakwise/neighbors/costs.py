@@ -17,7 +17,7 @@ _PROBES, _NEIGHBORS = 64, 16
 class Costs(NamedTuple):
     kdtree: float
     tiles: float
-    approximate: float  # at best: on rows that four probes serve
+    approximate: float  # at best: on rows that a few probes serve
 
     @property
     def exact_route(self) -> Route:
@@ -41,12 +41,12 @@ def _intrinsic_dimension(backend: Backend, X: Array) -> float:
     xp = backend.xp
     sample = xp.ascontiguousarray(_thin(X, min(max(len(X) // 16, 2048), 1 << 15)))
     distances = backend.distances(xp.ascontiguousarray(_thin(sample, _PROBES)), sample)
-    nearest = backend.to_host(xp.partition(distances, _NEIGHBORS)[:, : _NEIGHBORS + 1]).astype(np.float64)
+    nearest = xp.partition(distances, _NEIGHBORS)[:, : _NEIGHBORS + 1].astype(np.float64)
     # A row's copies say nothing of the space around it.
-    is_apart, last = nearest > 0, nearest.max(axis=1, keepdims=True)
-    spreads = np.log(np.divide(last, nearest, out=np.ones_like(nearest), where=is_apart)).sum(axis=1)
-    dimensions = (is_apart.sum(axis=1) - 2) / np.maximum(spreads, 1e-9)
-    return max(0.0, float(np.quantile(dimensions, 0.75)))
+    is_apart, last = nearest > 0, nearest.max(axis=1)[:, None]
+    spreads = xp.log(xp.where(is_apart, last, 1) / xp.where(is_apart, nearest, 1)).sum(axis=1)
+    dimensions = xp.sort((is_apart.sum(axis=1) - 2) / xp.maximum(spreads, 1e-9))
+    return max(0.0, float(dimensions[3 * (len(dimensions) - 1) // 4]))
 
 
 def _thin(X: Array, at_most: int) -> Array:
