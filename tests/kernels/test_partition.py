@@ -5,7 +5,7 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
 from peakwise_kernels import select_backend
-from peakwise_kernels.cpu.centers import dense
+from peakwise_kernels.cpu.centers import direct
 from tests import oracles
 
 
@@ -13,7 +13,7 @@ from tests import oracles
 @pytest.mark.parametrize(("n_columns", "k"), [(1, 3), (2, 150), (9, 40), (70, 50)])
 @pytest.mark.parametrize("kind", oracles.AWKWARD_KINDS)
 def test_assign_is_exact_however_the_centers_move(monkeypatch, device, kind, n_columns, k, dtype):
-    monkeypatch.setattr(dense, "_DIRECT_VALUES", 0)
+    monkeypatch.setattr(direct, "_FEW_TERMS", 0)
     backend, X, random = (
         select_backend(device),
         oracles.make_points(kind, 700, n_columns, dtype),
@@ -34,7 +34,7 @@ def test_assign_is_exact_however_the_centers_move(monkeypatch, device, kind, n_c
 
 
 @pytest.mark.parametrize("dtype", [np.float32, np.float64])
-@pytest.mark.parametrize("k", [2, 40])
+@pytest.mark.parametrize("k", [1, 2, 41])
 @pytest.mark.parametrize("kind", oracles.AWKWARD_KINDS)
 def test_assign_is_exact_on_few_rows(kind, k, dtype):
     X = oracles.make_points(kind, 200, 9, dtype)

@@ -7,17 +7,17 @@ import numpy as np
 from ...backend import Array, Seeding
 from ..jit import inlined, kernel
 from ..machine import LANES
-from ..panels import LEAF, count_leaves, read_only
+from ..panels import pack, read_only
 from ..pool import Pool
 from ..quantized import Grid, Quantized
 from ..searches import Searches
-from ..vectors import bits, full_like, highest, load, lowest_bit, peek, poke, store, widen
+from ..vectors import full_like, load, peek, poke, store, widen
 from .assignment import Assigner
-from .blocks import exact_leaf, squared_distance
+from .blocks import squared_distance
+from .direct import assign_directly, suits_direct
 from .seeding import DenseSeeding
 
-# On so few, measuring every row takes less time than a round of the bounds takes to set up.
-_DIRECT_VALUES = 1 << 16
+_VALUES_WORTH_THREADS = 1 << 19
 
 
 class DensePartition:
@@ -32,22 +32,18 @@ class DensePartition:
     def rounded(self) -> Quantized:
         return self.grid.quantize(self.X, self.pool)
 
+    @cached_property
+    def panels(self) -> Array:
+        return pack(self.X, np.arange(len(self.X), dtype=np.int32), self.pool)
+
     def assign(self, centers: Array) -> Array:
         centers = np.array(centers, self.X.dtype, order="C")
-        if (self.X.size + 16 * len(self.X)) * count_leaves(len(centers)) <= _DIRECT_VALUES:
-            return self._assign_directly(centers)
+        if suits_direct(self.X, len(centers)):
+            return assign_directly(self.panels, centers, self.pool)[: len(self.X)]
         if self.assigner is None or len(centers) != len(self.assigner.centers):
             self.assigner = Assigner(self.X, self.grid, self.rounded, centers, self.pool)
         self.assigner.assign(centers)
         return self.assigner.bounds.labels
-
-    def _assign_directly(self, centers: Array) -> Array:
-        columns = np.full((centers.shape[1], count_leaves(len(centers)) * LEAF), np.inf, centers.dtype)
-        columns[:, : len(centers)] = centers.T
-        panels = np.ascontiguousarray(columns.reshape(len(columns), -1, LEAF).swapaxes(0, 1))
-        labels = np.empty(len(self.X), np.int32)
-        _nearest_centers(self.X, panels, labels)
-        return labels
 
     def sums(self, labels: Array, n_labels: int, *, afresh: bool = False) -> tuple[Array, int]:
         n_rows, n_columns = self.X.shape
@@ -64,7 +60,8 @@ class DensePartition:
             state = self.summed_labels, afresh, self.part_sums[start // size]
             changes.append(_move_rows(self.X, self.origin, self.weights, labels, *state, start, stop))
 
-        self.pool.run(update, n_rows, size)
+        n_values = self.X.size if afresh else n_rows + self.X.size // 8  # few rows move in a round
+        (self.pool if n_values > _VALUES_WORTH_THREADS else Pool(1)).run(update, n_rows, size)
         return self.part_sums.sum(axis=0), sum(changes)
 
     def costs(self, centers: Array, labels: Array) -> Array:
@@ -126,22 +123,6 @@ def _move_rows(
             summed[row] = labels[row]
             n_changed += changed
     return n_changed
-
-
-@kernel
-def _nearest_centers(X: Array, panels: Array, labels: Array) -> None:
-    for row in range(len(X)):
-        best, label = -np.inf, 0
-        for leaf in range(len(panels)):
-            squares = exact_leaf(X, row, panels, leaf)
-            closeness = full_like(squares, 0) - squares
-            closest = highest(closeness)
-            if closest > best:
-                best, label = (
-                    closest,
-                    leaf * LEAF + lowest_bit(bits(closeness == full_like(squares, closest))),
-                )
-        labels[row] = label
 
 
 @kernel
