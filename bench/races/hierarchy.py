@@ -11,8 +11,12 @@ from sklearn.metrics import adjusted_rand_score
 from suite.data import mixture
 
 import peakwise as pw
+from peakwise.hierarchy.spanning import spanning_tree
+from peakwise.neighbors.routes import build_index
+from peakwise.validation import check_points
+from peakwise_kernels import EUCLIDEAN, select_backend
 
-from .timing import compare_memory, extra_memory, race
+from .timing import compare_memory, extra_memory, race, timed
 
 N_CLUSTERS = 30
 
@@ -45,12 +49,16 @@ def ward_growth():
     return ours, "none", None, f"{ours / tenth:.1f} times the time of 100k x 2, {extra_memory(large)}"
 
 
-def spanning_tree():
-    """The peer gives the sorted edges alone; Peakwise goes on to the linkage matrix."""
-    X = mixture(1_000_000, 2)[0]
-    own = partial(linkage, X, "single")
-    ours, theirs, Z, (lengths, _) = race(own, partial(quitefastmst.mst_euclid, X))
-    return ours, "quitefastmst", theirs, f"{compare_heights(Z[:, 2], lengths)}, {extra_memory(own)}"
+def single_tree():
+    """Both sides give the sorted edges."""
+    X, backend = mixture(1_000_000, 2)[0], select_backend("cpu")
+    ours, theirs, tree, (lengths, _) = race(
+        lambda: spanning_tree(backend, build_index(backend, check_points(X), EUCLIDEAN)),
+        partial(quitefastmst.mst_euclid, X),
+    )
+    whole = min(timed(partial(linkage, X, "single"))[0] for _ in range(3))
+    note = f"{compare_heights(tree.heights, lengths)}, {whole:.3g} s as a linkage matrix"
+    return ours, "quitefastmst", theirs, note
 
 
 def single_labels():
@@ -77,7 +85,7 @@ JOBS = {
     "Average linkage, 20k x 16": partial(against_fastcluster, "average", "linkage"),
     "Centroid linkage, 20k x 16": partial(against_fastcluster, "centroid", "linkage_vector"),
     "Ward linkage, 1M x 2": ward_growth,
-    "Single linkage, 1M x 2, the tree": spanning_tree,
+    "Single linkage, 1M x 2, the tree": single_tree,
     "Single linkage, 1M x 2, with labels": single_labels,
     "Bisecting k-means, 200k x 8, k = 64": partial(bisecting, 200_000, 8, 64),
     "Bisecting k-means, 50k x 128, k = 32": partial(bisecting, 50_000, 128, 32),
