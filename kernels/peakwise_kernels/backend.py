@@ -259,6 +259,9 @@ class Backend(Protocol):
     def positions(self, rows: Array, n_rows: int) -> Array:
         """Where each of `n_rows` rows stands in `rows`, which has no repeats. Undefined for the absent."""
 
+    def gather(self, values: Array, positions: Array) -> Array:
+        """`values[positions]`, for many scattered positions that are known to exist."""
+
     def sum_per_label(self, labels: Array, values: Array | None, n_labels: int) -> Array:
         """Float64 sums (counts, without `values`), the same on every run."""
 

@@ -21,8 +21,8 @@ class DistinctRows:
     def __len__(self) -> int:
         return len(self.weights)
 
-    def per_input_row(self, values: Array) -> Array:
-        return values.take(self.position)
+    def per_input_row(self, backend: Backend, values: Array) -> Array:
+        return backend.gather(values, self.position)
 
 
 def fold_duplicates(

@@ -174,7 +174,8 @@ class DensityPeaks(ClusterMixin, BaseEstimator):  # type: ignore[misc]
             else:
                 given = None if centers is None else centering.check_center_rows(centers, len(self.labels_))
                 clusters = self._choose_clusters(backend, n_clusters, self.min_cluster_size, given)
-            return move(self._rows.per_input_row(self._without_halo(backend, clusters)), gpu_of(self.labels_))
+            labels = self._rows.per_input_row(backend, self._without_halo(backend, clusters))
+            return move(labels, gpu_of(self.labels_))
 
     def predict(self, X: ArrayLike) -> Array:
         """Give each new row the label of the nearest fitted row, or -1 if that is far away.
@@ -320,18 +321,18 @@ class DensityPeaks(ClusterMixin, BaseEstimator):  # type: ignore[misc]
         xp, rows, decision = backend.xp, self._rows, self._decision
         self._labels = self._without_halo(backend, clusters)
         parent = xp.where(decision.parent == NO_PARENT, NO_PARENT, rows.source.take(decision.parent))
-        parent, delta = rows.per_input_row(parent), rows.per_input_row(decision.delta)
+        parent, delta = rows.per_input_row(backend, parent), rows.per_input_row(backend, decision.delta)
         if len(rows) < len(parent):
             # A copy hangs on the first of its kind.
-            first = rows.per_input_row(rows.source)
+            first = rows.per_input_row(backend, rows.source)
             is_first = first == xp.arange(len(first), dtype=xp.int32)
             parent = xp.where(is_first, parent, first)
             delta = xp.where(is_first, delta, 0 if rows.offset is None else rows.offset)
         self.parent_, self.delta_ = move(parent, home), move(delta, home)
-        self.density_ = move(rows.per_input_row(decision.density), home)
+        self.density_ = move(rows.per_input_row(backend, decision.density), home)
         self.center_indices_ = move(rows.source[clusters.centers], home)
         self.n_clusters_ = len(clusters.centers)
-        labels = rows.per_input_row(self._labels)
+        labels = rows.per_input_row(backend, self._labels)
         self.labels_: Any = move(labels, home)
         self.halo_ = move(labels == NOISE, home) if self.halo else None
 

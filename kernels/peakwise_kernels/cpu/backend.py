@@ -90,6 +90,15 @@ class CpuBackend(RadiusSearches):
     def positions(self, rows: Array, n_rows: int) -> Array:
         return ranking.invert(rows, self.pool, n_rows)
 
+    def gather(self, values: Array, positions: Array) -> Array:
+        values, gathered = np.ascontiguousarray(values), np.empty(len(positions), values.dtype)
+
+        def take(start: int, stop: int) -> None:
+            values.take(positions[start:stop], out=gathered[start:stop], mode="clip")
+
+        self.pool.run(take, len(positions))
+        return gathered
+
     def sum_per_label(self, labels: Array, values: Array | None, n_labels: int) -> Array:
         return np.bincount(labels, values, n_labels).astype(np.float64, copy=False)
 

@@ -50,6 +50,9 @@ class Searches:
         places[rows] = self._count_to(len(rows))
         return places
 
+    def gather(self, values: Array, positions: Array) -> Array:
+        return values.take(positions)
+
     def build_index(self, X: Array, route: Route, metric: Metric = EUCLIDEAN) -> CudaIndex:
         self.report("index", 0, len(X))
         order, points = self._arrange(X, route)

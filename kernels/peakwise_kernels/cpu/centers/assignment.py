@@ -30,6 +30,7 @@ from ..vectors import (
     minimum,
     peek,
     poke,
+    prefetch,
     sqrt,
     store,
     to_float32,
@@ -160,6 +161,12 @@ def _measure_group(
     start, width = group * size, min(size, len(bounds.tags) - group * size)
     for spare in range(count, count + QUAD):
         poke(rows, spare, peek(rows, 0))
+    # Few open rows lie too far apart for the processor to see them coming.
+    n_words = rounded.words.shape[1]
+    for at in range(count if 2 * count < BLOCK and len(bounds.group_travel) == 1 else 0):
+        prefetch(rounded.norms, first + peek(rows, at))
+        for word in range(0, min(n_words, 64) + 15, 16):
+            prefetch(rounded.words, (first + peek(rows, at)) * n_words + min(word, n_words - 1))
     for at in range(0, count, QUAD):
         four = (
             first + peek(rows, at),

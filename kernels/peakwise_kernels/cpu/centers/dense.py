@@ -11,10 +11,12 @@ from ..panels import read_only
 from ..pool import Pool
 from ..quantized import Grid, Quantized
 from ..searches import Searches
-from ..vectors import full_like, load, peek, poke, store, widen
+from ..vectors import bits, count_bits, full_like, load, lowest_bit, peek, poke, store, widen
 from .assignment import Assigner
 from .blocks import squared_distance
 from .seeding import DenseSeeding
+
+_STRIDE, _ALL = 48, (1 << LANES) - 1  # rows whose labels are compared together; a bit for each lane
 
 
 class DensePartition:
@@ -43,6 +45,7 @@ class DensePartition:
             n_parts = 1 << min(n_rows // (16 * n_labels + 8192), 63).bit_length()
             self.part_sums = np.zeros((n_parts, n_labels, n_columns + 2))
             self.summed_labels = np.full(n_rows, -1, np.int32)
+        labels = np.ascontiguousarray(labels, np.int32)
         size, changes = -(-n_rows // len(self.part_sums)), []
         if afresh:
             self.part_sums[:] = 0
@@ -103,15 +106,22 @@ def _move_rows(
     stop: int,
 ) -> int:
     n_changed = 0
-    for row in range(start, stop):
-        changed = peek(labels, row) != peek(summed, row)
-        if changed or afresh:
+    for first in range(start, stop, _STRIDE):
+        size, changed = min(_STRIDE, stop - first), 0
+        for offset in range(0, size - size % LANES, LANES):
+            changed |= (bits(load(labels, first + offset) == load(summed, first + offset)) ^ _ALL) << offset
+        for offset in range(size - size % LANES, size):
+            changed |= int(peek(labels, first + offset) != peek(summed, first + offset)) << offset
+        n_changed += count_bits(changed)
+        moving = (1 << size) - 1 if afresh else changed
+        while moving:
+            row = first + lowest_bit(moving)
+            moving &= moving - 1
             weight = weights[row] if len(weights) else 1.0
             if summed[row] >= 0 and not afresh:
                 _add_row(X, origin, row, -weight, sums, summed[row])
             _add_row(X, origin, row, weight, sums, labels[row])
             summed[row] = labels[row]
-            n_changed += changed
     return n_changed
 
 
