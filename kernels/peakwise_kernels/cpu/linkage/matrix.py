@@ -4,7 +4,7 @@ Half of a cluster's distances lie down a column, each in another cache line. So 
 through the rows together.
 """
 
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -22,6 +22,19 @@ from .rules import combine
 _BAND, _BLOCK_COLUMNS = 2 * LEAF, 1024
 _ASKED_TOGETHER, _UPDATED_TOGETHER = 512, 256
 LOOK_AHEAD = 24  # rows, when walking down a column
+
+
+class _Round(NamedTuple):
+    rule: int
+    values: Array
+    n_slots: int
+    kept: Array  # per pair: both slots, both sizes and the distance
+    gone: Array
+    kept_sizes: Array
+    gone_sizes: Array
+    between: Array
+    alone: Array  # per cluster that does not merge: its slot and size
+    alone_sizes: Array
 
 
 def measure_pairs(X: Array, measure: Any, pool: Pool) -> Array:
@@ -56,11 +69,11 @@ def merge(matrix: Condensed, mates: Array, rule: Rule, pool: Pool) -> None:
     slots, sizes, gone = matrix.slots, matrix.sizes, mates[kept]
     between = matrix.values[row_start(matrix.n_slots, slots[kept].astype(np.int64)) + slots[gone]]
     pairs = slots[kept], slots[gone], sizes[kept], sizes[gone], between.astype(np.float64)
-    shared = int(rule), matrix.values, matrix.n_slots, *pairs, slots[alone], sizes[alone]
-    pool.run(lambda *block: _update_alone(*shared, *block), len(alone), _UPDATED_TOGETHER)
+    merges = _Round(int(rule), matrix.values, matrix.n_slots, *pairs, slots[alone], sizes[alone])
+    pool.run(lambda *block: _update_alone(merges, *block), len(alone), _UPDATED_TOGETHER)
     # Pairs whose second parts are neighbours read the same cache lines.
     turns = np.argsort(gone)
-    pool.run(lambda *block: _update_pairs(*shared, turns, *block), len(kept), _UPDATED_TOGETHER // 4)
+    pool.run(lambda *block: _update_pairs(merges, turns, *block), len(kept), _UPDATED_TOGETHER // 4)
 
 
 inlined(row_start)
@@ -120,21 +133,9 @@ def _nearest(
 
 
 @kernel
-def _update_alone(
-    rule: int,
-    values: Array,
-    n_slots: int,
-    kept: Array,
-    gone: Array,
-    kept_sizes: Array,
-    gone_sizes: Array,
-    between: Array,
-    alone: Array,
-    alone_sizes: Array,
-    start: int,
-    stop: int,
-) -> None:
+def _update_alone(merges: _Round, start: int, stop: int) -> None:
     """The rows of clusters that do not merge."""
+    rule, values, n_slots, kept, gone, kept_sizes, gone_sizes, between, alone, alone_sizes = merges
     for place in range(start, stop):
         slot, size = alone[place], alone_sizes[place]
         row, pair = row_start(n_slots, slot), len(kept) - 1
@@ -150,22 +151,9 @@ def _update_alone(
 
 
 @kernel
-def _update_pairs(
-    rule: int,
-    values: Array,
-    n_slots: int,
-    kept: Array,
-    gone: Array,
-    kept_sizes: Array,
-    gone_sizes: Array,
-    between: Array,
-    alone: Array,
-    alone_sizes: Array,
-    turns: Array,
-    start: int,
-    stop: int,
-) -> None:
+def _update_pairs(merges: _Round, turns: Array, start: int, stop: int) -> None:
     """The rows of merged clusters. Of four values between two pairs, their one reader writes one."""
+    rule, values, n_slots, kept, gone, kept_sizes, gone_sizes, between, alone, alone_sizes = merges
     for turn in range(start, stop):
         pair = turns[turn]
         slot, mate, size, mate_size = kept[pair], gone[pair], kept_sizes[pair], gone_sizes[pair]
