@@ -114,6 +114,13 @@ def test_a_function_is_called_as_scikit_learn_calls_it():
     assert_like_scikit_learn(rows, linkage="average", metric="canberra")
 
 
+def test_a_stored_zero_is_no_edge():
+    graph = sparse.csr_array(([1.0, 0.0], [1, 2], [0, 1, 2, 2]), (3, 3))
+
+    with pytest.warns(UserWarning, match="connected components"):
+        assert AgglomerativeClustering(connectivity=graph).fit(X[:3]).n_connected_components_ == 2
+
+
 def test_the_connectivity_is_left_as_it_was():
     graph = sparse.csr_array((np.ones(4), [2, 1, 1, 2], [0, 3, 4, 4]), (3, 3))
 

@@ -29,8 +29,8 @@ class Connectivity:
         matrix = check_array(on_host(matrix), accept_sparse="csr", input_name="connectivity")
         if matrix.shape != (n_rows, n_rows):
             raise ValueError(f"connectivity has shape {matrix.shape}, but X has {n_rows} rows.")
-        linked = sparse.csr_array(matrix, copy=True) != 0
-        upper = sparse.triu(linked + linked.T, 1, "coo")
+        linked = sparse.csr_array(matrix, copy=True).astype(bool)
+        upper = sparse.triu(linked + linked.T, 1).tocoo()
         self.edges = np.column_stack([upper.row, upper.col]).astype(np.int32)
         self.n_parts, self.parts = connected_components(upper, directed=False)
         if self.n_parts > 1:
