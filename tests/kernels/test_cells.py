@@ -76,6 +76,20 @@ def test_no_row_in_the_cone_is_missed(device, cosine, dtype):
     assert (np.diff(np.sort(found)) > 0).all()
 
 
+@pytest.mark.parametrize(("cosine", "expected"), [(0.5, 0), (0.95, 2), (1.1, 2)])
+def test_a_far_query_passes_over_cells_that_end_before_its_cone(device, cosine, expected):
+    """Otherwise it would search every row. The last one points straight at it, so a wide cone finds that."""
+    backend, keys = OnHost(device), np.arange(3, dtype=np.int32)
+    X, centers = np.float32([[100, 0], [108, 0], [98, 0]]), np.float32([[100, 0], [108, 0]])
+    index = backend.index_cells(X, Cells(keys, np.int32([0, 1, 3]), centers), EUCLIDEAN)
+    hub = backend.index_cells(centers, Cells(keys[:2], keys[::2], centers[:1]), EUCLIDEAN)
+    cone, nothing = Cone(cosine, hub, np.float32([0, 0, 10]), keys[:2], keys[::2]), np.int32([-1])
+
+    found = backend.nearest_in_cells(index, X[:1] * 0, keys[None, :1], keys, nothing, nothing, 1, cone)
+
+    assert found[1].item() == expected
+
+
 @pytest.mark.parametrize(("scale", "query_scale"), [(1e-8, 1e-8), (1e14, 1e14), (1, 1e12), (1e12, 1e-20)])
 def test_the_filter_holds_at_any_magnitude(scale, query_scale):
     X = oracles.make_points("random", 300, 20, np.float32)

@@ -147,6 +147,16 @@ def test_radii_and_weights_work_as_on_the_exact_route(options):
     assert_array_equal(pickle.loads(pickle.dumps(probed)).cut(3), exact.cut(3))
 
 
+def test_a_pickle_holds_nothing_that_suits_only_one_cpu():
+    X = blobs(700, 17)[0]
+    model = DensityPeaks(neighbors="approximate", device="cpu").fit(X)
+    model._rows.index.rows.stored.floors[:] = np.nan  # as useless as panels of another width
+
+    loaded = pickle.loads(pickle.dumps(model))
+
+    assert_array_equal(loaded.predict(X), model.labels_)
+
+
 @pytest.mark.parametrize(
     ("spread", "options", "route"),
     [

@@ -1,7 +1,8 @@
 """Finds the queries whose cone takes in rows of a cell, and how far out from its centre.
 
 A row at distance r from a centre that is a from the query would be a² + r² - 2 a r cosine away, squared.
-That is within the last distance t for r up to a cosine + √(t² - a² (1 - cosine²)).
+That is within the last distance t for r within √(t² - a² (1 - cosine²)) of a cosine.
+A cell is searched from its centre out to the far end of that range, unless it ends before the range begins.
 """
 
 import math
@@ -114,13 +115,16 @@ def list_cone_visitors(outreach: Outreach, stored: Stored, block: Block, cell: i
         _list_marked(outreach, len(block.queries), cell),
         0,
     )
+    # A cone that must miss no row leaves nothing to the rounding of that range's beginning.
+    outermost = peek(outreach.radii, start + size - 1) if cosine < 1 else np.inf
     for at in range(n_marked):
         poke(limits, at, exact_square(block.queries, peek(marked, at), stored.centers, cell))
     for at in range(n_marked):
         query, squared = peek(marked, at), peek(limits, at)
         room = last_square(block, query) - squared * (1 - cosine * cosine)
         is_open = (lowest < peek(block.skip_from, query)) | (highest > peek(block.skip_to, query))
-        poke(limits, at, cosine * math.sqrt(squared) + math.sqrt(room) if is_open & (room >= 0) else -1.0)
+        middle, half = cosine * math.sqrt(squared), math.sqrt(max(room, 0.0))
+        poke(limits, at, middle + half if is_open & (room >= 0) & (middle - half <= outermost) else -1.0)
     for at in range(n_marked):
         query, limit = peek(marked, at), peek(limits, at)
         poke(marked, count, query)

@@ -1,7 +1,7 @@
 """Stores each cell's rows twice: as they are, and as panels of bytes for the filter."""
 
-from dataclasses import dataclass
-from typing import NamedTuple
+from dataclasses import dataclass, replace
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -38,6 +38,16 @@ class CellIndex:
     order: Array
     n_columns: int
     stored: Stored
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """Padding and panels suit one kind of CPU, so the one that loads a pickle makes its own."""
+        rows, centers = (values[:, : self.n_columns] for values in self.stored[:2])
+        return _restore, (rows, Cells(self.order, self.stored.starts, centers), self.metric)
+
+
+def _restore(rows: Array, cells: Cells, metric: Metric) -> CellIndex:
+    in_place = cells._replace(order=np.arange(len(rows), dtype=np.int32))
+    return replace(index_cells(np.ascontiguousarray(rows), in_place, metric, Pool(1)), order=cells.order)
 
 
 def pad_columns(X: Array) -> Array:

@@ -21,7 +21,7 @@ struct Cone {
 
   // How far from this cell's centre a row may lie; negative if none will do.
   template <class R>
-  INLINE T radius(const Search<R>& search, int cell) const {
+  INLINE T radius(const Search<R>& search, int cell, int last_row) const {
     if (lowest_keys[cell] >= search.state.skip_from && highest_keys[cell] <= search.state.skip_to) return -1;
     const Point<T> center = centers[cell];
     T squared = 0;
@@ -30,7 +30,10 @@ struct Cone {
       squared += difference * difference;
     }
     const T room = search.reach().value - squared * T(1 - cosine * cosine);
-    return room < 0 ? T(-1) : T(cosine) * root_rounded(squared) + root_rounded(room);
+    if (room < 0) return -1;
+    const T middle = T(cosine) * root_rounded(squared), spread = root_rounded(room);
+    // Seen from far away, the cone begins only beyond the cell's last row.
+    return cosine < 1 && middle - spread > radii[last_row] ? T(-1) : middle + spread;
   }
 };
 
@@ -50,8 +53,9 @@ __global__ void __launch_bounds__(THREADS, 1)
       for (int step = 1; step < WARP && !in_cone; step *= 2) cell = lesser(cell, from_partner(cell, step));
       if (cell == NO_CELL) break;
       slot += own == cell;
-      const T radius = in_cone && search.is_active && own != cell ? cone.radius(search, cell) : T(-1);
       const int start = probes.starts[cell], stop = probes.starts[cell + 1];
+      const bool is_unnamed = in_cone && search.is_active && own != cell;
+      const T radius = is_unnamed ? cone.radius(search, cell, stop - 1) : T(-1);
       for (int first = start - start % LEAF; first < stop; first += LEAF) {
         const bool wants = in_cone ? cone.radii[greater(first, start)] <= radius : own == cell;
         if (!any_lane(wants)) break;
