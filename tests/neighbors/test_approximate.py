@@ -7,7 +7,7 @@ from scipy.spatial.distance import cdist
 from sklearn.metrics import adjusted_rand_score
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
-from peakwise import DensityPeaks, knn_graph
+from peakwise import DensityPeaks, KNeighborsTransformer, knn_graph
 from peakwise.neighbors import approximate, routes
 from peakwise.neighbors.cells import divide_rows
 from peakwise_kernels import select_backend
@@ -104,6 +104,27 @@ def test_copies_list_the_earliest():
     assert_array_equal(indices[:4], [[1, 2, 3], [0, 2, 3], [0, 1, 3], [0, 1, 2]])
     assert (indices[4:] == [0, 1, 2]).all()
     assert not distances.any()
+
+
+def test_lists_longer_than_those_fitted_hold_enough_copies(device):
+    X = blobs(700, 6)[0]
+    X[50:] = X[0]
+    fitted = KNeighborsTransformer(n_neighbors=2, neighbors="approximate", device=device).fit(X)
+
+    (own, indices), (new, _) = fitted.kneighbors(n_neighbors=9), fitted.kneighbors(X[:60], 9)
+
+    true = np.sort(cdist(X, X))
+    assert_is_a_graph((own, indices), X)
+    assert_allclose(own, true[:, 1:10], rtol=1e-5)
+    assert_allclose(new, true[:60, :9], rtol=1e-5)
+
+
+def test_recall_holds_for_lists_shorter_than_those_fitted():
+    X, new = np.split(oracles.make_points("random", 4300, 48, np.float32), [4000])
+    fitted = KNeighborsTransformer(n_neighbors=24, neighbors="approximate").fit(X)
+
+    assert (fitted.kneighbors(new, 1)[1][:, 0] == cdist(new, X).argmin(axis=1)).mean() >= 0.95
+    assert DensityPeaks(neighbors="approximate").fit(X[:260]).recall_ >= 0.95
 
 
 @pytest.mark.parametrize("n_neighbors", [2, 12])

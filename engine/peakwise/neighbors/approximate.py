@@ -29,6 +29,7 @@ class ProbedIndex:
     cells: Cells
     centers: Index
     radii: Array
+    k: int  # the length of the lists that the cone was fitted to
     cosine: float
     share: float  # of all rows, that one row searches on average
     sample: Array  # positions, and on the host
@@ -55,6 +56,10 @@ class ProbedIndex:
         """They grow with the cone: in few dimensions, where angles vary widely, they find more."""
         return 1 + int(_MORE_PROBES * self.cosine**2)
 
+    def lacks_copies(self, n_needed: int) -> bool:
+        """Of equal rows, the cells may hold only k + 1."""
+        return n_needed > self.k + 1 and int(self.cells.starts[-1]) < len(self.order)
+
 
 class _Queries(NamedTuple):
     points: Array
@@ -72,7 +77,7 @@ def probe_cells(
     (cells, radii), searches = divide_rows(backend, X, k, random), Probing(backend)
     rows, centers = backend.index_cells(X, cells, metric), index_centers(backend, cells.centers)
     sample = backend.asarray(draw_sample(len(X), random))
-    index = ProbedIndex(rows, cells, centers, radii, _WHOLE, 1.0, sample, None)
+    index = ProbedIndex(rows, cells, centers, radii, k, _WHOLE, 1.0, sample, None)
     queries = searches.own_rows(index, sample)
 
     def search(cosine: float) -> Graph:
@@ -117,7 +122,13 @@ class Probing:
 
     def neighbors(self, index: ProbedIndex, k: int, *, input_order: bool = False) -> Graph:
         n_rows = len(index.order)
-        graph, position = self._empty_graph(index, n_rows, k), self._backend.positions(index.order, n_rows)
+        position = self._backend.positions(index.order, n_rows)
+        if index.lacks_copies(k + 1):
+            exact = self._backend.neighbors(self._all_tiles(index), k)
+            if not input_order:
+                return exact
+            return Graph(exact.distances[position], index.order.take(exact.indices[position]))
+        graph = self._empty_graph(index, n_rows, k)
         for block in self._blocks(n_rows, "neighbours"):
             distances, rows = self.nearest(index, self.own_rows(index, block), k)
             targets = index.order[block] if input_order else block
@@ -128,10 +139,12 @@ class Probing:
     def recall(self, index: ProbedIndex, graph: Graph, *, input_order: bool = False) -> Recall:
         """Of a graph from `neighbors`."""
         rows = index.order.take(index.sample) if input_order else index.sample
-        k = min(graph.indices.shape[1], index.true_distances.shape[1])
+        k = min(graph.indices.shape[1], index.k)
         return measure_recall(self._backend.to_host(graph.distances[rows, :k]), index.true_distances[:, :k])
 
     def query(self, index: ProbedIndex, points: Array, k: int) -> Graph:
+        if index.lacks_copies(k):
+            return self._backend.query(self._all_tiles(index), points, k)
         graph, nothing = self._empty_graph(index, len(points), k), self.xp.full(len(points), -1, np.int32)
         position = self._backend.positions(index.order, len(index.order))
         # Points of one cell share most of their probes.
@@ -191,9 +204,11 @@ class Probing:
         all_keys = (self.xp.full(index.n_cells, key, np.int32) for key in (0, len(index.order)))
         cone = Cone(index.cosine, index.centers, index.radii, *all_keys)
         probes = self.nearest_cells(index, queries.points, index.n_probes)
-        return self._backend.nearest_in_cells(
-            index.rows, queries.points, probes, index.order, *queries[1:], k, cone
+        # A shorter list would end nearer, and so its cone take in too few rows.
+        found = self._backend.nearest_in_cells(
+            index.rows, queries.points, probes, index.order, *queries[1:], max(k, index.k), cone
         )
+        return Graph(found.distances[:, :k], found.indices[:, :k])
 
     def _key_ranges(self, index: ProbedIndex, keys: Array) -> tuple[Array, Array]:
         xp, keys = self.xp, keys.astype(np.float64)
@@ -236,6 +251,6 @@ class Probing:
         )
 
     def _all_tiles(self, index: ProbedIndex) -> Index:
-        """Whatever goes by a radius is exact. This route keeps the rows' order, so positions agree."""
+        """For what must be exact. This route keeps the rows' order, so positions agree."""
         points = self.xp.ascontiguousarray(self._backend.points_at(index.rows, slice(None)))
         return self._backend.build_index(points, "tiles", index.metric)
