@@ -144,6 +144,15 @@ def test_parents_are_denser_and_nearly_all_the_nearest(device, monkeypatch, n_ne
     assert_allclose(np.sort(model.delta_)[-8:], np.sort(delta)[-8:], rtol=1e-5)
 
 
+def test_without_lists_parents_are_exact_as_the_recall_says():
+    X = oracles.make_points("random", 2000, 48, np.float64)
+
+    model = DensityPeaks(3, density="gaussian", centers="gamma", neighbors="approximate").fit(X)
+
+    assert model.recall_ == 1
+    assert_allclose(model.delta_, oracles.parents(X, model.density_)[0])
+
+
 def test_a_disconnected_graph_is_joined(monkeypatch):
     monkeypatch.setattr(approximate, "SAMPLE_ROWS", 16)
     X, truth = blobs(9000, n_blobs=60, spread=10)

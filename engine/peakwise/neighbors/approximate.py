@@ -173,10 +173,12 @@ class Probing:
                 index.rows, points, probes, keys, *queries[1:], 1, cone
             )
 
+        # All rows ask only where they are few, or after sums that went through all pairs anyway.
+        cosine = _WHOLE if len(positions) == len(keys) else index.cosine
         longest = xp.arange(len(positions))
         if len(positions) > SAMPLE_ROWS:
             for block in self._blocks(len(positions), "parents"):
-                link(block, index.cosine)
+                link(block, cosine)
             longest = xp.sort(xp.argsort(-found.distances[:, 0], kind="stable")[:SAMPLE_ROWS])
         if len(longest):
             link(longest, _WHOLE)
