@@ -207,6 +207,15 @@ class Backend(Protocol):
         A total may stop anywhere once it has reached `enough`.
         """
 
+    def survey_within(
+        self, index: Index, weights: Array | None, radius: float, enough: float
+    ) -> tuple[Array, Array]:
+        """Through all tiles only: `weight_within`, but of the rows at most `radius` away, and a hint.
+
+        A row with less than `enough` has as its hint the nearest other of those rows, ties to the first, or
+        -1 if there is none or the device did not look.
+        """
+
     def link_within(self, index: Index, is_member: Array, radius: float) -> Array:
         """Members at most `radius` apart share a set. Gives the position of each set's first input row.
 

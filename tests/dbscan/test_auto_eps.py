@@ -81,5 +81,7 @@ def test_supplied_distances_give_the_same_eps(device, X):
 
     assert model.fit(cdist(X, X)).eps_ == pytest.approx(expected)
     assert model.fit(knn_graph(X, 4)).eps_ == expected
+    weights = np.arange(len(X)) % 3 + 1
+    assert model.fit(knn_graph(X, 4), None, weights).eps_ == DBSCAN("auto").fit(X, None, weights).eps_
     with pytest.raises(ValueError, match=r"4 neighbours.*only 0"):
         model.fit(radius_neighbors_graph(X, 1, mode="distance"))

@@ -169,16 +169,34 @@ def test_counts_are_exact_when_pairs_pass_two_to_the_31(n_rows):
     assert [DBSCAN(2, min_samples=n_rows + more).fit(X).n_clusters_ for more in (0, 1)] == [1, 0]
 
 
-def test_sparse_rows_are_clustered_as_dense_ones():
+@pytest.mark.parametrize(("n_columns", "route"), [(6, "kdtree"), (3000, "pairs")])
+def test_sparse_rows_are_clustered_as_dense_ones(n_columns, route):
     X = sparse.random_array((300, 6), density=0.4, random_state=0, format="coo")
+    matrix = distances(X.toarray())
+    X.resize(300, n_columns)
 
     model = DBSCAN(0.3).fit(X)
 
-    assert_is_dbscan(model, distances(X.toarray()))
+    assert model.neighbors_ == route
+    assert_is_dbscan(model, matrix)
     assert_array_equal(model.components_.toarray(), X.toarray()[model.core_sample_indices_])
-    assert_array_equal(model.predict(X), model.labels_)
+    for rows in (X, X.toarray()):
+        assert_array_equal(model.predict(rows), model.labels_)
+
+
+def test_sparse_rows_that_cannot_be_made_dense_are_refused():
     with pytest.raises(MemoryError, match=r"GB.*precomputed"):
-        model.fit(sparse.csr_array((10**6, 10**7)))
+        DBSCAN(metric="mahalanobis").fit(sparse.csr_array((10**6, 10**7)))
+
+
+@pytest.mark.parametrize(
+    ("n_columns", "rank", "route"), [(10, 10, "kdtree"), (40, 2, "kdtree"), (40, 40, "tiles")]
+)
+def test_the_tree_is_taken_where_it_prunes(n_columns, rank, route):
+    random = np.random.default_rng(0)
+    X = random.normal(size=(3000, rank)) @ random.normal(size=(rank, n_columns))
+
+    assert DBSCAN().fit(X).neighbors_ == route
 
 
 @pytest.mark.parametrize(
@@ -189,10 +207,8 @@ def test_sparse_rows_are_clustered_as_dense_ones():
         ({"algorithm": "grid"}, "algorithm"),
         ({"leaf_size": 0}, "leaf_size"),
         ({"p": -1}, "p must be"),
-        ({"metric": "minkowski", "p": 3}, "1, 2 or infinity.*precomputed"),
         ({"metric": "minkowski", "metric_params": {"w": [1, 2]}}, "metric_params"),
-        ({"metric": min}, "precomputed"),
-        ({"metric": "jaccard"}, "metric must be one of"),
+        ({"metric": "taxi"}, "must be one of"),
     ],
     ids=str,
 )
@@ -239,4 +255,4 @@ def test_kernels_launch_and_rows_stay_on_the_device(monkeypatch, n_columns, eps,
 
     launched = {name.partition("<float")[0] for name in machine.launches}
     assert {"find_roots", *(f"{loop}<{name}" for name in ("WeightWithin", "Links", "Nearest"))} <= launched
-    assert max(machine.downloads) <= 8
+    assert max(machine.downloads) < X.nbytes / 10  # the route is chosen from a few distances

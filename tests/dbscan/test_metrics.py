@@ -47,6 +47,31 @@ def test_scikit_learns_names_for_metrics(options, metric):
     assert_is_dbscan(DBSCAN(2.3, min_samples=9, **options).fit(X), cdist(X, X, metric))
 
 
+@pytest.mark.parametrize(
+    "options",
+    [
+        {"eps": 0.3, "metric": "jaccard"},
+        {"eps": 0.13, "metric": "hamming"},
+        {"eps": 1.1, "metric": "minkowski", "p": 3},
+        {"eps": 2, "metric": lambda x, y, by: by * np.abs(x - y).sum(), "metric_params": {"by": 2}},
+    ],
+    ids=["jaccard", "hamming", "minkowski", "function"],
+)
+@pytest.mark.filterwarnings("ignore::sklearn.exceptions.DataConversionWarning")
+def test_metrics_beyond_the_tiles(options):
+    X = np.random.default_rng(0).integers(2, size=(120, 8)).astype(float)
+    peer = sklearn.cluster.DBSCAN(**options).fit(X)
+
+    model = DBSCAN(**options).fit(X)
+
+    core = peer.core_sample_indices_
+    assert 0 < len(core) < (peer.labels_ >= 0).sum() < len(X)
+    assert_array_equal(model.core_sample_indices_, core)
+    assert_array_equal(model.labels_[core], peer.labels_[core])
+    assert_array_equal(model.labels_ < 0, peer.labels_ < 0)
+    assert_array_equal(model.predict(sparse.csr_array(X)), model.labels_)
+
+
 @pytest.mark.parametrize("weighted", [False, True])
 @pytest.mark.parametrize("form", ["dense", "radius graph", "upper triangle", "neighbour lists"])
 def test_supplied_distances(device, form, weighted):

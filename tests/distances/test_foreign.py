@@ -85,6 +85,16 @@ def test_the_radius_from_a_share_of_all_pairs(n_rows, monkeypatch):
     assert model.fit(sparse.csr_array(X)).radius_ == pytest.approx(model.fit(X).radius_)
 
 
+def test_an_exact_search_measures_all_pairs_however_many(monkeypatch):
+    monkeypatch.setattr("peakwise.distances.gauges.ScipyGauge.exact_rows", 10)
+    X = thin_rows(300)
+
+    found = knn_graph(X, 3, metric="canberra", neighbors="exact")
+
+    assert_allclose(found.distances, np.sort(cdist(X, X, "canberra"))[:, 1:4])
+    assert (found.neighbors_, found.recall_) == ("pairs", 1)
+
+
 def test_topics_in_text():
     random, topics = np.random.default_rng(0), np.arange(450) % 3
     words = [
@@ -130,14 +140,17 @@ def test_functions_of_dense_and_of_sparse_rows():
 @pytest.mark.parametrize(
     ("form", "options", "message"),
     [
-        (sparse.csr_array, {"neighbors": "exact"}, "'exact' does not take sparse rows"),
+        (sparse.csr_array, {"neighbors": "approximate"}, "does not take sparse rows"),
         (np.asarray, {"neighbors": "approximate", "metric": "jaccard"}, "not take metric='jaccard'"),
-        (np.asarray, {"neighbors": "exact", "metric": min}, "does not take a function"),
+        (np.asarray, {"neighbors": "approximate", "metric": min}, "does not take a function"),
         (np.asarray, {"neighbors": "nndescent", "metric": "precomputed"}, "no precomputed"),
         (sparse.csr_array, {"metric": "haversine"}, "does not take sparse rows"),
         (sparse.csr_array, {"metric": "cosine"}, "index 0 is all zeros"),
         (lambda X: sparse.csr_array(X * np.nan), {}, "NaN"),
         (np.asarray, {"metric": "correlation"}, "index 0 is constant"),
+        (sparse.csr_array, {"metric": "correlation"}, "index 0 is constant"),
+        (np.asarray, {"metric": "tsss"}, "index 0 is all zeros"),
+        (sparse.csr_array, {"metric": "wasserstein_1d"}, "index 0 is all zeros"),
         (np.negative, {"metric": "hellinger"}, "Negative values"),
         (np.asarray, {"metric": "taxi"}, "must be one of .*'jaccard'"),
         (np.asarray, {"metric": "seuclidean"}, "a dict with 'sigma'"),

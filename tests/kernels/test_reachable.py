@@ -34,6 +34,20 @@ def test_a_count_is_exact_until_it_has_enough(backend, indexed):
     assert (counts <= expected).all()
 
 
+@pytest.mark.parametrize("shape", [(200, 2), (600, 20)], ids=str)
+def test_a_survey_counts_rows_on_the_radius_and_hints_at_the_nearest(backend, device, shape):
+    X = oracles.make_points("tied", *shape, np.float32)
+    distances = oracles.distances_to_others(X)
+    radius = float(np.quantile(np.sort(distances)[:, 2], 0.3, method="lower"))
+
+    counts, hints = backend.survey_within(backend.build_index(X, "tiles"), None, radius, 6)
+
+    expected = (distances <= radius).sum(axis=1) + 1
+    assert_array_equal(np.minimum(counts, 6), np.minimum(expected, 6))
+    nearest = np.where((expected > 1) & (device == "cpu"), distances.argmin(axis=1), -1)
+    assert_array_equal(hints[expected < 6], nearest[expected < 6])
+
+
 @pytest.mark.parametrize("share", [0, 0.05, 0.7, 1])
 @pytest.mark.parametrize("stretch", [1, 4])
 def test_sets_are_named_by_their_first_input_row(backend, indexed, share, stretch):

@@ -32,6 +32,23 @@ def test_exp_is_accurate_until_it_underflows(dtype):
     assert_array_equal(exp_negative(np.resize(np.array([800, limits.max, np.inf], dtype), LANES)), 0)
 
 
+@numba.njit
+def keep_positive(values):
+    kept, size = np.empty_like(values), 0
+    for offset in range(0, len(values), LANES):
+        lanes = load(values, offset)
+        size = vectors.store_chosen(kept, size, lanes > vectors.full_like(lanes, 0), lanes)
+    return kept[:size]
+
+
+@pytest.mark.parametrize("dtype", [np.int32, np.float64])
+def test_chosen_lanes_close_up_under_every_mask(dtype):
+    signs = (np.arange(256)[:, None] >> np.arange(8) & 1).ravel() * 2 - 1
+    values = (signs * np.arange(1, 2049)).astype(dtype)
+
+    assert_array_equal(keep_positive(values), values[values > 0])
+
+
 @pytest.mark.parametrize("width", [4, 8])
 def test_precedes_orders_pairs_like_tuples(width):
     random = np.random.default_rng(0)

@@ -11,7 +11,8 @@ from sklearn.metrics import adjusted_rand_score
 
 from peakwise import DensityPeaks, KNeighborsTransformer, knn_graph
 from peakwise.distances import gauges
-from peakwise.neighbors import layers, proposals, routes
+from peakwise.neighbors import layers, proposals
+from peakwise.neighbors.costs import Costs
 from peakwise_kernels.descent import helper
 from tests import oracles
 from tests.metric_cases import CASES
@@ -42,7 +43,7 @@ def stand_in(monkeypatch):
 
 @pytest.fixture
 def without_tree(monkeypatch):
-    monkeypatch.setattr(routes, "_suits_a_tree", lambda *_: False)
+    monkeypatch.setattr(Costs, "exact_route", "tiles")
 
 
 def blobs(n_rows, n_blobs, seed=0):

@@ -157,8 +157,8 @@ def cluster(
             raise UsageError("--centers gamma needs -k, and does not take --min-cluster-size")
         if is_kmeans and metric not in (Metric.euclidean, Metric.cosine):
             raise UsageError("--method kmeans takes --metric euclidean or cosine")
-        if metric in SEARCH_ONLY and neighbors in (Neighbors.exact, Neighbors.approximate):
-            raise UsageError(f"--metric {metric} takes --neighbors auto or nndescent")
+        if metric in SEARCH_ONLY and neighbors is Neighbors.approximate:
+            raise UsageError(f"--metric {metric} takes --neighbors auto, exact or nndescent")
         check_hierarchy(method.value, n_clusters, linkage, distance_threshold, metric)
         measuring = metric_options(metric, periods)
         check_source(source)

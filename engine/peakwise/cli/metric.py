@@ -33,33 +33,12 @@ class Metric(StrEnum):
 _HELP = f"{', '.join(Metric)}. Haversine takes latitude and longitude in degrees, and gives kilometres."
 MetricOption = Annotated[Metric, Option(metavar="NAME", help=_HELP, rich_help_panel=METHOD)]
 # Those of pynndescent's that take no parameters.
-SEARCH_ONLY = [
-    "braycurtis",
-    "canberra",
-    "correlation",
-    "spearmanr",
-    "true_angular",
-    "tsss",
-    "hamming",
-    "jaccard",
-]
-SEARCH_ONLY += [
-    "dice",
-    "matching",
-    "kulsinski",
-    "rogerstanimoto",
-    "russellrao",
-    "sokalmichener",
-    "sokalsneath",
-]
-SEARCH_ONLY += [
-    "yule",
-    "hellinger",
-    "jensen_shannon",
-    "symmetric_kl",
-    "wasserstein_1d",
+SEARCH_ONLY = (
+    *("braycurtis", "canberra", "correlation", "spearmanr", "true_angular", "tsss", "hamming"),
+    *("jaccard", "dice", "matching", "kulsinski", "rogerstanimoto", "russellrao", "sokalmichener"),
+    *("sokalsneath", "yule", "hellinger", "jensen_shannon", "symmetric_kl", "wasserstein_1d"),
     "circular_kantorovich",
-]
+)
 if TYPE_CHECKING:
     SearchMetric = Metric
 else:
@@ -68,7 +47,7 @@ SearchMetricOption = Annotated[
     SearchMetric,
     Option(
         metavar="NAME",
-        help=f"{_HELP} Density peaks also takes pynndescent's, such as correlation, hamming and jaccard.",
+        help=f"{_HELP} Density peaks and DBSCAN take more, such as correlation, hamming and jaccard.",
         rich_help_panel=METHOD,
     ),
 ]

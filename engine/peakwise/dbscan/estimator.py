@@ -4,19 +4,18 @@ from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
-from scipy import sparse
 from sklearn.base import BaseEstimator, ClusterMixin
 from sklearn.utils.validation import check_is_fitted
 
-from peakwise_kernels import Array, Progress, borrowed, gpu_of, move
+from peakwise_kernels import Array, Progress, gpu_of, move
 
-from ..distances.choice import MetricParams
-from ..neighbors.routes import build_index
+from ..distances.choice import MetricParams, choose_search_space, resolve_metric
+from ..distances.foreign import AnyMetric
 from ..running import open_backend
 from ..validation import check_choice, check_count, check_positive, check_weights
-from .inputs import choose_space_with_power, dense_features
+from .inputs import copy_rows, dense_rows, stays_sparse
 from .knee import k_distance_curve, knee
-from .stages import NOISE, cluster, label_by_cores
+from .stages import NOISE, choose_route, cluster, label_by_cores
 
 
 class DBSCAN(ClusterMixin, BaseEstimator):  # type: ignore[misc]
@@ -32,11 +31,10 @@ class DBSCAN(ClusterMixin, BaseEstimator):  # type: ignore[misc]
     min_samples : int
         A row is core if its neighbours, itself included, are at least this many or weigh this much.
     metric, metric_params
-        As for `pairwise_distances`, or "minkowski". With "precomputed", X is a square matrix, a sparse one
-        or the result of `knn_graph`.
+        As for `knn_graph`. With "precomputed", X is a square matrix, a sparse one or neighbour lists.
     algorithm, leaf_size
         Accepted for scikit-learn's sake. The search is chosen from the data, and always exact.
-    p : {1, 2, inf}, optional
+    p : float, optional
         The power of "minkowski"; by default 2.
     device, n_jobs, progress
         Where to compute; on how many CPU threads; True for a bar, or a function of (stage, done, total).
@@ -58,7 +56,7 @@ class DBSCAN(ClusterMixin, BaseEstimator):  # type: ignore[misc]
         eps: float | str = 0.5,
         *,
         min_samples: int = 5,
-        metric: str = "euclidean",
+        metric: AnyMetric = "euclidean",
         metric_params: MetricParams = None,
         algorithm: str = "auto",
         leaf_size: int = 30,
@@ -81,15 +79,18 @@ class DBSCAN(ClusterMixin, BaseEstimator):  # type: ignore[misc]
     def fit(self, X: ArrayLike, y: None = None, sample_weight: ArrayLike | None = None) -> Self:
         """Cluster the rows of X. A whole-number weight above 0 acts as so many copies of its row."""
         self._check_options()
-        space = choose_space_with_power(self.metric, self.metric_params, self.p)
-        table = space.check(dense_features(space, X), self)
+        metric, params = resolve_metric(self.metric, self.metric_params, self.p)
+        takes_sparse = stays_sparse(X, metric)
+        rows = X if takes_sparse else dense_rows(X)
+        space = choose_search_space(rows, metric, params, "auto")
+        table = space.check(rows, self)
         weights, home = check_weights(sample_weight, table.shape[0], signed=True), gpu_of(table)
         min_samples = min(int(self.min_samples), 10**200)  # more than any total, yet a float
         with open_backend(self.device, self.n_jobs, self.progress, space.job(table), space.metric) as backend:
             weights = None if weights is None else backend.asarray(weights)
             points = space.fit(backend, table, None if weights is None else backend.xp.abs(weights))
             backend = space.searches(backend)
-            index = build_index(backend, points, space.metric)
+            index = backend.build_index(points, choose_route(backend, points, space.metric), space.metric)
             if isinstance(self.eps, str):
                 longest = space.most_neighbors(backend, index) + 1
                 curve = k_distance_curve(backend, points, index, weights, min_samples, longest)
@@ -102,13 +103,14 @@ class DBSCAN(ClusterMixin, BaseEstimator):  # type: ignore[misc]
             self.eps_, self.k_distances_, self.n_clusters_ = eps, k_distances, found.n_clusters
             self.neighbors_, self.device_ = index.route, backend.device
             self._space, self._cores, self._dtype = space, found.cores, points.dtype
-        self.components_ = _copy_rows(X.tocsr() if sparse.issparse(X) else table, self.core_sample_indices_)
+            self._takes_sparse = takes_sparse or metric == "precomputed"
+        self.components_ = copy_rows(X, table, self.core_sample_indices_)
         return self
 
     def predict(self, X: ArrayLike) -> Array:
         """Give each new row the label of the nearest core row within `eps_`, or -1 if there is none."""
         check_is_fitted(self)
-        table = self._space.check(dense_features(self._space, X), self, reset=False)
+        table = self._space.check(X if self._takes_sparse else dense_rows(X), self, reset=False)
         with open_backend(self.device_, self.n_jobs, self.progress) as backend:
             queries = self._space.embed_new(backend, table, self._dtype)
             if self._cores is None:
@@ -134,10 +136,3 @@ class DBSCAN(ClusterMixin, BaseEstimator):  # type: ignore[misc]
 def _rounded(eps: float, dtype: Any) -> float:
     """As distances are, so that one of exactly `eps` is within it even if it was rounded up."""
     return float(dtype.type(min(eps, float(np.finfo(dtype).max))))
-
-
-def _copy_rows(table: Any, rows: Array) -> Any:
-    if sparse.issparse(table):
-        return table[rows]
-    with borrowed(table):
-        return table.take(rows, axis=0)

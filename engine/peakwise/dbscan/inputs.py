@@ -1,44 +1,30 @@
-"""scikit-learn's ways to name a metric and to pass rows, in Peakwise's terms."""
+"""scikit-learn's ways to pass rows and to get them back, in Peakwise's terms."""
 
 import math
-from collections.abc import Mapping
-from numbers import Real
 from typing import Any
 
 import numpy as np
 from scipy import sparse
 
-from peakwise_kernels import select_backend
+from peakwise_kernels import Array, borrowed, select_backend
 
-from ..distances.choice import MetricParams, choose_space
-from ..distances.precomputed import Precomputed
-from ..distances.spaces import Space
+from ..distances.edges import Edges
+from ..distances.foreign import AnyMetric, takes_sparse
 
-_BY_POWER = {1.0: "manhattan", 2.0: "euclidean", math.inf: "chebyshev"}
-_OTHER_METRICS = "For another metric, pass distances or a sparse graph of them with metric='precomputed'."
-
-
-def choose_space_with_power(metric: str, metric_params: MetricParams, p: float | None) -> Space:
-    """As in scikit-learn, only "minkowski" has a use for `p`, and one in `metric_params` goes first."""
-    if p is not None and (isinstance(p, bool) or not isinstance(p, Real) or not p >= 0):
-        raise ValueError(f"p must be None or a number that is not negative, not {p!r}.")
-    if callable(metric):
-        raise ValueError(f"metric must be a name, not a function. {_OTHER_METRICS}")
-    if metric in ("minkowski", "p"):
-        if isinstance(metric_params, Mapping):
-            p = metric_params.get("p", p)
-            metric_params = {name: value for name, value in metric_params.items() if name != "p"}
-        if p not in (None, *_BY_POWER):
-            raise ValueError(
-                f"With metric={metric!r}, p must be 1, 2 or infinity, not {p!r}. {_OTHER_METRICS}"
-            )
-        metric = _BY_POWER[2 if p is None else p]
-    return choose_space("chebyshev" if metric == "infinity" else metric, metric_params)
+# Up to so many columns, or from this share of values up, the tiles beat a sparse product.
+_FEW_COLUMNS, _WELL_FILLED = 2048, 0.05
 
 
-def dense_features(space: Space, X: Any) -> Any:
-    """Kernels read dense rows; only a sparse matrix of distances stays as it is."""
-    if not sparse.issparse(X) or isinstance(space, Precomputed):
+def stays_sparse(X: Any, metric: AnyMetric) -> bool:
+    """A function always gets dense rows, so that its arguments do not depend on the data."""
+    if not sparse.issparse(X):
+        return False
+    is_thin = X.shape[-1] > _FEW_COLUMNS and X.nnz < _WELL_FILLED * math.prod(X.shape)
+    return metric == "precomputed" or (is_thin and not callable(metric) and takes_sparse(metric))
+
+
+def dense_rows(X: Any) -> Any:
+    if not sparse.issparse(X):
         return X
     dtype = np.dtype(np.float32 if X.dtype == np.float32 else np.float64)
     # The index and its filter take two more copies.
@@ -47,3 +33,15 @@ def dense_features(space: Space, X: Any) -> Any:
         "Sparse rows are made dense. Reduce the columns, or pass a sparse graph with metric='precomputed'.",
     )
     return X.toarray()
+
+
+def copy_rows(X: Any, table: Any, rows: Array) -> Any:
+    """Of X, whose checked form is `table`. Neighbour lists give a sparse matrix."""
+    if sparse.issparse(X):
+        return X.tocsr()[rows]
+    if isinstance(table, Edges):
+        filled = table.targets >= 0
+        entries = table.lengths[filled], (table.sources[filled], table.targets[filled])
+        return sparse.csr_array(entries, table.shape)[rows]
+    with borrowed(table):
+        return table.take(rows, axis=0)

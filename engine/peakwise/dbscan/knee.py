@@ -1,5 +1,6 @@
 """Chooses eps at the knee of the k-distance curve (after Ester, Kriegel, Sander and Xu, 1996)."""
 
+from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
@@ -29,6 +30,7 @@ def k_distance_curve(
     Many rows are judged by a seeded sample. The space can list at most `longest` rows near any one.
     """
     xp, n_rows = backend.xp, len(points)
+    lacks_own_rows = longest < np.inf  # as a sparse graph does
     total = n_rows if weights is None else float(weights.sum())
     needed = min(max(min_samples, 2), total)
     k = min(max(min_samples, 2), n_rows)
@@ -38,14 +40,24 @@ def k_distance_curve(
             f"{longest - 1:.0f}. Store more, or give eps as a number."
         )
     rows = backend.asarray(_sample(n_rows, k))
-    queries = points.take(rows, axis=0)
+
+    def lists_of(which: Array, length: int) -> Graph:
+        """The rows nearest to these rows of the sample, from themselves on."""
+        own = rows.take(which)
+        lists = backend.query(index, points.take(own, axis=0), length)
+        if not lacks_own_rows:
+            return lists
+        firsts = xp.zeros((len(own), 1), points.dtype), own[:, None]
+        pairs = zip(firsts, lists, strict=True)
+        return Graph(*(xp.concatenate([first, rest[:, :-1]], axis=1) for first, rest in pairs))
+
     if weights is None:
         backend.require_memory(len(rows) * k * 12, "Lower min_samples, or give eps as a number.")
-        distances = np.sort(backend.to_host(backend.query(index, queries, k).distances[:, -1]))
+        distances = np.sort(backend.to_host(lists_of(xp.arange(len(rows)), k).distances[:, -1]))
         return Curve(distances.astype(np.float64), np.ones(len(rows)))
     longest = min(longest, n_rows, max(k, _LONGEST_LIST))
     distances = _weighted_distances(
-        backend, index, queries, weights.take(index.order), needed, k, int(longest)
+        backend, lists_of, len(rows), weights.take(index.order), needed, k, int(longest)
     )
     distances, shares = backend.to_host(distances), backend.to_host(xp.maximum(weights.take(rows), 0))
     kept = np.flatnonzero(np.isfinite(distances) & (shares > 0))
@@ -80,16 +92,22 @@ def _sample(n_rows: int, k: int) -> Array:
 
 
 def _weighted_distances(
-    backend: Backend, index: Index, queries: Array, weights: Array, needed: float, k: int, longest: int
+    backend: Backend,
+    lists_of: Callable[[Array, int], Graph],
+    n_queries: int,
+    weights: Array,
+    needed: float,
+    k: int,
+    longest: int,
 ) -> Array:
     """Infinite for a query whose longest list is too light."""
     xp = backend.xp
-    distances, waiting = xp.full(len(queries), np.inf), xp.arange(len(queries))
+    distances, waiting = xp.full(n_queries, np.inf), xp.arange(n_queries)
     while True:
         batch = max(1, _MOST_ENTRIES // k)
         for start in range(0, len(waiting), batch):
             which = waiting[start : start + batch]
-            lists = backend.query(index, queries.take(which, axis=0), k)
+            lists = lists_of(which, k)
             # A list holds its own row already, so the queries go ahead of the rows with no weight to add.
             shifted = Graph(lists.distances, lists.indices + len(which))
             _, last, found = backend.neighbor_distances(

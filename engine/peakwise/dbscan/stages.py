@@ -5,9 +5,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from peakwise_kernels import Array, Backend, Index
+from peakwise_kernels import Array, Backend, Index, Metric, Route
+
+from ..neighbors.costs import estimate_costs
 
 NOISE = -1
+# A tree does better here than in a search for neighbours: `eps` bounds every walk, and most end early.
+_TREE_COLUMNS, _TREE_ADVANTAGE = 10, 5
 
 
 class Cores(NamedTuple):
@@ -26,12 +30,20 @@ class Clustering(NamedTuple):
     cores: Cores | None
 
 
+def choose_route(backend: Backend, points: Array, metric: Metric) -> Route:
+    if points.shape[1] <= _TREE_COLUMNS:
+        return "kdtree"
+    costs = estimate_costs(backend, points, metric)
+    prunes = costs.kdtree < points.size / 2
+    return "kdtree" if prunes and costs.kdtree <= _TREE_ADVANTAGE * costs.tiles else costs.exact_route
+
+
 def cluster(
     backend: Backend, points: Array, index: Index, weights: Array | None, radius: float, min_samples: int
 ) -> Clustering:
     """Clusters are numbered in the order of their first core rows."""
     xp = backend.xp
-    is_core, undecided = _classify(backend, index, weights, radius, min_samples)
+    is_core, undecided, hints = _classify(backend, index, weights, radius, min_samples)
     if not bool(is_core.any()):
         return Clustering(xp.full(len(points), NOISE, np.int64), xp.zeros(0, np.int64), 0, None)
     if index.route == "kdtree" or bool(is_core.all()):
@@ -43,6 +55,12 @@ def cluster(
         index = backend.build_index(points.take(core_rows, axis=0), index.route, index.metric)
         cores, n_clusters = _link_cores(backend, index, xp.ones(len(core_rows), bool), radius)
         labels[core_rows] = cores.labels
+    if hints is not None:
+        # A row's nearest row is often core, which spares it a second search through all tiles.
+        hints = hints.take(undecided)
+        is_settled = (hints >= 0) & is_core.take(hints)
+        labels[undecided] = xp.where(is_settled, labels.take(hints), NOISE)
+        undecided = undecided.take(xp.flatnonzero(~is_settled))
     if len(undecided):
         labels[undecided] = label_by_cores(backend, cores, points.take(undecided, axis=0), in_order=True)
     return Clustering(labels, core_rows, n_clusters, cores)
@@ -55,15 +73,18 @@ def label_by_cores(backend: Backend, cores: Cores, points: Array, *, in_order: b
 
 def _classify(
     backend: Backend, index: Index, weights: Array | None, radius: float, min_samples: int
-) -> tuple[Array, Array]:
-    """Whether each position is core; and, in the index's order, the other rows that may be near one."""
+) -> tuple[Array, Array, Array | None]:
+    """Whether each position is core; the other rows that may be near one, in the index's order; any hints."""
     weights = None if weights is None else weights.take(index.order)
     # A total that can fall again must be summed to the end.
     enough = math.inf if weights is not None and float(weights.min()) < 0 else min_samples
-    totals = backend.weight_within(index, weights, math.nextafter(radius, math.inf), enough)
+    if index.route == "tiles":
+        totals, hints = backend.survey_within(index, weights, radius, enough)
+    else:
+        totals, hints = backend.weight_within(index, weights, math.nextafter(radius, math.inf), enough), None
     is_core = totals >= min_samples
     may_border = ~is_core & (totals > 1) if weights is None else ~is_core
-    return is_core, index.order.take(backend.xp.flatnonzero(may_border))
+    return is_core, index.order.take(backend.xp.flatnonzero(may_border)), hints
 
 
 def _link_cores(backend: Backend, index: Index, is_core: Array, radius: float) -> tuple[Cores, int]:

@@ -56,8 +56,7 @@ _SPACES: dict[str, tuple[Callable[..., Space], tuple[str, ...]]] = {
     "periodic": (_torus, ("periods",)),
     "precomputed": (Precomputed, ("squared",)),
 }
-_ALIASES = {"l2": "euclidean", "l1": "manhattan", "cityblock": "manhattan"}
-_FOREIGN_SEARCHES = ("auto", "nndescent")
+_ALIASES = {"l2": "euclidean", "l1": "manhattan", "cityblock": "manhattan", "infinity": "chebyshev"}
 _POWERS = {1: "manhattan", 2: "euclidean", math.inf: "chebyshev"}
 
 
@@ -73,12 +72,20 @@ def choose_space(metric: str, metric_params: MetricParams) -> Space:
     return make(**params)
 
 
-def resolve_metric(metric: AnyMetric, params: MetricParams) -> tuple[AnyMetric, MetricParams]:
-    """Minkowski's distance goes by another name where it has one."""
-    if metric == "minkowski" and isinstance(given := params or {}, Mapping) and set(given) <= {"p"}:
-        power = given.get("p", 2)
-        if isinstance(power, Real) and float(power) in _POWERS:
-            return _POWERS[float(power)], None
+def resolve_metric(
+    metric: AnyMetric, params: MetricParams, p: float | None = None
+) -> tuple[AnyMetric, MetricParams]:
+    """Minkowski's distance goes by another name where it has one.
+
+    As in scikit-learn, no other has a use for `p`, and one in `params` goes first.
+    """
+    if p is not None and p != math.inf:
+        check_positive("p", p)
+    if metric in ("minkowski", "p") and isinstance(given := {} if params is None else params, Mapping):
+        given = {"p": 2 if p is None else p, **given}
+        if len(given) == 1 and isinstance(given["p"], Real) and float(given["p"]) in _POWERS:
+            return _POWERS[float(given["p"])], None
+        return "minkowski", given
     return _ALIASES.get(metric, metric) if isinstance(metric, str) else metric, params
 
 
@@ -94,14 +101,11 @@ def choose_search_space(X: Any, metric: AnyMetric, metric_params: MetricParams, 
         if name == "precomputed" or (name in _SPACES and not sparse.issparse(X)):
             return choose_space(name, params)
     space = Foreign(name, params, is_sparse=sparse.issparse(X))
-    if neighbors not in _FOREIGN_SEARCHES:
-        raise ValueError(
-            f"neighbors={neighbors!r} does not take {space.describe()}. Choose 'auto' or 'nndescent'; "
-            "with min_recall=1 they measure every pair."
-        )
+    if neighbors == "approximate":
+        raise ValueError(f"neighbors='approximate' does not take {space.describe()}. Choose 'nndescent'.")
     return space
 
 
 def takes_sparse_rows(metric: AnyMetric, neighbors: str) -> bool:
     name = resolve_metric(metric, None)[0]
-    return name == "precomputed" or (neighbors in _FOREIGN_SEARCHES and takes_sparse(name))
+    return name == "precomputed" or (neighbors != "approximate" and takes_sparse(name))

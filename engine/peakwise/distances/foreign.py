@@ -24,6 +24,7 @@ _SQUARED = ("correlation", "spearmanr", "jensen_shannon", "symmetric_kl")
 _TRANSPORTS = ("kantorovich", "circular_kantorovich", "sinkhorn")
 _DENSE_ONLY = ("seuclidean", "wminkowski", "spearmanr", "true_angular", "tsss", "yule", *_TRANSPORTS)
 _OF_MASSES = ("hellinger", "jensen_shannon", "symmetric_kl", "wasserstein_1d", *_TRANSPORTS)
+_UNDEFINED_AT_ZERO = ("tsss", "wasserstein_1d", *_TRANSPORTS)
 _OF_SETS = (
     "jaccard",
     "dice",
@@ -121,8 +122,14 @@ class Foreign(Space):
             raise ValueError(
                 f"Negative values in data: metric={self.name!r} takes none, but X has {lowest:g}."
             )
-        if self.name == "correlation" and not self.is_sparse:
-            is_constant = rows.min(axis=1) == rows.max(axis=1)
+        if self.name in _UNDEFINED_AT_ZERO and (is_zero := abs(rows).sum(axis=1) == 0).any():
+            raise ValueError(
+                f"The row at index {is_zero.argmax()} is all zeros, for which metric={self.name!r} is not "
+                "defined. Drop such rows."
+            )
+        if self.name == "correlation":
+            spans = rows.max(axis=1) - rows.min(axis=1)
+            is_constant = (spans.toarray() if self.is_sparse else spans) == 0
             if is_constant.any():
                 raise ValueError(
                     f"The row at index {is_constant.argmax()} is constant, so it has no correlation. "

@@ -135,7 +135,8 @@ class HelperGauge:
     def _measure(self, A: Any, B: Any, pairs: tuple[Array, Array] | None) -> Array:
         from peakwise_kernels.descent import helper
 
-        A, B = (rows.astype(np.float32, copy=False) for rows in (A, B))
+        if not callable(self.metric):  # many of pynndescent's take nothing else
+            A, B = (rows.astype(np.float32, copy=False) for rows in (A, B))
         return helper.run("measure", A, B, pairs, pack_metric(self.metric, self.params), self.n_threads)
 
 

@@ -21,7 +21,7 @@ class StoredIndex:
     order: Array
     position: Array  # per column of the table, or -1 for a row that is not indexed
     metric: Metric = EUCLIDEAN
-    route = "precomputed"
+    route: str = "precomputed"
 
 
 class Lookups:

@@ -1,6 +1,7 @@
 """The Backend's distance operations over rows that a gauge measures, a block at a time."""
 
 from collections.abc import Iterator, Mapping
+from dataclasses import replace
 from typing import Any, cast
 
 import numpy as np
@@ -44,6 +45,9 @@ class Measuring(Lookups):
         runs = map(slice, rows.indptr[:-1].tolist(), rows.indptr[1:].tolist())
         keys = ((rows.indices[run].tobytes(), rows.data[run].tobytes()) for run in runs)
         return np.array([firsts.setdefault(key, row) for row, key in enumerate(keys)], np.int32)
+
+    def build_index(self, X: StoredRows, route: str, metric: Metric = EUCLIDEAN) -> StoredIndex:
+        return replace(super().build_index(X, route, metric), route="pairs")
 
     def distances(self, X: StoredRows, Y: StoredRows, metric: Metric = EUCLIDEAN) -> Array:
         return _checked(self.gauge.to_all(values_of(Y))(values_of(X)), X.dtype)

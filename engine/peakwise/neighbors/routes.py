@@ -48,11 +48,10 @@ EXACT = Search()
 
 def build_index(backend: Backend, X: Array, metric: Metric, search: Search = EXACT) -> Index:
     """Search the result through `searching`."""
-    if search.kind == "nndescent" or isinstance(backend, Measuring):
+    if search.kind == "nndescent" or (search.kind == "auto" and isinstance(backend, Measuring)):
         route = estimate_costs(backend, X, metric).exact_route if hasattr(X, "ndim") else "tiles"
         exact = backend.build_index(X, route, metric)
-        min_recall = 1 if search.kind == "exact" else search.min_recall
-        return DescentIndex(exact, X.copy(), min_recall, search.random().randint(2**31))
+        return DescentIndex(exact, X.copy(), search.min_recall, search.random().randint(2**31))
     has_cells = metric.sums_squares and X.shape[1] <= MAX_CELL_COLUMNS and hasattr(X, "ndim")
     if search.kind == "approximate" and not has_cells:
         raise ValueError(

@@ -15,7 +15,7 @@ from ..distances.choice import MetricParams, choose_search_space, resolve_metric
 from ..distances.foreign import AnyMetric
 from ..distances.spaces import Space
 from ..running import open_backend
-from ..validation import check_choice, check_count, check_positive
+from ..validation import check_choice, check_count
 from .relisting import by_input_row
 from .routes import Search, Seed, build_index, recall_of, require_graph_memory, searching
 
@@ -122,14 +122,9 @@ class KNeighborsTransformer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, B
         return int(self.n_neighbors) + (self.mode == "distance")
 
     def _choose_space(self, X: ArrayLike) -> Space:
-        params = self.metric_params
-        if self.metric == "minkowski" and "p" not in (params or {}):
-            if self.p != np.inf:
-                check_positive("p", self.p)
-            params = {**(params or {}), "p": self.p}
-        space = choose_search_space(X, self.metric, params, self.neighbors)
-        self.effective_metric_, self.effective_metric_params_ = resolve_metric(self.metric, params)
-        self.effective_metric_params_ = dict(self.effective_metric_params_ or {})
+        metric, params = resolve_metric(self.metric, self.metric_params, self.p)
+        space = choose_search_space(X, metric, params, self.neighbors)
+        self.effective_metric_, self.effective_metric_params_ = metric, dict(params or {})
         return space
 
     def _fit(self, X: ArrayLike, *, needs_lists: bool) -> Graph | None:

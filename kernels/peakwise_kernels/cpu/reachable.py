@@ -1,5 +1,7 @@
 """The backend's operations on the rows within a radius of each other."""
 
+import math
+from functools import partial
 from typing import cast
 
 import numpy as np
@@ -10,6 +12,7 @@ from . import forest, kdtree
 from .machine import LANES, LEAF
 from .metrics import measure_for
 from .panels import aligned, pack, padded
+from .reducers.beside import Beside
 from .reducers.links import NO_MEMBER, Links, link_leaves
 from .searches import CpuIndex, Searches
 
@@ -17,6 +20,16 @@ _LEAVES_PER_BLOCK = 2048
 
 
 class RadiusSearches(Searches):
+    def survey_within(
+        self, index: Index, weights: Array | None, radius: float, enough: float
+    ) -> tuple[Array, Array]:
+        index, rows = cast(CpuIndex, index), index.order
+        weigher = self._weigher(index, weights, math.nextafter(radius, math.inf), enough)
+        found = self._nearest(
+            index, rows, rows, index.panels, rows, rows, rows, 1, "density", radius, partial(Beside, weigher)
+        )
+        return weigher.totals[: len(rows)], found.indices[:, 0]
+
     def link_within(self, index: Index, is_member: Array, radius: float) -> Array:
         index = cast(CpuIndex, index)
         panels, n_rows, first_leaf = index.panels, len(is_member), kdtree.first_leaf_node(len(is_member))

@@ -88,6 +88,11 @@ class Searches:
         self, index: Index, weights: Array | None, radius: float, enough: float = math.inf
     ) -> Array:
         index = cast(CpuIndex, index)
+        reducer = self._weigher(index, weights, radius, enough)
+        self._search(index, index.panels, len(index.order), lambda n_slots: reducer, "density", sieved=True)
+        return reducer.totals[: len(index.order)]
+
+    def _weigher(self, index: CpuIndex, weights: Array | None, radius: float, enough: float) -> WeightWithin:
         if weights is None:
             weights = padded(np.broadcast_to(np.int32(1), len(index.order)), np.int32)
             enough = math.ceil(min(enough, _NO_KEY))
@@ -95,9 +100,7 @@ class Searches:
             weights, enough = padded(weights, np.float64), float(enough)
         limit = reduced_limit(index.metric, radius, index.panels.dtype, inclusive=False)
         totals = np.empty_like(weights)
-        reducer = WeightWithin(weights, kdtree.node_sums(weights), index.boxes, limit, enough, totals)
-        self._search(index, index.panels, len(index.order), lambda n_slots: reducer, "density", sieved=True)
-        return reducer.totals[: len(index.order)]
+        return WeightWithin(weights, kdtree.node_sums(weights), index.boxes, limit, enough, totals)
 
     def gaussian_sum(self, index: Index, weights: Array, radius: float) -> Array:
         index = cast(CpuIndex, index)
@@ -140,6 +143,7 @@ class Searches:
         k: int,
         stage: str,
         radius: float = math.inf,
+        combine: Callable[[Nearest], object] = lambda nearest: nearest,
     ) -> Graph:
         index = cast(CpuIndex, index)
         dtype, key_type = index.panels.dtype, _key_type(index)
@@ -156,10 +160,9 @@ class Searches:
 
         beyond = first_beyond(index.metric, radius, dtype)
 
-        def reducer(n_slots: int) -> Nearest:
-            return Nearest(
-                *shared, aligned((n_slots, k, LANES), dtype), aligned((n_slots, k, LANES), key_type), beyond
-            )
+        def reducer(n_slots: int) -> object:
+            state = aligned((n_slots, k, LANES), dtype), aligned((n_slots, k, LANES), key_type)
+            return combine(Nearest(*shared, *state, beyond))
 
         self._search(index, queries, len(targets), reducer, stage, effort=1 + k // 32, sieved=True)
         return graph

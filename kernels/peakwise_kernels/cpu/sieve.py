@@ -17,7 +17,7 @@ from .panels import aligned, unpack
 from .pool import Pool
 from .quantized import QUAD, Grid, Quantized, QuantizedLeaves, pack_quantized, rounded_quad
 from .tiles import Packet, Reducer, begin, fill_four, finish, fold, reach
-from .vectors import bits, full_like, load_leaf, lowest_bit, maximum, peek, sqrt, store, to_float32
+from .vectors import bits, full_like, load_leaf, lowest_bit, maximum, peek, sqrt, store, to_float32, where
 
 # With fewer columns or queries, the direct distances cost less than the sieve saves.
 MIN_COLUMNS = 6
@@ -34,7 +34,7 @@ class _Scan(NamedTuple):
     rounded_leaves: QuantizedLeaves
     scale: float
     slack: float
-    limits: Array  # per query: the largest quantized squared distance that may be within its reach
+    limits: Array  # per query: the largest quantized squared distance that may be within its reach, or -1
 
 
 def sieved_scan(
@@ -88,7 +88,8 @@ def _renew_limits(reducer: Reducer, scan: _Scan, first: int) -> None:
     squared = reach(reducer, _packet(scan, first))
     limits = to_float32(sqrt(squared) * full_like(squared, scan.scale))
     limits = limits + full_like(limits, scan.slack)
-    store(scan.limits, first, limits * limits)
+    is_done = squared < full_like(squared, 0)
+    store(scan.limits, first, where(is_done, full_like(limits, _SPARE), limits * limits))
     for spare in range(len(scan.rounded_queries.norms), first + LANES):
         scan.limits[spare] = _SPARE
 
@@ -124,7 +125,11 @@ def _sift(scan: _Scan, query_leaf: int, leaf: int, mutual: bool, quad: Array) ->
         load_leaf(scan.limits, leaf * LEAF) if mutual else full_like(load_leaf(scan.limits, 0), _SPARE)
     )
     forward = backward = 0
+    zero = full_like(row_limits, 0)
+    waiting = -1 if bits(row_limits >= zero) else bits(load_leaf(scan.limits, start) >= zero)
     for at in range(start, min(start + LEAF, last + 1), QUAD):
+        if not waiting >> at - start & (1 << QUAD) - 1:
+            continue
         four = (at, min(at + 1, last), min(at + 2, last), min(at + 3, last))
         rounded_quad(words, norms, four, scan.rounded_leaves, leaf, quad, 0)
         for query in range(at - start, at - start + QUAD):

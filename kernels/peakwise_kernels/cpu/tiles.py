@@ -45,7 +45,7 @@ class Reducer(Protocol):
         """Reset the packet's state."""
 
     def reach(self, packet: Packet) -> Vector:
-        """The reduced distance beyond which no row can change the state."""
+        """The reduced distance beyond which no row can change the state; negative if none can."""
 
     def enter(self, packet: Packet, node: int, gap: Vector) -> bool:
         """Whether to look inside a node that is `gap` (reduced) away."""

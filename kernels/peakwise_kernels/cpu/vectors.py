@@ -177,22 +177,34 @@ def store_chosen(call: _Call, array: Any, offset: Any, mask: Any, vector: Any) -
     """
     builder, element = call.builder, call.types[3].element
     offset = call.context.cast(builder, offset, call.types[1], types.intp)
-    if "+avx512f" not in FEATURES or LANES != 16:
+    if "+avx2" not in FEATURES or LANES < 8:
         for lane in map(_INT32, range(LANES)):
             builder.store(builder.extract_element(vector, lane), call.address(array, offset))
             offset = builder.add(offset, builder.zext(builder.extract_element(mask, lane), offset.type))
         return offset
-    width = 512 // element.bitwidth
+    compresses = "+avx512f" in FEATURES and LANES == 16
+    width = (512 if compresses else 256) // element.bitwidth
     name = f"x86.avx512.mask.compress.v{width}{element.name[0]}{element.bitwidth}"
     for first in range(0, LANES, width):
         lanes = ir.Constant(ir.VectorType(_INT32, width), list(range(first, first + width)))
         part, chosen = (builder.shuffle_vector(whole, whole, lanes) for whole in (vector, mask))
+        pattern = builder.zext(builder.bitcast(chosen, ir.IntType(width)), offset.type)
         # In a register: compressing straight to memory is very slow on AMD.
-        packed = call.llvm(name, part.type, part, part, chosen)
-        builder.store(packed, call.address(array, offset, part.type), align=1)
-        n_chosen = builder.ctpop(builder.zext(builder.bitcast(chosen, ir.IntType(width)), offset.type))
-        offset = builder.add(offset, n_chosen)
+        packed = call.llvm(name, part.type, part, part, chosen) if compresses else _pack(call, part, pattern)
+        builder.store(packed, call.address(array, offset, packed.type), align=1)
+        offset = builder.add(offset, builder.ctpop(pattern))
     return offset
+
+
+def _pack(call: _Call, part: Any, pattern: Any) -> Any:
+    """AVX2 cannot compress, but can permute eight words by a table that has a row for each mask."""
+    builder, words, row = call.builder, ir.VectorType(_INT32, 8), ir.VectorType(ir.IntType(8), 8)
+    width, name = part.type.count, f"packings_of_{part.type.count}"
+    is_chosen = np.arange(1 << width)[:, None] >> np.arange(8) * width // 8 & 1
+    entries = cgutils.make_bytearray(np.argsort(-is_chosen, kind="stable").astype(np.uint8).tobytes())
+    table = builder.module.globals.get(name) or cgutils.global_constant(builder, name, entries)
+    order = builder.load(builder.gep(builder.bitcast(table, row.as_pointer()), [pattern]), align=1, typ=row)
+    return call.llvm("x86.avx2.permd", words, builder.bitcast(part, words), builder.zext(order, words))
 
 
 @_operation(lambda array, offset: _VectorType(array.dtype))

@@ -1,5 +1,6 @@
 """The backend's operations on the rows within a radius of each other."""
 
+import math
 from typing import cast
 
 import numpy as np
@@ -15,6 +16,12 @@ _ALL_BITS = 31
 
 
 class RadiusSearches(Searches):
+    def survey_within(
+        self, index: Index, weights: Array | None, radius: float, enough: float
+    ) -> tuple[Array, Array]:
+        totals = self.weight_within(index, weights, math.nextafter(radius, math.inf), enough)
+        return totals, self.xp.full(len(totals), -1, np.int32)
+
     def link_within(self, index: Index, is_member: Array, radius: float) -> Array:
         xp, index, n_rows = self.xp, cast(CudaIndex, index), len(is_member)
         roots, limit = (

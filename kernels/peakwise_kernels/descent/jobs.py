@@ -1,4 +1,4 @@
-"""What the helper process does. Rows are float32, dense or CSR; a recipe comes from `pack_metric`."""
+"""What the helper process does. Rows are dense or CSR; a recipe comes from `pack_metric`."""
 
 import contextlib
 import functools
@@ -16,6 +16,8 @@ from pynndescent.sparse import sparse_named_distances, sparse_need_n_features
 
 from ..backend import Array
 
+_REMEDY = "On this many rows it must: rewrite it, or pass its distances with metric='precomputed'."
+
 
 def find_neighbors(X: Any, recipe: bytes, width: int, seed: int, n_threads: int) -> Array:
     """`width` rows near each row, mostly itself among them, and -1 where too few were found."""
@@ -31,7 +33,8 @@ def measure(A: Any, B: Any, pairs: tuple[Array, Array] | None, recipe: bytes, n_
     """The distances of these pairs of a row of A and a row of B, or else of all, row by row."""
     is_sparse = not isinstance(A, np.ndarray)
     first, second = pairs or (np.empty(0, np.int32),) * 2
-    distances = np.empty(len(first) if pairs else A.shape[0] * B.shape[0])
+    # A parallel loop can swallow an exception, which must not leave a plausible distance behind.
+    distances = np.full(len(first) if pairs else A.shape[0] * B.shape[0], np.nan)
     tables = (_parts(A), _parts(B)) if is_sparse else (np.require(rows, None, ["C", "W"]) for rows in (A, B))
     _use_threads(n_threads)
     with _compiling():
@@ -50,7 +53,7 @@ def _compiling() -> Iterator[None]:
     try:
         yield
     except NumbaError as error:
-        raise ValueError(f"numba cannot compile this metric with these parameters. {error}") from error
+        raise ValueError(f"numba cannot compile this metric. {_REMEDY}\n{error}") from error
 
 
 def _parts(rows: Any) -> tuple[Array, Array, Array]:
@@ -64,7 +67,7 @@ def _distance(recipe: bytes, n_columns: int, is_sparse: bool) -> Any:
     if is_sparse and metric in sparse_need_n_features:
         params["n_features"] = n_columns
     if callable(metric) and not inspect.isfunction(metric):
-        raise ValueError(f"numba cannot compile this metric, which is no plain function: {metric!r}.")
+        raise ValueError(f"numba cannot compile {metric!r}, which is no plain function. {_REMEDY}")
     named = sparse_named_distances if is_sparse else named_distances
     function = numba.njit(metric) if callable(metric) else named[metric]
     if not params:

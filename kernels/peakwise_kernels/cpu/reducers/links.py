@@ -51,7 +51,7 @@ class Links(NamedTuple):
     def reach(self, packet: Packet) -> Vector:
         roots, limit = load(self.roots, packet.slot * LANES), full_like(packet.queries, self.limit)
         idle = full_like(roots, find(self.forest, self.idle) if self.idle >= 0 else -1)
-        return where((roots < full_like(roots, 0)) | (roots == idle), full_like(limit, 0), limit)
+        return where((roots < full_like(roots, 0)) | (roots == idle), full_like(limit, -1), limit)
 
     def enter(self, packet: Packet, node: int, gap: Vector) -> bool:
         roots, limit = load(self.roots, packet.slot * LANES), full_like(gap, self.limit)

@@ -25,7 +25,7 @@ class WeightWithin(NamedTuple):
 
     def reach(self, packet: Packet) -> Vector:
         is_short = load(self.totals, packet.first) < full_like(self.totals, self.enough)
-        return where(is_short, full_like(packet.queries, self.limit), full_like(packet.queries, 0))
+        return where(is_short, full_like(packet.queries, self.limit), full_like(packet.queries, -1))
 
     def enter(self, packet: Packet, node: int, gap: Vector) -> bool:
         limit = full_like(gap, self.limit)
