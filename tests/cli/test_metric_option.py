@@ -61,7 +61,7 @@ def test_periods_go_by_column():
     [
         ("--metric haversine", "two columns, latitude first"),
         ("--metric haversine --columns lon,lat", "two columns, latitude first"),
-        ("--metric jaccard --neighbors exact", "auto or nndescent"),
+        ("--metric jaccard --neighbors approximate", "exact or nndescent"),
         ("--metric periodic", "go together"),
         ("--periods 360", "go together"),
         ("--metric periodic --periods 1,2", "2 periods for 3 columns"),

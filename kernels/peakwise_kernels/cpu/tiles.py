@@ -181,6 +181,8 @@ def walk_tree(
             if depth:
                 depth -= 1
                 node, gap = peek(nodes, depth), load(gaps, depth * LANES)
+            elif count_bits(bits(reach(reducer, packet) < full_like(gaps, 0))) == LANES:
+                break
             else:
                 node, gap = searched ^ 1, _gap(packet, boxes, searched ^ 1)
                 searched >>= 1

@@ -141,7 +141,8 @@ def _join_leaf(links: Links, leaf: int) -> None:
             if parent >= 0 and parent != root and find(links.forest, row) != root:
                 return
         poke_shared(links.is_joined, node, 1)
-    while node > 1 and _join_branch(links, node >> 1):
+    # Marking a node again would take its cache line from the other threads.
+    while node > 1 and (peek_shared(links.is_joined, node >> 1) or _join_branch(links, node >> 1)):
         node >>= 1
 
 
