@@ -37,6 +37,16 @@ def test_haversine_takes_kilometres(tmp_path, eps, clusters):
     assert (facts["Eps"], facts["Clusters"]) == (f"{eps} km", clusters)
 
 
+def test_a_metric_beyond_the_tiles(tmp_path):
+    (path := tmp_path / "answers.csv").write_text("a,b,c\n1,1,0\n1,1,1\n0,0,1\n")
+
+    facts = printed_facts(
+        "cluster", path, "--method=dbscan", "--metric=jaccard", "--min-samples=2", "--eps=0.5"
+    )
+
+    assert (facts["Route"], facts["Sizes"]) == ("DBSCAN, pairs on cpu", "2")
+
+
 @pytest.mark.parametrize(
     ("arguments", "message"),
     [

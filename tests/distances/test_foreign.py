@@ -77,10 +77,11 @@ def test_sparse_rows_give_the_fit_of_dense_ones(density):
         assert_array_equal(model.predict(form(new)), dense.predict(new))
 
 
-@pytest.mark.parametrize("n_rows", [150, 4200])
-def test_the_radius_from_a_share_of_all_pairs(n_rows, monkeypatch):
+@pytest.mark.parametrize("exact_rows", [150, 100])
+def test_the_radius_from_a_share_of_all_pairs(exact_rows, monkeypatch):
+    monkeypatch.setattr("peakwise.peaks.radius._MAX_EXACT_ROWS", exact_rows)
     monkeypatch.setattr("peakwise.peaks.radius._SAMPLED_PAIRS", 20_000)
-    X, model = thin_rows(n_rows), DensityPeaks(3, density="cutoff", centers="gamma")
+    X, model = thin_rows(150), DensityPeaks(3, density="cutoff", centers="gamma")
 
     assert model.fit(sparse.csr_array(X)).radius_ == pytest.approx(model.fit(X).radius_)
 

@@ -1,4 +1,4 @@
-"""With pynndescent itself. It compiles for over a minute, so only one test is not slow."""
+"""With pynndescent itself. Each process compiles it anew, so only one test is not slow."""
 
 import os
 import subprocess
@@ -18,10 +18,12 @@ from peakwise.distances.foreign import FOREIGN_METRICS, takes_sparse
 
 FIT = """
 import numpy as np, peakwise as pw
+from peakwise.neighbors import proposals
 from peakwise_kernels.descent import helper
 
-truth = np.arange(17_000) % 4
-X = (np.random.default_rng(0).normal(size=(17_000, 4)) + 20 * np.eye(4)[truth]).astype(np.float32)
+proposals._ON_TILES = proposals.Limits(100, 100)
+truth = np.arange(1000) % 4
+X = (np.random.default_rng(0).normal(size=(1000, 4)) + 20 * np.eye(4)[truth]).astype(np.float32)
 
 def fit(_=None):
     model = pw.DensityPeaks(neighbors="nndescent", n_neighbors=16, n_jobs=2).fit(X)
@@ -43,7 +45,19 @@ with ThreadPoolExecutor(4) as pool:
 assert all((first == other).all() for other in others)
 assert (first == pw.DensityPeaks(n_neighbors=16).fit(X).density_).mean() > 0.95
 assert state() == before and "pynndescent" not in sys.modules
+"""
+MEASURE = """
+from peakwise.distances.gauges import HelperGauge
+from scipy.spatial.distance import cdist
 
+rows = 1e9 + np.random.default_rng(0).random((9, 3))
+gauge = HelperGauge(lambda x, y, by: by * abs(x[0] - y[0]), {"by": 2}, 1)
+assert (gauge.to_all(rows)(rows) == 2 * cdist(rows[:, :1], rows[:, :1])).all()
+assert pw.knn_graph([[1, 0], [4, 0], [0, 1]], 1, metric="hellinger")[0].ravel().tolist() == [0, 0, 1]
+"""
+FORK = """
+import os
+first = fit()
 if not (child := os.fork()):
     os._exit(bool((fit() != first).any()))
 assert os.waitpid(child, 0)[1] == 0
@@ -57,8 +71,13 @@ def run(script, **variables):
     assert (process.returncode, process.stdout, process.stderr) == (0, "", "")
 
 
-def test_from_threads_and_after_a_fork_it_is_right_silent_and_changes_nothing():
-    run(FIT + AS_A_GUEST)
+def test_from_threads_it_is_right_silent_and_changes_nothing():
+    run(FIT + AS_A_GUEST + MEASURE)
+
+
+@pytest.mark.slow
+def test_after_a_fork():
+    run(FIT + FORK)
 
 
 @pytest.mark.slow
