@@ -160,6 +160,7 @@ def test_functions_of_dense_and_of_sparse_rows():
         (np.asarray, {"metric": "dice", "metric_params": {"p": 3}}, "must be None"),
         (np.asarray, {"metric": lambda x, y: -1.0}, "gave -1"),
         (np.asarray, {"metric": lambda x, y: np.nan}, "gave nan"),
+        (np.asarray, {"metric": np.subtract}, "one number"),
     ],
 )
 def test_refusals(form, options, message):

@@ -106,7 +106,12 @@ class PythonGauge:
     def paired(self, A: Any, first: Array, B: Any, second: Array) -> Array:
         left, right = _as_arguments(A), _as_arguments(B)
         pairs = zip(first.tolist(), second.tolist(), strict=True)
-        return np.array([self.function(*left[i], *right[j], **self.params) for i, j in pairs], np.float64)
+        distances = np.array(
+            [self.function(*left[i], *right[j], **self.params) for i, j in pairs], np.float64
+        )
+        if distances.size != len(first):
+            raise ValueError("The metric must return one number for a pair of rows, not an array.")
+        return distances.ravel()
 
     def to_all(self, B: Any) -> Callable[[Any], Array]:
         return lambda A: _all_paired(self, A, B)
