@@ -93,6 +93,14 @@ def test_in_a_pipeline(last):
     assert_allclose(ours(X), theirs(X), atol=1e-6)
 
 
+@pytest.mark.filterwarnings("error::sklearn.exceptions.EfficiencyWarning")
+def test_the_graph_of_float32_rows_stays_sorted_in_a_pipeline():
+    spectral = SpectralClustering(3, affinity="precomputed_nearest_neighbors", random_state=0)
+    pipeline = make_pipeline(KNeighborsTransformer(n_neighbors=16), spectral)
+
+    assert_array_equal(pipeline.fit_predict(X.astype(np.float32)), pipeline.fit_predict(X))
+
+
 def test_too_few_rows():
     with pytest.raises(ValueError, match="take 6 rows, but only n_samples = 5"):
         KNeighborsTransformer().fit_transform(X[:5])

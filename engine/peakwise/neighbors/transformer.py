@@ -115,7 +115,6 @@ class KNeighborsTransformer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, B
         inputs = tags.input_tags
         inputs.pairwise = inputs.positive_only = self.metric == "precomputed"
         inputs.sparse = takes_sparse_rows(self.metric, self.neighbors)
-        tags.transformer_tags.preserves_dtype = ["float64", "float32"]
         return tags
 
     def _n_stored(self) -> int:
@@ -174,7 +173,12 @@ class KNeighborsTransformer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, B
 
     def _as_matrix(self, graph: Graph, mode: str) -> Any:
         n_rows, k = graph.indices.shape
-        values = graph.distances.ravel() if mode == "distance" else np.ones(n_rows * k)
+        # scikit-learn would convert float32 itself, and lose the order of each row's entries in doing so.
+        values = (
+            graph.distances.ravel().astype(np.float64, copy=False)
+            if mode == "distance"
+            else np.ones(n_rows * k)
+        )
         # Much of scikit-learn takes only 32-bit indices.
         starts = np.arange(n_rows + 1, dtype=np.int32 if n_rows * k < 2**31 else np.int64) * k
         form = sparse.csr_array if get_config().get("sparse_interface") == "sparray" else sparse.csr_matrix
