@@ -15,16 +15,21 @@ from ..distances.foreign import AnyMetric, takes_sparse
 _FEW_COLUMNS, _WELL_FILLED = 2048, 0.05
 
 
+def _is_sparse(X: Any) -> bool:
+    """Unlike SciPy's own test, this does not narrow X to a type that has no attributes."""
+    return sparse.issparse(X)
+
+
 def stays_sparse(X: Any, metric: AnyMetric) -> bool:
     """A function always gets dense rows, so that its arguments do not depend on the data."""
-    if not sparse.issparse(X):
+    if not _is_sparse(X):
         return False
     is_thin = X.shape[-1] > _FEW_COLUMNS and X.nnz < _WELL_FILLED * math.prod(X.shape)
     return metric == "precomputed" or (is_thin and not callable(metric) and takes_sparse(metric))
 
 
 def dense_rows(X: Any) -> Any:
-    if not sparse.issparse(X):
+    if not _is_sparse(X):
         return X
     dtype = np.dtype(np.float32 if X.dtype == np.float32 else np.float64)
     # The index and its filter take two more copies.
@@ -37,7 +42,7 @@ def dense_rows(X: Any) -> Any:
 
 def copy_rows(X: Any, table: Any, rows: Array) -> Any:
     """Of X, whose checked form is `table`. Neighbour lists give a sparse matrix."""
-    if sparse.issparse(X):
+    if _is_sparse(X):
         return X.tocsr()[rows]
     if isinstance(table, Edges):
         filled = table.targets >= 0

@@ -1,6 +1,7 @@
 """DBSCAN's three searches: which rows are core, which core rows are linked, and where other rows belong."""
 
 import math
+from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
@@ -14,7 +15,8 @@ NOISE = -1
 _TREE_COLUMNS, _TREE_ADVANTAGE = 10, 5
 
 
-class Cores(NamedTuple):
+@dataclass(frozen=True)
+class Cores:
     """What it takes to label any other row."""
 
     index: Index

@@ -11,7 +11,19 @@ from .jit import inlined, kernel
 from .machine import LANES
 from .panels import LEAF, aligned, count_leaves, read_only
 from .pool import Pool
-from .vectors import bits, count_bits, full_like, load, peek, poke, store_chosen
+from .vectors import (
+    bits,
+    count_bits,
+    full_like,
+    load,
+    load_leaf,
+    maximum,
+    minimum,
+    peek,
+    poke,
+    store,
+    store_chosen,
+)
 
 # A subtree of this many rows is copied together and finished in the cache.
 _LOCAL_ROWS = 1 << 14
@@ -27,7 +39,7 @@ def spatial_order(X: Array, pool: Pool) -> Array:
     order = np.arange(len(X), dtype=np.int32)
 
     def split(points: Array, rows: Array, span: int, last_span: int) -> None:
-        values = np.empty((2, len(rows) + LANES), X.dtype)
+        values = np.empty((2, len(rows) + LEAF), X.dtype)
         _split_levels(read_only(points), rows, span, last_span, values[0], values[1], np.empty_like(rows))
 
     def split_once(start: int, stop: int) -> None:
@@ -74,28 +86,40 @@ def summarize_branches(nodes: Array, combine: np.ufunc) -> None:
 
 
 @inlined
-def _widest_column(X: Array, rows: Array, start: int, stop: int) -> int:
+def _widest_column(X: Array, rows: Array, start: int, stop: int, extents: Array) -> int:
+    """Columns fill the lanes. The last few rows of X have no say, as a vector would reach beyond them."""
     n_columns = X.shape[1]
     step = max(1, (stop - start) // _AXIS_SAMPLE)
     widest, widest_extent = 0, 0.0
-    for column in range(n_columns):
-        low = high = peek(X, peek(rows, start) * n_columns + column)
-        position = start + step
+    for first in range(0, n_columns, LANES):
+        low, high, position = full_like(X, np.inf), full_like(X, -np.inf), start
         while position < stop:
-            value = peek(X, peek(rows, position) * n_columns + column)
-            low = value if value < low else low
-            high = value if value > high else high
+            offset = peek(rows, position) * n_columns + first
+            if offset + LANES <= X.size:
+                low, high = minimum(low, load(X, offset)), maximum(high, load(X, offset))
             position += step
-        if high - low > widest_extent:
-            widest, widest_extent = column, high - low
+        store(extents, 0, high - low)
+        for lane in range(min(LANES, n_columns - first)):
+            widest = first + lane if peek(extents, lane) > widest_extent else widest
+            widest_extent = max(widest_extent, peek(extents, lane))
     return widest
+
+
+@inlined
+def _select_in_leaf(values: Array, size: int, rank: int) -> tuple[float, int]:
+    """It is the value with the most others below it, of those with at most `rank`."""
+    lanes, best = load_leaf(values, 0), 0
+    for place in range(size):
+        below = count_bits(bits(lanes < full_like(lanes, peek(values, place))) & (1 << size) - 1)
+        best = max(best, (below * LEAF + place) * (below <= rank))
+    return peek(values, best % LEAF), rank - best // LEAF
 
 
 @inlined
 def _select(values: Array, scratch: Array, size: int, rank: int) -> tuple[float, int]:
     """The value of this rank, and how many of its equals rank below it. No branch depends on one value."""
     source, draw = values, size
-    while True:
+    while size > LEAF:
         # Scattered samples keep sorted and periodic input from giving bad pivots.
         draw = (draw * 1103515245 + 12345) & 0x7FFFFFFF
         a = peek(source, (draw * size) >> 31)
@@ -123,6 +147,7 @@ def _select(values: Array, scratch: Array, size: int, rank: int) -> tuple[float,
             return pivot, rank - below
         # Lanes past the end may have been kept too, but they come last.
         source, size, rank = (scratch, below, rank) if rank < below else (scratch, above, rank - size + above)
+    return _select_in_leaf(source, size, rank)
 
 
 @inlined
@@ -160,7 +185,7 @@ def _split_levels(
         half = span // 2
         for start in range(0, len(rows) - half, span):
             size = min(span, len(rows) - start)
-            column = _widest_column(X, rows, start, start + size)
+            column = _widest_column(X, rows, start, start + size, scratch)
             for offset in range(size):
                 poke(values, offset, peek(X, peek(rows, start + offset) * n_columns + column))
             pivot, ties_below = _select(values, scratch, size, half)

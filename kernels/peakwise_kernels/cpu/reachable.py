@@ -54,7 +54,7 @@ class RadiusSearches(Searches):
         self.pool.run(link_own_leaves, len(panels), _LEAVES_PER_BLOCK)
         kdtree.summarize_branches(first_members, np.minimum)
         is_joined[:first_leaf] = first_members[:first_leaf] == NO_MEMBER
-        self._search(index, panels, n_rows, reducer, "links", sieved=True)
+        self._search(index, panels, n_rows, reducer, "links", effort=0.5, sieved=True, looks_back=True)
         return self.find_roots(parents[:n_rows])
 
     def nearest_within(

@@ -89,8 +89,9 @@ class Searches:
     ) -> Array:
         index = cast(CpuIndex, index)
         reducer = self._weigher(index, weights, radius, enough)
-        self._search(index, index.panels, len(index.order), lambda n_slots: reducer, "density", sieved=True)
-        return reducer.totals[: len(index.order)]
+        n_rows, effort = len(index.order), 1 if enough == math.inf else 0.5
+        self._search(index, index.panels, n_rows, lambda n_slots: reducer, "density", effort, sieved=True)
+        return reducer.totals[:n_rows]
 
     def _weigher(self, index: CpuIndex, weights: Array | None, radius: float, enough: float) -> WeightWithin:
         if weights is None:
@@ -174,8 +175,9 @@ class Searches:
         n_queries: int,
         make_reducer: Callable[[int], Any],
         stage: str | None,
-        effort: int = 1,
+        effort: float = 1,
         sieved: bool = False,
+        looks_back: bool = False,
     ) -> None:
         panels, dtype = index.panels, index.panels.dtype
         measure = measure_for(index.metric, dtype)
@@ -197,6 +199,7 @@ class Searches:
                 nodes,
                 gaps,
                 queries is panels,
+                looks_back,
                 start,
                 stop,
             )
@@ -209,9 +212,8 @@ class Searches:
             self.pool.run(scan, n_queries, OPEN_PACKETS * LANES, stage)
         else:
             # Blocks shrink as queries get dearer, which keeps Ctrl-C prompt and threads evenly loaded.
-            leaves = min(
-                512, math.ceil(2048 / (panels.shape[1] * effort) ** 1.5), max(32, len(queries) // 16)
-            )
+            most = math.ceil(min(512 / effort, 2048 / (panels.shape[1] * effort) ** 1.5))
+            leaves = min(most, max(32, len(queries) // 16))
             self.pool.run(walk, n_queries, leaves * LEAF, stage)
 
 

@@ -18,6 +18,7 @@ from .vectors import (
     count_bits,
     full_like,
     load,
+    lowest_bit,
     maximum,
     peek,
     poke,
@@ -162,12 +163,14 @@ def walk_tree(
     nodes: Array,
     gaps: Array,
     own_rows: bool,
+    looks_back: bool,
     start: int,
     stop: int,
 ) -> None:
     """Search depth first for each packet, the nearer child first. `nodes` and `gaps` are the stack.
 
-    The tree's `own_rows` start at their leaf and climb, which saves the descent.
+    The tree's `own_rows` start at their leaf and climb, which saves the descent. A walk that `looks_back`
+    passes over the leaves after its own.
     """
     first_leaf = len(boxes) // 2
     for first in range(start, stop, LANES):
@@ -181,6 +184,9 @@ def walk_tree(
             if depth:
                 depth -= 1
                 node, gap = peek(nodes, depth), load(gaps, depth * LANES)
+            elif looks_back and not searched & 1:
+                searched >>= lowest_bit(searched)
+                continue
             elif count_bits(bits(reach(reducer, packet) < full_like(gaps, 0))) == LANES:
                 break
             else:
