@@ -7,8 +7,8 @@ from scipy import sparse
 from scipy.cluster import hierarchy
 from scipy.spatial.distance import pdist, squareform
 
-from peakwise import linkage
-from peakwise.hierarchy import rounds, spanning
+from peakwise import linkage, validation
+from peakwise.hierarchy import matrices, rounds, spanning
 from peakwise_kernels.cpu import backend as cpu_backend
 from peakwise_kernels.cpu.linkage import linking
 from tests.hierarchy.replay import METHODS, assert_merges_closest_pairs, awkward_rows
@@ -30,7 +30,9 @@ def normal(n_rows, n_columns, dtype=np.float64):
 
 @pytest.mark.parametrize("method", METHODS)
 @pytest.mark.parametrize("shape", [(2, 1), (17, 1), (700, 2), (400, 30)], ids=str)
-def test_rows_and_their_distances_give_scipys_matrix(device, method, shape):
+def test_rows_and_their_distances_give_scipys_matrix(monkeypatch, device, method, shape):
+    monkeypatch.setattr(rounds, "_FEW_CLUSTERS", 256)
+    monkeypatch.setattr(matrices, "_CACHED_ROWS", 256)
     X = normal(*shape)
     expected, condensed = hierarchy.linkage(X, method), pdist(X)
     X.flags.writeable = condensed.flags.writeable = False
@@ -71,6 +73,46 @@ def test_a_gpu_breaks_ties_as_the_cpu_does(cupy, kind, method):
     assert_array_equal(linkage(X, method, device="cuda"), linkage(X, method, device="cpu"))
 
 
+@pytest.mark.parametrize("kind", ["shuffled grid", "copies", "all equal"])
+def test_single_linkage_of_distances_breaks_ties_as_scipy_does(kind):
+    condensed = pdist(awkward_rows(kind, 150))
+    expected = hierarchy.linkage(condensed)
+
+    assert_array_equal(linkage(condensed), expected)
+    assert_array_equal(linkage(squareform(condensed), metric="precomputed"), expected)
+
+
+def test_single_linkage_of_distances_makes_no_copy():
+    condensed = pdist(normal(1000, 2))
+    linkage(condensed)
+
+    tracemalloc.start()
+    linkage(condensed)
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+
+    assert peak < condensed.nbytes / 10
+
+
+def test_a_condensed_matrix_may_have_more_values_than_a_table_has_rows(monkeypatch):
+    monkeypatch.setattr(validation, "MAX_ROWS", 10)
+    condensed = pdist(normal(10, 2))
+
+    assert_allclose(linkage(condensed, "average"), hierarchy.linkage(condensed, "average"))
+
+
+@pytest.mark.parametrize(("rank", "route"), [(2, "kdtree"), (12, "tiles")])
+def test_ward_takes_the_tree_where_it_prunes(monkeypatch, rank, route):
+    X, routes = normal(2500, rank) @ np.linalg.qr(normal(12, rank))[0].T, set()
+    search = linking.CpuLinking.cheapest_partners
+    monkeypatch.setattr(
+        linking.CpuLinking, "cheapest_partners", lambda *args: routes.add(args[1].route) or search(*args)
+    )
+
+    assert_allclose(linkage(X, "ward"), hierarchy.linkage(X, "ward"), rtol=1e-9)
+    assert routes == {route}
+
+
 @pytest.mark.parametrize("method", ["single", "average", "ward"])
 def test_float32_far_from_the_origin(method):
     X = normal(300, 2, np.float32) + 1000
@@ -108,6 +150,24 @@ def test_scipy_measures_what_we_have_no_kernel_for(metric):
     assert_allclose(linkage(X, "average", metric), hierarchy.linkage(X, "average", metric))
 
 
+def test_minkowski_needs_no_matrix_where_it_has_another_name(monkeypatch):
+    X = normal(500, 2)
+    monkeypatch.setattr(cpu_backend, "usable_memory", lambda: 500_000)
+
+    Z = linkage(X, "single", "minkowski", metric_params={"p": 1})
+
+    assert_allclose(Z, hierarchy.linkage(X, "single", "cityblock"))
+    with pytest.raises(MemoryError, match=r"998,000 bytes in float64\. SciPy measures"):
+        linkage(X, "single", "minkowski", metric_params={"p": 3})
+
+
+def test_square_distances_given_as_rows_draw_a_warning():
+    with pytest.warns(UserWarning, match="precomputed") as caught:
+        linkage(squareform(pdist(normal(5, 2))))
+
+    assert caught[0].filename == __file__
+
+
 def test_optimal_ordering():
     X = normal(40, 2)
 
@@ -127,6 +187,7 @@ def test_threads_change_no_bit(method):
 @pytest.mark.parametrize("method", ["ward", "average"])
 @pytest.mark.parametrize("kind", ["grid", "shuffled grid", "growing gaps", "star"])
 def test_rounds_do_not_drag_on(monkeypatch, kind, method):
+    monkeypatch.setattr(rounds, "_FEW_CLUSTERS", 256)
     X, searches = awkward_rows(kind, 500 if kind == "star" else 4000), []
     name = "cheapest_partners" if method == "ward" else "nearest_in_matrix"
     search = getattr(linking.CpuLinking, name)
@@ -213,7 +274,7 @@ def test_wide_rows_through_the_sieve(method):
         (([[0], [np.inf]],), "infinity"),
         (([[0], [1]], "wards"), "method must be one of"),
         (([[0], [1]], "ward", "cosine"), "Euclidean"),
-        (([[0], [1]], "single", "nearness"), "metric must be one of"),
+        (([[0], [1]], "single", "nearness"), "metric, unless a function, must be one of"),
         (([[1, 1], [1, 2]], "single", "correlation"), "NaN"),
         (([[0, 1], [2, 0]], "single", "precomputed"), "symmetric"),
     ],

@@ -47,7 +47,7 @@ SearchMetricOption = Annotated[
     SearchMetric,
     Option(
         metavar="NAME",
-        help=f"{_HELP} Density peaks and DBSCAN take more, such as correlation, hamming and jaccard.",
+        help=f"{_HELP} Density peaks, DBSCAN and agglomerative take more, such as hamming and jaccard.",
         rich_help_panel=METHOD,
     ),
 ]
