@@ -1,4 +1,4 @@
-"""With pynndescent itself. Each process compiles it anew, so only one test is not slow."""
+"""With pynndescent itself. With an empty cache it compiles for a minute, so only one test is not slow."""
 
 import os
 import subprocess
@@ -99,12 +99,15 @@ def test_sparse_rows(monkeypatch):
     random, topics = np.random.default_rng(0), np.arange(6000) % 20
     words = random.zipf(1.3, (6000, 40)) % 300 + 300 * topics[:, None]
     X = sparse.csr_array((np.ones(words.size), words.ravel(), np.arange(6001) * 40))
+    X.sum_duplicates()  # scikit-learn's norms would miss them
     X.data = random.uniform(1, 2, X.nnz)
 
     found = knn_graph(X, 10, metric="cosine")
 
     assert_near(found, X, cosine_distances)
-    assert adjusted_rand_score(topics, DensityPeaks(20, metric="cosine").fit(X).predict(X)) == 1
+    model = DensityPeaks(20, metric="cosine").fit(X)
+    assert adjusted_rand_score(topics, model.labels_) == 1
+    assert (model.predict(X) == model.labels_).mean() > 0.995  # a walk can miss
 
 
 @pytest.mark.slow

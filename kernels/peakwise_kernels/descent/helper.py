@@ -86,7 +86,7 @@ _inherited: list[_Helper] = []
 def run(job: str, *arguments: object, tick: Callable[[], object] = lambda: None) -> Any:
     """Call a function of `jobs.py` there, and `tick` here several times a second while it lasts.
 
-    The process stays for later jobs, as most of pynndescent cannot be cached and takes long to compile.
+    The process stays for later jobs, as pynndescent takes long to load, and cannot cache all it compiles.
     """
     global _helper
     turn = _turn
