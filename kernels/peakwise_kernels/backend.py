@@ -213,7 +213,21 @@ class Backend(Protocol):
         Only higher rows count, and equally high ones that come earlier in `tie_order`.
         """
 
-    def borders(self, graph: Graph, terrain: Terrain, basins: Array) -> Borders:
+    def majority_labels(self, graph: Graph, reach: Array, labels: Array) -> Array:
+        """The int32 label with the most votes among the first `reach` rows in each list.
+
+        An entry has (2 (reach - slot) - 1)² votes, and the row itself reach². Its own label wins a tie, or
+        else the one listed first.
+        """
+
+    def shared_neighbors(self, graph: Graph, reach: Array) -> tuple[Array, Array]:
+        """For the first `reach` entries of lists shorter than 255: how many rows both ends have, as uint8.
+
+        Each end has itself and its whole list. Also gives each row's float64 mean count, weighted as the
+        votes are; with no entry, the most there can be.
+        """
+
+    def borders(self, graph: Graph, terrain: Terrain, basins: Array, shared: Array | None = None) -> Borders:
         """Sum the edges between basins as the module `borders` defines. Every run gives the same bits."""
 
     def propagate(self, parent: Array, labels: Array) -> Array:

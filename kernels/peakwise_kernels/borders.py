@@ -8,6 +8,8 @@ An *edge* is one of the first `reach` entries of a row's list. One that joins tw
 where `radius` is the smaller of its ends' radii. The last term sinks an edge that spans more than half of a
 list's volume: it crosses empty space. A border's level is the mean of its edges' levels under the weights
 width * exp(TILT * level), which leans towards the highest saddle and is steadier than it.
+
+Given counts of `shared` neighbours, those are the edges' levels, and the weights are the widths alone.
 """
 
 from typing import Any, NamedTuple

@@ -8,7 +8,7 @@ import numpy as np
 from ..backend import Array, Graph, Partition, Progress, require_room
 from ..borders import Borders, Terrain
 from ..residence import move
-from . import borders, duplicates, graphs, ranking
+from . import borders, communities, duplicates, graphs, ranking
 from .centers.dense import DensePartition
 from .machine import usable_cores, usable_memory
 from .pool import Pool
@@ -96,8 +96,14 @@ class CpuBackend(Searches):
         self.pool.map(graphs.uphill_links, len(links), *graph, reach, heights, tie_order, links)
         return links
 
-    def borders(self, graph: Graph, terrain: Terrain, basins: Array) -> Borders:
-        return borders.borders(graph, terrain, basins, self.pool)
+    def majority_labels(self, graph: Graph, reach: Array, labels: Array) -> Array:
+        return communities.majority_labels(graph.indices, reach, labels, self.pool)
+
+    def shared_neighbors(self, graph: Graph, reach: Array) -> tuple[Array, Array]:
+        return communities.shared_neighbors(graph, reach, self.pool)
+
+    def borders(self, graph: Graph, terrain: Terrain, basins: Array, shared: Array | None = None) -> Borders:
+        return borders.borders(graph, terrain, basins, shared, self.pool)
 
     def propagate(self, parent: Array, labels: Array) -> Array:
         labels = labels.astype(np.int32)

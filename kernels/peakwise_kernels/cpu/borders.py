@@ -14,19 +14,20 @@ _WIDTH, _TOP, _WEIGHT, _LEVELS = range(4)  # weights are relative to that of a u
 inlined(edge_level)
 
 
-def borders(graph: Graph, terrain: Terrain, basins: Array, pool: Pool) -> Borders:
+def borders(graph: Graph, terrain: Terrain, basins: Array, shared: Array | None, pool: Pool) -> Borders:
     parts: dict[int, Borders] = {}
+    shared, tilt = (np.empty((0, 0), np.uint8), TILT) if shared is None else (shared, 0.0)
 
     def sum_block(start: int, stop: int) -> None:
         capacity, count = _BLOCK // 4, -1
         while count < 0:
             table = np.full(2 * capacity, -1, np.int32)
             pairs, sums = np.empty((capacity, 2), np.int32), np.empty((capacity, 4))
-            count = _sum_edges(*graph, *terrain, basins, table, pairs, sums, start, stop)
+            count = _sum_edges(*graph, *terrain, shared, tilt, basins, table, pairs, sums, start, stop)
             capacity *= 4
         width, top, weight, levels = sums[:count].T
         parts[start] = Borders(
-            pairs[:count].copy(), width.copy(), TILT * top + np.log(weight), levels / weight
+            pairs[:count].copy(), width.copy(), tilt * top + np.log(weight), levels / weight
         )
 
     pool.run(sum_block, len(basins), _BLOCK, "saddles")
@@ -41,6 +42,8 @@ def _sum_edges(
     radii: Array,
     reach: Array,
     dimension: float,
+    shared: Array,
+    tilt: float,
     basins: Array,
     table: Array,
     pairs: Array,
@@ -57,8 +60,11 @@ def _sum_edges(
             other = peek(basins, neighbor)
             if other == own:
                 continue
-            radius = min(radii[row], peek(radii, neighbor))
-            level = edge_level(heights[row], peek(heights, neighbor), distances[row, slot], radius, dimension)
+            if len(shared):
+                level = np.float64(shared[row, slot])
+            else:
+                length, radius = distances[row, slot], min(radii[row], peek(radii, neighbor))
+                level = edge_level(heights[row], peek(heights, neighbor), length, radius, dimension)
             if other != last:
                 last, low, high = other, min(own, other), max(own, other)
                 cell = (low * 0x9E3779B1 + high) * 0x2545F491 >> 16 & len(table) - 1
@@ -73,12 +79,12 @@ def _sum_edges(
                     count += 1
                 entry = table[cell]
             if level > sums[entry, _TOP]:
-                fading = np.exp(TILT * (sums[entry, _TOP] - level))
+                fading = np.exp(tilt * (sums[entry, _TOP] - level))
                 sums[entry, _WEIGHT] *= fading
                 sums[entry, _LEVELS] *= fading
                 sums[entry, _TOP] = level
             width = 3 * ((1 - (slot + 0.5) * step) * step) ** 2
-            weight = width * np.exp(TILT * (level - sums[entry, _TOP]))
+            weight = width * np.exp(tilt * (level - sums[entry, _TOP]))
             sums[entry, _WIDTH] += width
             sums[entry, _WEIGHT] += weight
             sums[entry, _LEVELS] += weight * level

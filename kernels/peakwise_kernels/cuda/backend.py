@@ -87,11 +87,21 @@ class CudaBackend(Searches):
         self._pass_over("uphill_links", graph, *per_row, links)
         return links
 
-    def borders(self, graph: Graph, terrain: Terrain, basins: Array) -> Borders:
+    def majority_labels(self, graph: Graph, reach: Array, labels: Array) -> Array:
+        winners = self.xp.empty(len(labels), np.int32)
+        self._pass_over("majority_labels", graph, self._as(reach, np.int32), self._as(labels, np.int32), winners)
+        return winners
+
+    def shared_neighbors(self, graph: Graph, reach: Array) -> tuple[Array, Array]:
+        shared, means = self.xp.zeros(graph.indices.shape, np.uint8), self.xp.empty(len(reach))
+        self._pass_over("shared_neighbors", graph, self._as(reach, np.int32), shared, means)
+        return shared, means
+
+    def borders(self, graph: Graph, terrain: Terrain, basins: Array, shared: Array | None = None) -> Borders:
         heights, radii = self._as(terrain.heights, np.float64), self._as(terrain.radii, np.float64)
         terrain = Terrain(heights, radii, self._as(terrain.reach, np.int32), float(terrain.dimension))
-        report = partial(self.report, "saddles")
-        return sum_borders(self.launch, self._as_struct(graph), terrain, self._as(basins, np.int32), report)
+        basins, report = self._as(basins, np.int32), partial(self.report, "saddles")
+        return sum_borders(self.launch, self._as_struct(graph), terrain, basins, shared, report)
 
     def propagate(self, parent: Array, labels: Array) -> Array:
         ancestor = self.xp.where(labels < 0, parent, self._count_to(len(parent)))

@@ -28,6 +28,7 @@ def sum_borders(
     graph: tuple[Array, Array, int, int],
     terrain: Terrain,
     basins: Array,
+    shared: Array | None,
     report: Callable[[int, int], None],
 ) -> Borders:
     xp, (distances, _, n_rows, k) = launch.xp, graph
@@ -47,7 +48,8 @@ def sum_borders(
                 stop - start,
                 graph,
                 terrain,
-                (LOW, GAP, TILT),
+                (LOW, GAP, TILT if shared is None else 0.0),
+                shared,
                 *rows,
                 edges,
             )

@@ -61,6 +61,7 @@ FAMILIES = {
     "basins": Family(
         _typed("log_spreads", "list_means", "uphill_links", "count_crossings", "list_crossings")
     ),
+    "communities": Family(_typed("majority_labels", "shared_neighbors")),
     "labels": Family(
         {"sum_runs": "combine_runs<Sum>", "max_runs": "combine_runs<Maximum>"}, dtypes=("float64",)
     ),

@@ -116,6 +116,15 @@ def _check_basins(backend: CudaBackend, unit: Unit) -> Answers:
     )
 
 
+def _check_communities(backend: CudaBackend, unit: Unit) -> Answers:
+    graph = _line(backend, unit)
+    reach, labels = map(backend.asarray, np.array([[2, 1, 2], [5, 6, 7]]))
+    yield "majority_labels", backend.majority_labels(graph, reach, labels), [6, 6, 6]
+    shared, means = backend.shared_neighbors(Graph(*(lists[:, :1] for lists in graph)), backend.xp.ones(3))
+    yield "shared_neighbors", shared, [[2], [2], [1]]
+    yield "shared_neighbors", means, [2, 2, 1]
+
+
 def _check_rows(backend: CudaBackend, unit: Unit) -> Answers:
     X = backend.asarray(np.array([[1, 2], [2, 1], [1, 2], [0, 2], [2, 1]], unit.dtype))
     yield "first_occurrences", backend.first_occurrences(X), [0, 1, 0, 3, 1]
@@ -167,6 +176,7 @@ def _check_filtered_centers(backend: CudaBackend, unit: Unit) -> Answers:
 CHECKS: dict[str, Callable[[CudaBackend, Unit], Answers]] = {
     "rows": _check_rows,
     "basins": _check_basins,
+    "communities": _check_communities,
     "labels": _check_labels,
     "searches": _check_searches,
     "filter": _check_filter,

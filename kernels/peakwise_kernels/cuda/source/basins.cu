@@ -86,8 +86,8 @@ struct Edges {
 
 // Lists the crossing edges of the rows from `start` to `stop`. `firsts` counts those of all earlier rows.
 template <class T>
-__global__ void list_crossings(Graph<T> graph, Terrain terrain, EdgeRule rule, const int* basins,
-                               const int64* firsts, int start, int stop, Edges edges) {
+__global__ void list_crossings(Graph<T> graph, Terrain terrain, EdgeRule rule, const unsigned char* shared,
+                               const int* basins, const int64* firsts, int start, int stop, Edges edges) {
   const int64 row = start + thread_number();
   if (row >= stop) return;
   const int own = basins[row];
@@ -97,7 +97,8 @@ __global__ void list_crossings(Graph<T> graph, Terrain terrain, EdgeRule rule, c
     const int neighbor = graph.neighbor(row, slot), other = basins[neighbor];
     if (other == own) continue;
     const double share = (1 - (slot + 0.5) * step) * step, width = 3 * (share * share);
-    const double level = rule.level(terrain, row, neighbor, graph.distance(row, slot));
+    const double level = shared ? double(shared[row * graph.width + slot])
+                                : rule.level(terrain, row, neighbor, graph.distance(row, slot));
     edges.pairs[edge] = int64(lesser(own, other)) << 32 | greater(own, other);
     edges.widths[edge] = width;
     edges.log_weights[edge] = log(width) + rule.tilt * level;
