@@ -4,9 +4,10 @@ import statistics
 import time
 from functools import partial
 
+import numpy as np
 from sklearn.metrics import adjusted_rand_score
 
-from peakwise import DensityPeaks, KMeans, knn_graph
+from peakwise import DBSCAN, DensityPeaks, KMeans, knn_graph
 from peakwise_kernels import select_backend
 from peakwise_kernels.cuda.backend import CudaBackend
 from peakwise_kernels.cuda.catalog import Tiling
@@ -32,8 +33,8 @@ class Bench:
     def __init__(self, gpu, is_rehearsal):
         self.gpu, self.is_rehearsal = gpu, is_rehearsal
 
-    def points(self, n_rows, n_columns):
-        X, truth = mixture(300 if self.is_rehearsal else n_rows, n_columns)
+    def points(self, n_rows, n_columns, n_clusters=30, separation=8):
+        X, truth = mixture(300 if self.is_rehearsal else n_rows, n_columns, n_clusters, separation=separation)
         return self.gpu.cupy.asarray(X), truth
 
     def measure(self, name, work, judge):
@@ -55,6 +56,21 @@ class Bench:
             X, truth = self.points(n_rows, n_columns)
             fit = partial(DensityPeaks(neighbors="exact", device="cuda").fit_predict, X)
             self.measure(f"DensityPeaks {X.shape}, target {target} s", fit, partial(_agreement, truth))
+
+    def approximate(self):
+        X, truth = self.points(10_000_000, 128, 1000, np.sqrt(128))
+        model = DensityPeaks(neighbors="approximate", device="cuda")
+        self.measure(
+            f"DensityPeaks {X.shape}, approximate, target 15 s",
+            partial(model.fit_predict, X),
+            lambda labels: f"{_agreement(truth, labels)}, recall {model.recall_:.3f}",
+        )
+
+    def dbscan(self):
+        X, _ = self.points(10_000_000, 3)
+        for eps in (0.35, 5):
+            fit = partial(DBSCAN(eps, min_samples=10, device="cuda").fit, X)
+            self.measure(f"DBSCAN {X.shape}, eps {eps}, target 0.5 s", fit, partial(_same_as_cpu, X))
 
     def neighbors(self):
         X, _ = self.points(1_000_000, 128)
@@ -108,7 +124,7 @@ class Bench:
     def tilings(self):
         for shape, tilings in [((10_000_000, 3), _TREE_TILINGS), ((1_000_000, 128), _FILTER_TILINGS)]:
             X, _ = self.points(*shape)
-            recall = partial(_recall, knn_graph(X, _K, device="cuda").indices)
+            recall = partial(_recall, knn_graph(X, _K, neighbors="exact", device="cuda").indices)
             for tiling in tilings[:2] if self.is_rehearsal else tilings:
                 backend = CudaBackend(Launcher(self.gpu, verify, tiling), None)
                 search = partial(_search, backend, backend.build_index(X, "kdtree"))
@@ -127,6 +143,12 @@ def _search(backend, index):
 
 def _agreement(truth, labels):
     return f"ARI {adjusted_rand_score(truth[:100_000], labels[:100_000].get()):.3f}"
+
+
+def _same_as_cpu(X, model):
+    expected = DBSCAN(model.eps, min_samples=model.min_samples, device="cpu").fit_predict(X.get())
+    n_different = (model.labels_.get() != expected).sum()
+    return f"{model.n_clusters_} clusters, {n_different} labels differ from the CPU's"
 
 
 def _inertia(X, centers):

@@ -4,7 +4,13 @@ from typing import Any
 
 import peakwise
 
-METHOD_CLASSES = {"density-peaks": "DensityPeaks", "kmeans": "KMeans"}
+METHOD_CLASSES = {
+    "density-peaks": "DensityPeaks",
+    "kmeans": "KMeans",
+    "dbscan": "DBSCAN",
+    "agglomerative": "AgglomerativeClustering",
+    "bisecting-kmeans": "BisectingKMeans",
+}
 
 
 def methods() -> dict[str, Any]:

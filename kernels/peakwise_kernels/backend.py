@@ -5,19 +5,24 @@ in the units of their metric, and `metric.py` says how they are rounded. Row num
 densities are float64.
 """
 
+import math
 from collections.abc import Callable
 from contextlib import AbstractContextManager
-from typing import Any, Literal, NamedTuple, Protocol, TypeAlias
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple, Protocol, TypeAlias
 
 from .borders import Borders, Terrain
 from .metric import EUCLIDEAN, Metric
 
+if TYPE_CHECKING:
+    from .linkage import Linking
+
 Array: TypeAlias = Any
 Progress: TypeAlias = Callable[[str, int, int], object]  # stage, done, total
-Route: TypeAlias = Literal["kdtree", "tiles"]
+Route: TypeAlias = Literal["kdtree", "tiles", "approximate", "nndescent"]
 
 MAX_ROWS = 2**31 - 2**8
 MAX_CANDIDATES = 15
+MAX_CELL_COLUMNS = 1 << 16
 
 
 class DeviceError(RuntimeError):
@@ -36,6 +41,14 @@ class Graph(NamedTuple):
 
     distances: Array
     indices: Array
+
+
+class Cells(NamedTuple):
+    """Groups of rows that lie around a centre each."""
+
+    order: Array  # the rows, cell after cell
+    starts: Array  # int32: where each cell begins in that order, and the last ends; later rows are in none
+    centers: Array
 
 
 class Index(Protocol):
@@ -159,8 +172,54 @@ class Backend(Protocol):
         (inf, -1). There is one query for each of `positions`, which are best given in ascending order.
         """
 
-    def weight_within(self, index: Index, weights: Array, radius: float) -> Array:
-        """The total weight strictly within `radius` of each row, its own included."""
+    def nearest_listed(self, queries: Array, X: Array, listed: Array, k: int, metric: Metric) -> Graph:
+        """Each query's k nearest among the rows of `X` that its row of `listed` names, ties to the earlier.
+
+        Repeats count once and -1 names no row. Slots that are left over hold (inf, -1).
+        """
+
+    def index_cells(self, X: Array, cells: Cells, metric: Metric) -> Index:
+        """An index for the next two operations alone, under a metric that `sums_squares`."""
+
+    def points_at(self, index: Index, positions: Array | slice) -> Array: ...
+
+    def nearest_in_cells(
+        self,
+        index: Index,
+        points: Array,
+        probes: Array,
+        keys: Array,
+        skip_from: Array,
+        skip_to: Array,
+        k: int,
+    ) -> Graph:
+        """Distances and *keys* of the k nearest rows in the cells that each point's row of `probes` names.
+
+        Keys, skipping and ties are as in `nearest_outside`. A cell is named at most once, the nearest best
+        first; -1 names none. Columns are summed in an order of the device's choosing.
+        """
+
+    def weight_within(
+        self, index: Index, weights: Array | None, radius: float, enough: float = math.inf
+    ) -> Array:
+        """The total weight strictly within `radius` of each row, its own included; without weights, rows.
+
+        A total may stop anywhere once it has reached `enough`.
+        """
+
+    def link_within(self, index: Index, is_member: Array, radius: float) -> Array:
+        """Members at most `radius` apart share a set. Gives the position of each set's first input row.
+
+        The answer is -1 for a row that is no member.
+        """
+
+    def nearest_within(
+        self, index: Index, is_member: Array, points: Array, radius: float, *, in_order: bool = False
+    ) -> Array:
+        """The input row of the member nearest to each point, ties to the first; -1 beyond `radius`.
+
+        Points that are `in_order` of the index need no sorting.
+        """
 
     def gaussian_sum(self, index: Index, weights: Array, radius: float) -> Array:
         """The sum over other rows of weight * exp(-(distance / radius)²), to the points' precision."""
@@ -170,6 +229,10 @@ class Backend(Protocol):
 
     def partition(self, X: Array, weights: Array | None) -> Partition:
         """`X` may also be a SciPy CSR matrix, on the CPU."""
+
+    @property
+    def linking(self) -> "Linking":
+        """The operations of hierarchical clustering."""
 
     # Rows and graphs
 
@@ -229,6 +292,18 @@ class Backend(Protocol):
 
     def borders(self, graph: Graph, terrain: Terrain, basins: Array, shared: Array | None = None) -> Borders:
         """Sum the edges between basins as the module `borders` defines. Every run gives the same bits."""
+
+    def merge_sets(self, parents: Array, keys: Array, first: Array, second: Array) -> None:
+        """Merge, in place, the set of each row in `first` with that of its fellow in `second`.
+
+        A root is its own parent, and has the lowest of its set's distinct int32 `keys`.
+        """
+
+    def find_roots(self, parents: Array) -> Array:
+        """Each row's root, or -1 where that is its parent. It may shorten the paths in `parents`."""
+
+    def label_rows(self, order: Array, roots: Array, labels: Array) -> Array:
+        """By input row, the int32 label that each position's root has; -1 where the root is -1."""
 
     def propagate(self, parent: Array, labels: Array) -> Array:
         """Give each row whose label is -1 the label of its nearest labelled ancestor. Roots are labelled."""

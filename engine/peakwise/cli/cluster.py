@@ -8,7 +8,16 @@ from typing import TYPE_CHECKING, Annotated
 from typer import Option
 
 from peakwise.cli.fitting import fit_model, make_model
-from peakwise.cli.metric import Metric, MetricOption, Periods, describe_metric, metric_options
+from peakwise.cli.hierarchy import BisectingStrategy, DistanceThreshold, LinkageOption, check_hierarchy
+from peakwise.cli.metric import (
+    SEARCH_ONLY,
+    Metric,
+    Periods,
+    SearchMetric,
+    SearchMetricOption,
+    describe_metric,
+    metric_options,
+)
 from peakwise.cli.options import (
     METHOD,
     TABLE,
@@ -18,6 +27,7 @@ from peakwise.cli.options import (
     Source,
     Threads,
     check_source,
+    parse_eps,
     split_names,
 )
 from peakwise.cli.stopwatch import Stopwatch
@@ -33,7 +43,7 @@ else:
     Method = StrEnum("Method", {name: name for name in METHOD_CLASSES})
 Density = StrEnum("Density", ["knn", "kth", "cutoff", "gaussian"])
 Centers = StrEnum("Centers", ["saddle", "gamma"])
-Neighbors = StrEnum("Neighbors", ["auto", "exact"])
+Neighbors = StrEnum("Neighbors", ["auto", "exact", "approximate", "nndescent"])
 Init = StrEnum("Init", ["k-means++", "forgy", "random-partition", "density-peaks"])
 
 _PEAKS, _KMEANS = "Density peaks", "k-means"
@@ -63,12 +73,12 @@ def cluster(
     ] = None,
     header: Header = None,
     method: Annotated[
-        Method, Option(metavar="NAME", help=f"{' or '.join(METHOD_CLASSES)}.", rich_help_panel=METHOD)
+        Method, Option(metavar="NAME", help=f"{', '.join(METHOD_CLASSES)}.", rich_help_panel=METHOD)
     ] = Method("density-peaks"),  # noqa: B008
     seed: Annotated[
         int, Option(min=0, max=2**32 - 1, metavar="N", help="For whatever is random.", rich_help_panel=METHOD)
     ] = 0,
-    metric: MetricOption = Metric.euclidean,
+    metric: SearchMetricOption = SearchMetric.euclidean,
     periods: Periods = None,
     density: Annotated[
         Density | None,
@@ -93,6 +103,16 @@ def cluster(
     neighbors: Annotated[
         Neighbors | None, Option(help="How neighbours are searched for.", rich_help_panel=_PEAKS)
     ] = None,
+    min_recall: Annotated[
+        float | None,
+        Option(
+            min=0.01,
+            max=1,
+            metavar="SHARE",
+            help="Of an approximate search. Default: 0.95.",
+            rich_help_panel=_PEAKS,
+        ),
+    ] = None,
     init: Annotated[
         Init | None,
         Option(metavar="START", help=f"{', '.join(Init)}. Default: the first.", rich_help_panel=_KMEANS),
@@ -107,6 +127,19 @@ def cluster(
         int | None,
         Option(min=3, metavar="N", help="Without -k: the most to try. Default: 10.", rich_help_panel=_KMEANS),
     ] = None,
+    eps: Annotated[
+        str | None,
+        Option(metavar="R", help="How near neighbours are. Default: auto.", rich_help_panel="DBSCAN"),
+    ] = None,
+    min_samples: Annotated[
+        int | None,
+        Option(
+            min=1, metavar="N", help="Rows within --eps of a core row. Default: 5.", rich_help_panel="DBSCAN"
+        ),
+    ] = None,
+    linkage: LinkageOption = None,
+    distance_threshold: DistanceThreshold = None,
+    bisecting_strategy: BisectingStrategy = None,
     device: DeviceOption = Device.auto,
     n_jobs: Threads = None,
 ) -> None:
@@ -117,12 +150,16 @@ def cluster(
         if radius is not None and not 0 < radius < math.inf:
             raise UsageError(f"--radius must be a positive number, not {radius}")
         # The estimator refuses these too, but only after the file is read, and not as usage errors.
-        if radius is not None and density in (None, Density.knn, Density.kth) and not halo and not is_kmeans:
+        is_peaks = method == "density-peaks"
+        if radius is not None and density in (None, Density.knn, Density.kth) and not halo and is_peaks:
             raise UsageError("--radius needs --density cutoff, --density gaussian or --halo")
         if centers is Centers.gamma and (n_clusters is None or min_cluster_size is not None):
             raise UsageError("--centers gamma needs -k, and does not take --min-cluster-size")
         if is_kmeans and metric not in (Metric.euclidean, Metric.cosine):
             raise UsageError("--method kmeans takes --metric euclidean or cosine")
+        if metric in SEARCH_ONLY and neighbors in (Neighbors.exact, Neighbors.approximate):
+            raise UsageError(f"--metric {metric} takes --neighbors auto or nndescent")
+        check_hierarchy(method.value, n_clusters, linkage, distance_threshold, metric)
         measuring = metric_options(metric, periods)
         check_source(source)
         if output is not None:
@@ -139,15 +176,23 @@ def cluster(
             min_cluster_size=min_cluster_size,
             halo=halo or None,
             neighbors=neighbors and neighbors.value,
+            min_recall=min_recall,
             init=init and init.value,
             n_init=n_init,
             max_iter=max_iter,
             max_clusters=max_clusters,
+            eps=parse_eps(eps) if method == "dbscan" else eps,
+            min_samples=min_samples,
             random_state=seed,
+            linkage=linkage and linkage.value,
+            distance_threshold=distance_threshold,
+            bisecting_strategy=bisecting_strategy and bisecting_strategy.name,
             device=device.value,
             n_jobs=n_jobs,
             **measuring,
         )
+        if distance_threshold is not None:
+            model.set_params(n_clusters=None)
 
         from peakwise.cli import summary
         from peakwise.io.columns import choose_columns

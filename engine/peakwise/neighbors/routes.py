@@ -1,31 +1,96 @@
 """Chooses how neighbours are searched, from the data alone, so that every machine agrees."""
 
-from peakwise_kernels import Array, Backend, Index, Metric
+from numbers import Real
+from typing import NamedTuple, TypeAlias, cast
 
-SEARCHES = ("auto", "exact")
-_FEW_COLUMNS = 11
-_SAMPLE, _PROBES, _SPREAD_SAMPLE = 2048, 32, 256
+import numpy as np
+from sklearn.utils.validation import check_random_state
+
+from peakwise_kernels import Array, Backend, Graph, Index, Metric
+from peakwise_kernels.backend import MAX_CELL_COLUMNS
+
+from ..distances.measured import Measuring
+from ..validation import check_choice
+from .approximate import ProbedIndex, Probing, probe_cells
+from .costs import estimate_costs
+from .descent import Descending, DescentIndex
+
+Seed: TypeAlias = int | np.random.RandomState | None
+
+SEARCHES = ("auto", "exact", "approximate", "nndescent")
+# An exact search is kept if it takes a second or two, or not many times as long as an approximate one.
+_AFFORDABLE_COST, _WORTH_MISSES = 4.5e10, 3
+# A search of more of the rows than this saves too little to be worth its misses.
+_LARGEST_SHARE = 0.6
 
 
-def build_index(backend: Backend, X: Array, metric: Metric) -> Index:
-    return backend.build_index(X, "kdtree" if _suits_a_tree(backend, X) else "tiles", metric)
+class Search(NamedTuple):
+    """What the caller asks of a neighbour search."""
+
+    kind: str = "exact"
+    k: int = 1  # the longest lists that will be asked for
+    min_recall: float = 1.0
+    seed: Seed = None
+
+    def check(self) -> None:
+        check_choice("neighbors", self.kind, SEARCHES)
+        recall = self.min_recall
+        if isinstance(recall, bool) or not isinstance(recall, Real) or not 0 < float(recall) <= 1:
+            raise ValueError(f"min_recall must be above 0 and at most 1, not {recall!r}.")
+
+    def random(self) -> np.random.RandomState:
+        """With no seed, every search repeats."""
+        return cast(np.random.RandomState, check_random_state(0 if self.seed is None else self.seed))
 
 
-def _suits_a_tree(backend: Backend, X: Array) -> bool:
-    """A tree prunes by one column at a time, so neighbours must be near beside the widest column's spread."""
-    if X.shape[1] <= _FEW_COLUMNS or len(X) < 2:
-        return True
-    xp = backend.xp
-    sample = xp.ascontiguousarray(_thin(X, _SAMPLE))
-    probes = xp.ascontiguousarray(_thin(sample, _PROBES))
-    nearest = xp.sort(backend.distances(probes, sample), axis=1)[:, 1]
-    columns = xp.sort(_thin(sample, _SPREAD_SAMPLE), axis=0)
-    tail = len(columns) // 8  # outliers are left out of the spread
-    return bool(xp.sort(nearest)[len(nearest) // 2] < 0.8 * (columns[-1 - tail] - columns[tail]).max())
+EXACT = Search()
 
 
-def _thin(X: Array, at_most: int) -> Array:
-    return X[:: -(-len(X) // at_most)]
+def build_index(backend: Backend, X: Array, metric: Metric, search: Search = EXACT) -> Index:
+    """Search the result through `searching`."""
+    if search.kind == "nndescent" or isinstance(backend, Measuring):
+        route = estimate_costs(backend, X, metric).exact_route if hasattr(X, "ndim") else "tiles"
+        exact = backend.build_index(X, route, metric)
+        min_recall = 1 if search.kind == "exact" else search.min_recall
+        return DescentIndex(exact, X.copy(), min_recall, search.random().randint(2**31))
+    has_cells = metric.sums_squares and X.shape[1] <= MAX_CELL_COLUMNS and hasattr(X, "ndim")
+    if search.kind == "approximate" and not has_cells:
+        raise ValueError(
+            "neighbors='approximate' takes the Euclidean, squared Euclidean, cosine, Mahalanobis and "
+            f"haversine metrics, on up to {MAX_CELL_COLUMNS:,} columns. Choose 'exact' or 'nndescent'."
+        )
+    if search.kind == "approximate" and len(X) > 1:
+        return _probe(backend, X, metric, search)
+    costs = estimate_costs(backend, X, metric)
+    is_dear = min(costs.kdtree, costs.tiles) > max(
+        _AFFORDABLE_COST / len(X), _WORTH_MISSES * costs.approximate
+    )
+    if search.kind == "auto" and has_cells and search.min_recall < 1 and is_dear:
+        index = _probe(backend, X, metric, search)
+        if index.share <= _LARGEST_SHARE:
+            return index
+        del index
+    return backend.build_index(X, costs.exact_route, metric)
+
+
+def searching(backend: Backend, index: Index) -> Backend:
+    """The backend that can search this index."""
+    if isinstance(index, DescentIndex):
+        return cast(Backend, Descending(backend))
+    return cast(Backend, Probing(backend)) if isinstance(index, ProbedIndex) else backend
+
+
+def recall_of(backend: Backend, index: Index, graph: Graph | None, *, input_order: bool = False) -> float:
+    """The share of true neighbours in a graph from this index, as measured on a sample."""
+    if isinstance(index, DescentIndex):
+        return index.recall
+    if not isinstance(index, ProbedIndex) or graph is None:
+        return 1.0
+    return Probing(backend).recall(index, graph, input_order=input_order).mean
+
+
+def _probe(backend: Backend, X: Array, metric: Metric, search: Search) -> ProbedIndex:
+    return probe_cells(backend, X, metric, min(search.k, len(X) - 1), search.min_recall, search.random())
 
 
 def require_graph_memory(backend: Backend, X: Array, k: int) -> None:

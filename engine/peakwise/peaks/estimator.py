@@ -6,14 +6,16 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator, ClusterMixin
-from sklearn.utils.validation import check_is_fitted, check_random_state
+from sklearn.utils.validation import check_is_fitted
 
 from peakwise_kernels import Array, Backend, Graph, Progress, gpu_of, move
 
-from ..distances.choice import MetricParams, choose_space
+from ..distances.choice import MetricParams, choose_search_space, takes_sparse_rows
+from ..distances.foreign import AnyMetric
 from ..distances.spaces import Space
 from ..neighbors.distinct import DistinctRows, fold_duplicates
-from ..neighbors.routes import SEARCHES, require_graph_memory
+from ..neighbors.routes import Search, recall_of, require_graph_memory, searching
+from ..neighbors.supplied import Supplied, adopt_graph, read_graph
 from ..running import open_backend
 from ..validation import check_choice, check_count, check_positive, check_weights
 from . import centers as centering
@@ -54,13 +56,16 @@ class DensityPeaks(ClusterMixin, BaseEstimator):  # type: ignore[misc]
         Label -1 the rows that are less dense than their cluster's densest border.
     metric, metric_params
         As for `pairwise_distances`; `radius` and `delta_` are in the metric's units. With "precomputed", X is
-        a square matrix, a sparse one or the result of `knn_graph`.
-    neighbors : {"auto", "exact"}
-        Both search exactly.
+        a square matrix, a sparse one or neighbour lists. pynndescent's metrics and functions work too.
+    neighbors : {"auto", "exact", "approximate", "nndescent"}
+        "auto" approximates only where an exact search would take long. It takes "nndescent" for sparse rows
+        and for the metrics that `pairwise_distances` lacks.
+    min_recall : float
+        The share of the true neighbours that an approximate search must find.
     device, n_jobs, progress
         Where to compute; on how many CPU threads; True for a bar, or a function of (stage, done, total).
     random_state : int or RandomState, optional
-        Draws the pairs for `radius="fraction"` on many rows. None is seed 0, so every fit repeats.
+        For an approximate search, and `radius="fraction"` on many rows. None is seed 0, so every fit repeats.
 
     Attributes
     ----------
@@ -72,6 +77,8 @@ class DensityPeaks(ClusterMixin, BaseEstimator):  # type: ignore[misc]
         The halo's mask, or None without `halo`.
     n_neighbors_, radius_, neighbors_, device_
         What was used. The first two are None where they were not needed.
+    recall_
+        The share of the true neighbours that were found, on a sample; 1 after an exact search.
     """
 
     def __init__(
@@ -84,9 +91,10 @@ class DensityPeaks(ClusterMixin, BaseEstimator):  # type: ignore[misc]
         centers: str | ArrayLike = "saddle",
         min_cluster_size: int | None = None,
         halo: bool = False,
-        metric: str = "euclidean",
+        metric: AnyMetric = "euclidean",
         metric_params: MetricParams = None,
         neighbors: str = "auto",
+        min_recall: float = 0.95,
         device: str = "auto",
         n_jobs: int | None = None,
         progress: bool | Progress = False,
@@ -102,17 +110,26 @@ class DensityPeaks(ClusterMixin, BaseEstimator):  # type: ignore[misc]
         self.metric = metric
         self.metric_params = metric_params
         self.neighbors = neighbors
+        self.min_recall = min_recall
         self.device = device
         self.n_jobs = n_jobs
         self.progress = progress
         self.random_state = random_state
 
-    def fit(self, X: ArrayLike, y: None = None, sample_weight: ArrayLike | None = None) -> Self:
-        """Cluster the rows of X. A whole-number weight acts as so many copies of its row."""
+    def fit(
+        self, X: ArrayLike, y: None = None, sample_weight: ArrayLike | None = None, *, graph: Any = None
+    ) -> Self:
+        """Cluster the rows of X. A whole-number weight acts as so many copies of its row.
+
+        `graph` spares the search: the rows' neighbours, from `knn_graph`, faiss, pynndescent or Scanpy.
+        """
         self._check_options()
-        space = choose_space(self.metric, self.metric_params)
+        space = choose_search_space(X, self.metric, self.metric_params, self.neighbors)
         table = space.check(X, self)
         weights = check_weights(sample_weight, table.shape[0])
+        if graph is not None and self.metric == "precomputed":
+            raise ValueError("graph goes beside the rows. With metric='precomputed', pass it as X instead.")
+        supplied = None if graph is None else read_graph(graph, table.shape[0])
         given = (
             None
             if isinstance(self.centers, str)
@@ -121,9 +138,10 @@ class DensityPeaks(ClusterMixin, BaseEstimator):  # type: ignore[misc]
         with open_backend(self.device, self.n_jobs, self.progress, space.job(table), space.metric) as backend:
             weights = None if weights is None else backend.asarray(weights)
             points, backend = space.fit(backend, table, weights), space.searches(backend)
-            rows, distinct = fold_duplicates(backend, points, weights, space.metric)
+            rows, distinct = fold_duplicates(backend, points, weights, space.metric, self._search())
+            backend = searching(backend, rows.index)
             _check_enough_rows(self.n_clusters, rows)
-            self._fit_peaks(backend, space, rows, distinct)
+            self._fit_peaks(backend, space, rows, distinct, supplied)
             clusters = self._choose_clusters(backend, self.n_clusters, self.min_cluster_size, given)
             self._publish(backend, clusters, gpu_of(table))
         return self
@@ -148,7 +166,7 @@ class DensityPeaks(ClusterMixin, BaseEstimator):  # type: ignore[misc]
             raise ValueError("Give cut only one of n_clusters, centers, or min_density and min_delta.")
         _check_enough_rows(n_clusters, self._rows)
         with open_backend(self.device_, self.n_jobs, self.progress) as backend:
-            backend = self._space.searches(backend)
+            backend = self._searches(backend)
             if has_thresholds:
                 limits = (-math.inf if limit is None else limit for limit in (min_density, min_delta))
                 chosen = centering.above_thresholds(backend, self._decision, *limits)
@@ -167,7 +185,7 @@ class DensityPeaks(ClusterMixin, BaseEstimator):  # type: ignore[misc]
         table = self._space.check(X, self, reset=False)
         with open_backend(self.device_, self.n_jobs, self.progress) as backend:
             queries = self._space.embed_new(backend, table, self.delta_.dtype)
-            backend = self._space.searches(backend)
+            backend = self._searches(backend)
             distance, nearest = (values[:, 0] for values in backend.query(self._rows.index, queries, 1))
             is_near = distance / _REACH <= self._neighborhood.take(nearest)
             return move(backend.xp.where(is_near, self._labels.take(nearest), NOISE), gpu_of(table))
@@ -175,14 +193,15 @@ class DensityPeaks(ClusterMixin, BaseEstimator):  # type: ignore[misc]
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
         inputs = tags.input_tags
-        inputs.pairwise = inputs.sparse = inputs.positive_only = self.metric == "precomputed"
+        inputs.pairwise = inputs.positive_only = self.metric == "precomputed"
+        inputs.sparse = takes_sparse_rows(self.metric, self.neighbors)
         return tags
 
     def _check_options(self) -> None:
         for name in ("n_clusters", "n_neighbors", "min_cluster_size"):
             check_count(name, getattr(self, name))
         check_choice("density", self.density, NEIGHBOR_DENSITIES + RADIUS_DENSITIES)
-        check_choice("neighbors", self.neighbors, SEARCHES)
+        self._search().check()
         if not isinstance(self.halo, bool | np.bool_):
             raise ValueError(f"halo must be True or False, not {self.halo!r}.")
         if isinstance(self.radius, str):
@@ -204,22 +223,35 @@ class DensityPeaks(ClusterMixin, BaseEstimator):  # type: ignore[misc]
         if self.min_cluster_size is not None and not self._merges_saddles():
             raise ValueError("min_cluster_size works only with centers='saddle'.")
 
+    def _search(self) -> Search:
+        # Sums within a radius go through all tiles anyway, so approximate lists would gain little.
+        kind = "exact" if self.neighbors == "auto" and self.density in RADIUS_DENSITIES else self.neighbors
+        return Search(kind, int(self.n_neighbors or MAX_NEIGHBORS), self.min_recall, self.random_state)
+
+    def _searches(self, backend: Backend) -> Backend:
+        return searching(self._space.searches(backend), self._rows.index)
+
     def _merges_saddles(self) -> bool:
         return isinstance(self.centers, str) and self.centers == "saddle"
 
-    def _fit_peaks(self, backend: Backend, space: Space, rows: DistinctRows, points: Array) -> None:
+    def _fit_peaks(
+        self, backend: Backend, space: Space, rows: DistinctRows, points: Array, supplied: Supplied | None
+    ) -> None:
         """All the distance work: what any cut and `predict` need."""
         xp = backend.xp
-        k, graph = None, None
+        k, graph, recall = None, None, None
         if len(rows) > 1 and (self.density in NEIGHBOR_DENSITIES or self._merges_saddles()):
             n_others = max(len(rows) - 1, math.floor(rows.weights.sum()) - 1)
             usual = default_neighbors(float(rows.weights.clip(1, MAX_NEIGHBORS).sum()))
-            most = space.most_neighbors(backend, rows.index)
+            most = supplied.length if supplied else space.most_neighbors(backend, rows.index)
             k = min(int(self.n_neighbors or max(1, min(usual, most))), n_others)
             fewest = min(fewest_neighbors(len(rows)), most) if self._merges_saddles() else 1
             n_listed = int(min(max(k, fewest), len(rows) - 1))
             require_graph_memory(backend, points, n_listed)
-            graph = backend.neighbors(rows.index, n_listed)
+            if supplied:
+                graph, recall = adopt_graph(backend, rows, points, supplied, n_listed, self._search())
+            else:
+                graph = backend.neighbors(rows.index, n_listed)
         radius = self._choose_radius(backend, space, rows, points, graph)
         if radius is not None and self.density in RADIUS_DENSITIES:
             density = radius_density(backend, rows, radius, self.density)
@@ -245,7 +277,9 @@ class DensityPeaks(ClusterMixin, BaseEstimator):  # type: ignore[misc]
             xp.full(len(rows), radius or 0.0) if graph is None else graph.distances[:, -1].copy()
         )
         self._rows, self._decision, self.n_neighbors_, self.radius_ = rows, decision, k, radius
-        self._space, self.neighbors_, self.device_ = space, rows.index.route, backend.device
+        self._space, self.device_ = space, backend.device
+        self.recall_ = recall_of(backend, rows.index, graph) if recall is None else recall
+        self.neighbors_ = rows.index.route if recall is None else "supplied"
 
     def _choose_radius(
         self, backend: Backend, space: Space, rows: DistinctRows, points: Array, graph: Graph | None
@@ -258,8 +292,7 @@ class DensityPeaks(ClusterMixin, BaseEstimator):  # type: ignore[misc]
             )
         weights = backend.xp.empty_like(rows.weights)
         weights[rows.index.order] = rows.weights
-        random = check_random_state(0 if self.random_state is None else self.random_state)
-        return fraction_radius(backend, space, points, weights, random)
+        return fraction_radius(backend, space, points, weights, self._search().random())
 
     def _choose_clusters(
         self, backend: Backend, n_clusters: int | None, min_size: int | None, given: Array | None

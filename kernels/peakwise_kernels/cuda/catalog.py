@@ -14,7 +14,7 @@ from ..metric import MetricName
 SOURCE = Path(__file__).with_name("source")
 # The CPU fuses no multiply-add either.
 OPTIONS = ("--std=c++17", "--fmad=false")
-FILTERED_REDUCERS = ("Nearest", "WeightWithin", "HighestForeign")
+FILTERED_REDUCERS = ("Nearest", "WeightWithin", "HighestForeign", "Links")
 PRUNING_REDUCERS = (*FILTERED_REDUCERS, "GaussianSum")
 
 _C_TYPES = {"float32": "float", "float64": "double"}
@@ -65,8 +65,9 @@ FAMILIES = {
     "labels": Family(
         {"sum_runs": "combine_runs<Sum>", "max_runs": "combine_runs<Maximum>"}, dtypes=("float64",)
     ),
+    "sets": Family({kernel: kernel for kernel in ("merge_sets", "find_roots")}, dtypes=("float64",)),
     "searches": Family(
-        _typed("choose_columns", "make_split_keys")
+        _typed("choose_columns", "make_split_keys", "nearest_listed")
         | _loop("scan_leaves", (*PRUNING_REDUCERS, "ClusterMeans"), "{threads}")
         | {"fill_matrix": "fill_matrix<{T}, {threads}>"}
         | _loop("walk_tree", PRUNING_REDUCERS, "{threads}")
@@ -75,6 +76,14 @@ FAMILIES = {
         _typed("make_sketch") | _loop("scan_filtered", FILTERED_REDUCERS, _FILTER_TILING),
         capability=_TENSOR_CORES,
     ),
+    "linkage": Family(_typed("renew_links", "nearest_in_matrix", "merge_in_matrix")),
+    "partners": Family(
+        _loop("scan_leaves", ("Partner",), "{threads}") | _loop("walk_tree", ("Partner",), "{threads}")
+    ),
+    "filtered_partners": Family(
+        _loop("scan_filtered", ("Partner",), _FILTER_TILING), capability=_TENSOR_CORES
+    ),
+    "cells": Family(_loop("scan_cells", ("Nearest",), "{threads}")),
     "centers": Family(
         _typed("measure_own", "sum_pieces", "measure_costs")
         | _loop("scan_leaves", ("Closest", "Trials"), "{threads}")

@@ -1,14 +1,16 @@
 """The backend's distance operations: each fills a reducer's struct and runs a search over an index."""
 
+import math
 import sys
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any, cast
 
 import numpy as np
 
-from ..backend import Array, Graph, Index, Progress, Route
+from ..backend import Array, Cells, Graph, Index, Progress, Route
 from ..metric import EUCLIDEAN, Metric
-from ..rounding import gaussian_margin, reduced_limit
+from ..rounding import first_beyond, gaussian_margin, reduced_limit
 from . import kdtree
 from .catalog import FAMILY_OF
 from .filter import Filter, Sketch, build_filter, filter_arguments, ring_bytes, suits_filter
@@ -32,6 +34,7 @@ class CudaIndex:
     points: Points
     tree: kdtree.Tree | None
     filter: Filter | None  # where there is one, it serves the reducers it can, on either route
+    cell_starts: Array | None = None
 
 
 class Searches:
@@ -96,16 +99,21 @@ class Searches:
         index = cast(CudaIndex, index)
         keys, names = self._with_ranges(index, index.order), self.positions(index.order, len(index.order))
         graph = self._empty_graph(index, len(points), k)
+        for targets, queries in self._batches(points, index.route, "new rows"):
+            nothing = self.xp.full(len(targets), -1, np.int32)
+            self._find_nearest(index, (*keys, nothing, nothing, names, targets), graph, None, queries)
+        return graph
+
+    def _batches(self, points: Array, route: Route, stage: str) -> Iterator[tuple[Array, Points]]:
+        """New points as queries, with their numbers."""
         # A query is copied twice, sketched and sorted.
         batch = max(LEAF, self.launch.gpu.scratch_budget() // (3 * points.shape[1] * points.itemsize + 256))
         for start in range(0, len(points), batch):
-            self.report("new rows", start, len(points))
+            self.report(stage, start, len(points))
             # A warp prunes well only if its queries are close together.
-            targets, queries = self._arrange(points[start : start + batch], index.route)
-            nothing = self.xp.full(len(targets), -1, np.int32)
-            self._find_nearest(index, (*keys, nothing, nothing, names, targets + start), graph, None, queries)
-        self.report("new rows", len(points), len(points))
-        return graph
+            targets, queries = self._arrange(points[start : start + batch], route)
+            yield targets + start, queries
+        self.report(stage, len(points), len(points))
 
     def nearest_outside(
         self, index: Index, keys: Array, positions: Array, skip_from: Array, skip_to: Array
@@ -119,10 +127,49 @@ class Searches:
             self._find_nearest(index, fields, found, "parents", queries)
         return found.distances[:, 0], found.indices[:, 0]
 
-    def weight_within(self, index: Index, weights: Array, radius: float) -> Array:
-        index, weights = cast(CudaIndex, index), self._as(weights, np.float64)
-        limit, totals = _limit(index, radius, inclusive=False), self.xp.empty(len(weights))
-        fields = weights, kdtree.node_sums(self.xp, weights), limit, totals
+    def nearest_listed(self, queries: Array, X: Array, listed: Array, k: int, metric: Metric) -> Graph:
+        shape, measure = (len(queries), k), self._measure(metric, X.dtype)
+        graph = Graph(self.xp.empty(shape, X.dtype), self.xp.empty(shape, np.int32))
+        if len(queries):
+            rows = self._as(queries, X.dtype), len(queries), self._as(X, X.dtype), X.shape[1]
+            lists = self._as(listed, np.int32), listed.shape[1], *graph, k
+            self.launch("nearest_listed", X.dtype, len(queries), measure, *rows, *lists, metric=metric.name)
+        return graph
+
+    def index_cells(self, X: Array, cells: Cells, metric: Metric) -> CudaIndex:
+        points, starts = pack(self.xp, self._as(X, X.dtype), cells.order), self._as(cells.starts, np.int32)
+        return CudaIndex("approximate", metric, cells.order, points, None, None, starts)
+
+    def points_at(self, index: Index, positions: Array | slice) -> Array:
+        if isinstance(positions, slice):
+            positions = self._count_to(len(index.order))[positions]
+        return unpack(cast(CudaIndex, index).points, positions)
+
+    def nearest_in_cells(
+        self,
+        index: Index,
+        points: Array,
+        probes: Array,
+        keys: Array,
+        skip_from: Array,
+        skip_to: Array,
+        k: int,
+    ) -> Graph:
+        index, xp = cast(CudaIndex, index), self.xp
+        graph, (targets, queries) = self._empty_graph(index, len(points), k), self._arrange(points, "tiles")
+        skipped = self._as(skip_from, np.int32), self._as(skip_to, np.int32)
+        fields = (*self._with_ranges(index, keys), *skipped, None, targets)
+        ascending = self._as(xp.sort(xp.where(probes < 0, _NO_KEY, probes), axis=1), np.int32)
+        self._find_nearest(index, fields, graph, None, queries, ascending)
+        return graph
+
+    def weight_within(
+        self, index: Index, weights: Array | None, radius: float, enough: float = math.inf
+    ) -> Array:
+        index = cast(CudaIndex, index)
+        weights = self.xp.ones(len(index.order)) if weights is None else self._as(weights, np.float64)
+        limit, totals = limit_of(index, radius, inclusive=False), self.xp.empty(len(weights))
+        fields = weights, kdtree.node_sums(self.xp, weights), limit, float(enough), totals
         self.search(index, "WeightWithin", fields, "density", index.points)
         return totals
 
@@ -136,7 +183,7 @@ class Searches:
 
     def highest_foreign_value(self, index: Index, labels: Array, values: Array, radius: float) -> Array:
         index, values = cast(CudaIndex, index), self._as(values, np.float64)
-        limit, highest = _limit(index, radius, inclusive=True), self.xp.empty(len(values))
+        limit, highest = limit_of(index, radius, inclusive=True), self.xp.empty(len(values))
         node_values = kdtree.node_highs(self.xp, values, -np.inf)
         fields = *self._with_ranges(index, labels), values, node_values, limit, highest
         self.search(index, "HighestForeign", fields, "halo", index.points)
@@ -174,12 +221,18 @@ class Searches:
         return Graph(self.xp.empty(shape, index.points.panels.dtype), self.xp.empty(shape, np.int32))
 
     def _find_nearest(
-        self, index: CudaIndex, fields: tuple[Any, ...], graph: Graph, stage: str | None, queries: Points
+        self,
+        index: CudaIndex,
+        fields: tuple[Any, ...],
+        graph: Graph,
+        stage: str | None,
+        queries: Points,
+        probes: Array | None = None,
+        radius: float = math.inf,
     ) -> None:
-        k = graph.indices.shape[1]
-        self.search(
-            index, "Nearest", (*fields, *graph, k), stage, queries, k * (graph.distances.itemsize + 4)
-        )
+        k, dtype = graph.indices.shape[1], graph.distances.dtype
+        fields = *fields, *graph, k, dtype.type(first_beyond(index.metric, radius, dtype))
+        self.search(index, "Nearest", fields, stage, queries, k * (dtype.itemsize + 4), probes=probes)
 
     def search(
         self,
@@ -190,6 +243,7 @@ class Searches:
         queries: Points,
         wanted_bytes: int = 0,
         sketch: Sketch | None = None,
+        probes: Array | None = None,
     ) -> None:
         """`fields` fill the reducer's struct. A thread gets `wanted_bytes` of shared memory if they fit.
 
@@ -199,7 +253,9 @@ class Searches:
         block, per_launch = tiling.threads, _SCANS_PER_LAUNCH
         workspace = shared = block * wanted_bytes if block * wanted_bytes <= _MAX_WORKSPACE else 0
         searched: tuple[tuple[Any, ...], ...]
-        if index.filter is not None and f"scan_filtered {reducer}" in FAMILY_OF:
+        if probes is not None:
+            loop, searched = "scan_cells", (index.points, (probes, probes.shape[1], index.cell_starts))
+        elif index.filter is not None and f"scan_filtered {reducer}" in FAMILY_OF:
             loop, searched = (
                 "scan_filtered",
                 filter_arguments(self.launch, index.filter, index.points, queries, sketch),
@@ -231,6 +287,6 @@ class Searches:
         self.report(stage, queries.n_rows, queries.n_rows)
 
 
-def _limit(index: CudaIndex, radius: float, *, inclusive: bool) -> Any:
+def limit_of(index: CudaIndex, radius: float, *, inclusive: bool) -> Any:
     dtype = index.points.panels.dtype
     return dtype.type(reduced_limit(index.metric, radius, dtype, inclusive=inclusive))

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator
 
 import numpy as np
 
-from ..backend import Array, DeviceError, Graph, Route
+from ..backend import Array, Cells, DeviceError, Graph, Index, Route
 from ..borders import TILT, Terrain, edge_level
 from ..metric import Metric
 from ..residence import move
@@ -14,6 +14,7 @@ from .centers.assignment import guess_centers
 from .filter import build_filter
 from .gpu import Gpu
 from .launcher import Launcher
+from .linking_checks import check_partners, check_passes
 from .points import pack
 
 # What was computed, the device's answer, and the right one.
@@ -72,9 +73,32 @@ def _search(backend: CudaBackend, route: Route, X: Array, metric: Metric, distan
     expected = np.where(near & (labels[:, None] != labels), weights, -np.inf).max(axis=1)
     highest = backend.highest_foreign_value(index, backend.asarray(labels), values, radius)
     yield "highest_foreign_value", highest, expected
+    yield from _link(backend, index, X, distances)
     if index.filter is None:
         expected = np.exp(-((distances / radius) ** 2)) @ weights
         yield "gaussian_sum", backend.gaussian_sum(index, values, radius), expected
+
+
+def _link(backend: CudaBackend, index: Index, X: Array, distances: Array) -> Answers:
+    """`distances` go by position. The radius reaches about half of the rows' nearest neighbours."""
+    order, is_member = backend.to_host(index.order), np.arange(len(X)) % 4 > 0
+    bound = np.quantile(distances.min(axis=1), 0.5, method="lower")
+    radius, members = float(bound + distances[distances > bound].min()) / 2, backend.asarray(is_member)
+    near = (distances < radius) & is_member
+    firsts = np.where(is_member, order, len(X))
+    for _ in range(len(X)):
+        firsts = np.minimum(firsts, np.where(near & is_member[:, None], firsts, len(X)).min(axis=1))
+    yield "link_within", backend.link_within(index, members, radius), np.append(order.argsort(), -1)[firsts]
+    by_input_row = np.where(near, distances, np.inf)[~is_member][:, order.argsort()]
+    found = backend.nearest_within(index, members, backend.asarray(X[order[~is_member]]), radius)
+    yield "nearest_within", found, np.where(near[~is_member].any(axis=1), by_input_row.argmin(axis=1), -1)
+
+
+def _check_sets(backend: CudaBackend, unit: Unit) -> Answers:
+    rows = np.arange(_N_ROWS, dtype=np.int32)
+    parents, keys, first, second = map(backend.asarray, (rows, -rows, rows[3:], rows[:-3]))
+    backend.merge_sets(parents, keys, first, second)
+    yield "merge_sets", backend.find_roots(parents), _N_ROWS - 3 + rows % 3
 
 
 def _check_searches(backend: CudaBackend, unit: Unit) -> Answers:
@@ -84,6 +108,9 @@ def _check_searches(backend: CudaBackend, unit: Unit) -> Answers:
     X = backend.asarray(X)
     yield "distances", backend.distances(X[:40], X, metric), distances[:40]
     yield "distances", backend.distances(X, None, metric), distances
+    listed = backend.asarray(np.tile(np.arange(20, -2, -1, dtype=np.int32), (_N_ROWS, 2)))
+    found = backend.nearest_listed(X, X, listed, _K, metric)
+    yield "nearest_listed", found.indices, distances[:, :21].argsort(axis=1, kind="stable")[:, :_K]
     own, other = backend.cluster_distances(X, backend.asarray(np.array([40, _N_ROWS - 40], np.int32)), metric)
     yield "cluster_distances", own[:40], distances[:40, :40].mean(axis=1)
     yield "cluster_distances", other[:40], distances[:40, 40:].mean(axis=1)
@@ -91,6 +118,23 @@ def _check_searches(backend: CudaBackend, unit: Unit) -> Answers:
 
 def _check_filter(backend: CudaBackend, unit: Unit) -> Answers:
     yield from _search(backend, "tiles", *_case(unit, 70))
+
+
+def _check_partners(backend: CudaBackend, unit: Unit) -> Answers:
+    yield from check_partners(backend, "kdtree", *_case(unit, 3))
+    yield from check_partners(backend, "tiles", *_case(unit, 3))
+
+
+def _check_cells(backend: CudaBackend, unit: Unit) -> Answers:
+    X, metric, distances = _case(unit, 3)
+    rows, starts = np.arange(len(X), dtype=np.int32), np.array([0, 40, 50, len(X)], np.int32)
+    probes = np.column_stack([rows % 2 * 2, rows % 3 // 2 * 2 - 1])
+    is_probed = (np.repeat([0, 1, 2], np.diff(starts))[:, None, None] == probes).any(axis=2).T
+    expected = np.where(is_probed & (rows[:, None] != rows), distances, np.inf).argsort(axis=1, kind="stable")
+    X, rows, starts, probes = map(backend.asarray, (X, rows, starts, probes))
+    index = backend.index_cells(X, Cells(rows, starts, X[:3]), metric)
+    found = backend.nearest_in_cells(index, X, probes, rows, rows, rows, _K)
+    yield "nearest_in_cells", found.indices, expected[:, :_K]
 
 
 def _line(backend: CudaBackend, unit: Unit) -> Graph:
@@ -178,8 +222,13 @@ CHECKS: dict[str, Callable[[CudaBackend, Unit], Answers]] = {
     "basins": _check_basins,
     "communities": _check_communities,
     "labels": _check_labels,
+    "sets": _check_sets,
     "searches": _check_searches,
     "filter": _check_filter,
+    "linkage": lambda backend, unit: check_passes(backend, _line(backend, unit)),
+    "partners": _check_partners,
+    "filtered_partners": lambda backend, unit: check_partners(backend, "tiles", *_case(unit, 70)),
+    "cells": _check_cells,
     "centers": _check_centers,
     "filtered_centers": _check_filtered_centers,
 }

@@ -1,0 +1,74 @@
+"""DBSCAN's three searches: which rows are core, which core rows are linked, and where other rows belong."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from peakwise_kernels import Array, Backend, Index
+
+NOISE = -1
+
+
+class Cores(NamedTuple):
+    """What it takes to label any other row."""
+
+    index: Index
+    is_core: Array  # per position
+    labels: Array  # per input row of the index
+    radius: float
+
+
+class Clustering(NamedTuple):
+    labels: Array
+    core_rows: Array
+    n_clusters: int
+    cores: Cores | None
+
+
+def cluster(
+    backend: Backend, points: Array, index: Index, weights: Array | None, radius: float, min_samples: int
+) -> Clustering:
+    """Clusters are numbered in the order of their first core rows."""
+    xp = backend.xp
+    is_core, undecided = _classify(backend, index, weights, radius, min_samples)
+    if not bool(is_core.any()):
+        return Clustering(xp.full(len(points), NOISE, np.int64), xp.zeros(0, np.int64), 0, None)
+    if index.route == "kdtree" or bool(is_core.all()):
+        cores, n_clusters = _link_cores(backend, index, is_core, radius)
+        labels, core_rows = cores.labels.astype(np.int64), xp.flatnonzero(cores.labels != NOISE)
+    else:
+        # Only a tree can pass over the rows that are not core. Other routes keep the input's order.
+        labels, core_rows = xp.full(len(points), NOISE, np.int64), xp.flatnonzero(is_core)
+        index = backend.build_index(points.take(core_rows, axis=0), index.route, index.metric)
+        cores, n_clusters = _link_cores(backend, index, xp.ones(len(core_rows), bool), radius)
+        labels[core_rows] = cores.labels
+    if len(undecided):
+        labels[undecided] = label_by_cores(backend, cores, points.take(undecided, axis=0), in_order=True)
+    return Clustering(labels, core_rows, n_clusters, cores)
+
+
+def label_by_cores(backend: Backend, cores: Cores, points: Array, *, in_order: bool = False) -> Array:
+    nearest = backend.nearest_within(cores.index, cores.is_core, points, cores.radius, in_order=in_order)
+    return backend.xp.where(nearest < 0, NOISE, cores.labels.take(nearest)).astype(np.int64)
+
+
+def _classify(
+    backend: Backend, index: Index, weights: Array | None, radius: float, min_samples: int
+) -> tuple[Array, Array]:
+    """Whether each position is core; and, in the index's order, the other rows that may be near one."""
+    weights = None if weights is None else weights.take(index.order)
+    # A total that can fall again must be summed to the end.
+    enough = math.inf if weights is not None and float(weights.min()) < 0 else min_samples
+    totals = backend.weight_within(index, weights, math.nextafter(radius, math.inf), enough)
+    is_core = totals >= min_samples
+    may_border = ~is_core & (totals > 1) if weights is None else ~is_core
+    return is_core, index.order.take(backend.xp.flatnonzero(may_border))
+
+
+def _link_cores(backend: Backend, index: Index, is_core: Array, radius: float) -> tuple[Cores, int]:
+    xp, roots = backend.xp, backend.link_within(index, is_core, radius)
+    firsts = xp.flatnonzero(roots == xp.arange(len(roots), dtype=np.int32))
+    numbers = xp.empty(len(roots), np.int32)
+    numbers[firsts.take(xp.argsort(index.order.take(firsts), kind="stable"))] = xp.arange(len(firsts))
+    return Cores(index, is_core, backend.label_rows(index.order, roots, numbers), radius), len(firsts)
