@@ -1,6 +1,6 @@
 """Real text embeddings: docstrings of installed libraries, labelled by the subpackage that they come from.
 
-Needs onnxruntime, tokenizers and huggingface_hub, and downloads all-MiniLM-L6-v2 (Reimers and Gurevych).
+Needs onnxruntime, tokenizers 1.x and huggingface_hub, and downloads all-MiniLM-L6-v2 (Reimers and Gurevych).
 """
 
 import ast
@@ -11,7 +11,15 @@ import numpy as np
 
 MODEL = "Xenova/all-MiniLM-L6-v2"
 SUBPACKAGES = ["scipy.stats", "scipy.signal", "scipy.linalg", "scipy.optimize", "scipy.interpolate"]
-SUBPACKAGES += ["numpy.polynomial", "numpy.ma", "sklearn.metrics", "matplotlib", "asyncio", "email", "logging"]
+SUBPACKAGES += [
+    "numpy.polynomial",
+    "numpy.ma",
+    "sklearn.metrics",
+    "matplotlib",
+    "asyncio",
+    "email",
+    "logging",
+]
 _MOST_PER_CLASS, _FEWEST_WORDS, _MOST_TOKENS, _BATCH = 500, 12, 48, 32
 
 
@@ -33,17 +41,17 @@ def docstring_embeddings():
     """Rows of 384 float32 columns, and their subpackages. The texts vary with the libraries' versions."""
     import onnxruntime
     from huggingface_hub import hf_hub_download
-    from tokenizers import Tokenizer
+    from tokenizers import Padding, Tokenizer, Truncation
 
     classes = [_docstrings(subpackage) for subpackage in SUBPACKAGES]
     texts = [text for members in classes for text in members]
     tokenizer = Tokenizer.from_file(hf_hub_download(MODEL, "tokenizer.json"))
-    tokenizer.enable_truncation(_MOST_TOKENS)
-    tokenizer.enable_padding()
+    tokenizer.truncation, tokenizer.padding = Truncation(max_length=_MOST_TOKENS), Padding()
+    encoder = tokenizer.compile()
     model = onnxruntime.InferenceSession(hf_hub_download(MODEL, "onnx/model.onnx"))
     rows = []
     for start in range(0, len(texts), _BATCH):
-        batch = tokenizer.encode_batch(texts[start : start + _BATCH])
+        batch = encoder.encode_batch(texts[start : start + _BATCH])
         ids, mask = np.array([text.ids for text in batch]), np.array([text.attention_mask for text in batch])
         tokens = model.run(None, {"input_ids": ids, "attention_mask": mask, "token_type_ids": 0 * ids})[0]
         rows.append((tokens * mask[:, :, None]).sum(axis=1))

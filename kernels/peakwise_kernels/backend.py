@@ -277,17 +277,16 @@ class Backend(Protocol):
         """
 
     def majority_labels(self, graph: Graph, reach: Array, labels: Array) -> Array:
-        """The int32 label with the most votes among the first `reach` rows in each list.
+        """The commonest int32 label among the first `reach` rows in each list, of at most 24.
 
-        An entry has (2 (reach - slot) - 1)² votes, and the row itself reach². Its own label wins a tie, or
-        else the one listed first.
+        Labels are below the number of rows. The row's own wins a tie, or else the one listed first.
         """
 
     def shared_neighbors(self, graph: Graph, reach: Array) -> tuple[Array, Array]:
-        """For the first `reach` entries of lists shorter than 255: how many rows both ends have, as uint8.
+        """For the first `reach` entries in each list, of at most 24: how many rows both ends have, as uint8.
 
-        Each end has itself and its whole list. Also gives each row's float64 mean count, weighted as the
-        votes are; with no entry, the most there can be.
+        Each end has itself and its whole list. Also gives each row's float64 mean count; with no entry, the
+        most there can be.
         """
 
     def borders(self, graph: Graph, terrain: Terrain, basins: Array, shared: Array | None = None) -> Borders:

@@ -9,7 +9,7 @@ where `radius` is the smaller of its ends' radii. The last term sinks an edge th
 list's volume: it crosses empty space. A border's level is the mean of its edges' levels under the weights
 width * exp(TILT * level), which leans towards the highest saddle and is steadier than it.
 
-Given counts of `shared` neighbours, those are the edges' levels, and the weights are the widths alone.
+Given counts of `shared` neighbours, those are the edges' levels, and each has width and weight 1 / reach.
 """
 
 from typing import Any, NamedTuple

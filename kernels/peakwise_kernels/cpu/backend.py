@@ -130,7 +130,7 @@ class CpuBackend(RadiusSearches):
         return communities.majority_labels(graph.indices, reach, labels, self.pool)
 
     def shared_neighbors(self, graph: Graph, reach: Array) -> tuple[Array, Array]:
-        return communities.shared_neighbors(graph, reach, self.pool)
+        return communities.shared_neighbors(graph.indices, reach, self.pool)
 
     def borders(self, graph: Graph, terrain: Terrain, basins: Array, shared: Array | None = None) -> Borders:
         return borders.borders(graph, terrain, basins, shared, self.pool)

@@ -61,10 +61,11 @@ def _sum_edges(
             if other == own:
                 continue
             if len(shared):
-                level = np.float64(shared[row, slot])
+                level, width = np.float64(shared[row, slot]), step
             else:
                 length, radius = distances[row, slot], min(radii[row], peek(radii, neighbor))
                 level = edge_level(heights[row], peek(heights, neighbor), length, radius, dimension)
+                width = 3 * ((1 - (slot + 0.5) * step) * step) ** 2
             if other != last:
                 last, low, high = other, min(own, other), max(own, other)
                 cell = (low * 0x9E3779B1 + high) * 0x2545F491 >> 16 & len(table) - 1
@@ -83,8 +84,7 @@ def _sum_edges(
                 sums[entry, _WEIGHT] *= fading
                 sums[entry, _LEVELS] *= fading
                 sums[entry, _TOP] = level
-            width = 3 * ((1 - (slot + 0.5) * step) * step) ** 2
-            weight = width * np.exp(tilt * (level - sums[entry, _TOP]))
+            weight = width * np.exp(tilt * (level - sums[entry, _TOP])) if tilt else width
             sums[entry, _WIDTH] += width
             sums[entry, _WEIGHT] += weight
             sums[entry, _LEVELS] += weight * level

@@ -94,7 +94,9 @@ class CudaBackend(RadiusSearches):
 
     def majority_labels(self, graph: Graph, reach: Array, labels: Array) -> Array:
         winners = self.xp.empty(len(labels), np.int32)
-        self._pass_over("majority_labels", graph, self._as(reach, np.int32), self._as(labels, np.int32), winners)
+        self._pass_over(
+            "majority_labels", graph, self._as(reach, np.int32), self._as(labels, np.int32), winners
+        )
         return winners
 
     def shared_neighbors(self, graph: Graph, reach: Array) -> tuple[Array, Array]:

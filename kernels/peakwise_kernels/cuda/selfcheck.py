@@ -162,8 +162,8 @@ def _check_basins(backend: CudaBackend, unit: Unit) -> Answers:
 
 def _check_communities(backend: CudaBackend, unit: Unit) -> Answers:
     graph = _line(backend, unit)
-    reach, labels = map(backend.asarray, np.array([[2, 1, 2], [5, 6, 7]]))
-    yield "majority_labels", backend.majority_labels(graph, reach, labels), [6, 6, 6]
+    reach, labels = map(backend.asarray, np.array([[2, 1, 2], [0, 1, 1]]))
+    yield "majority_labels", backend.majority_labels(graph, reach, labels), [1, 0, 1]
     shared, means = backend.shared_neighbors(Graph(*(lists[:, :1] for lists in graph)), backend.xp.ones(3))
     yield "shared_neighbors", shared, [[2], [2], [1]]
     yield "shared_neighbors", means, [2, 2, 1]

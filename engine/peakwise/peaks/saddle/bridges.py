@@ -5,7 +5,7 @@ from scipy import sparse
 from scipy.sparse.csgraph import connected_components
 
 from peakwise_kernels import Array, Backend, Index
-from peakwise_kernels.borders import TILT, Borders, Terrain, edge_level, pool_borders
+from peakwise_kernels.borders import TILT, Borders, Terrain, edge_level
 
 _NO_WIDTH = 1e-9
 # Up to this many rows, all look for another part. Beyond it only peaks do, and the rows they find look back.
@@ -18,14 +18,15 @@ def components(n_nodes: int, pairs: Array) -> tuple[int, Array]:
     return connected_components(graph, directed=False)
 
 
-def connect(
-    backend: Backend, index: Index, terrain: Terrain, basins: Array, peaks: Array, borders: Borders
-) -> Borders:
-    """Add borders of no width between near rows of different parts, in Borůvka's rounds."""
+def find_bridges(
+    backend: Backend, index: Index, terrain: Terrain, basins: Array, peaks: Array, touching: Array
+) -> list[Borders]:
+    """Borders of no width between near rows of different parts, for each of Borůvka's rounds."""
+    rounds: list[Borders] = []
     while True:
-        n_parts, parts = components(len(peaks), borders.pairs)
+        n_parts, parts = components(len(peaks), np.vstack([touching, *(found.pairs for found in rounds)]))
         if n_parts == 1:
-            return borders
+            return rounds
         ends, lengths = _near_pairs(backend, index, backend.asarray(parts).take(basins), n_parts, peaks)
         heights, radii, pairs, input_rows = (
             backend.to_host(values.take(backend.asarray(ends)))
@@ -42,8 +43,7 @@ def connect(
             terrain.dimension,
         )
         widths = np.full(len(chosen), _NO_WIDTH)
-        bridges = Borders(np.sort(pairs[chosen], axis=1), widths, np.log(widths) + TILT * levels, levels)
-        borders = pool_borders([borders, bridges])
+        rounds.append(Borders(np.sort(pairs[chosen], axis=1), widths, np.log(widths) + TILT * levels, levels))
 
 
 def _near_pairs(

@@ -73,13 +73,16 @@ def _reach_on_grid(backend: Backend, graph: Graph, counts: Array, n_columns: int
     return reach.astype(xp.int32, copy=False)
 
 
+def links_to_try(k: int, total_mass: float) -> int:
+    """Short links keep thin shapes apart. On many rows, long ones are safe and leave fewer basins."""
+    return max(3, round(k / 4), round(math.sqrt(total_mass) / 16))
+
+
 def find_basins(
-    backend: Backend, rows: DistinctRows, graph: Graph, terrain: Terrain, total_mass: float
+    backend: Backend, rows: DistinctRows, graph: Graph, terrain: Terrain, n_links: int
 ) -> tuple[Array, Array]:
     """Each row's basin, and each basin's peak. Basins are numbered by their peaks' input rows."""
-    xp, k = backend.xp, graph.indices.shape[1]
-    # Short links keep thin shapes apart. On many rows, long ones are safe and leave fewer basins to merge.
-    n_links = max(3, round(k / 4), round(math.sqrt(total_mass) / 16))
+    xp = backend.xp
     smoothed = backend.list_means(graph, terrain.reach, terrain.heights)
     links = backend.uphill_links(graph, xp.minimum(terrain.reach, n_links), smoothed, rows.index.order)
     peaks = xp.flatnonzero(links == xp.arange(len(links), dtype=xp.int32))

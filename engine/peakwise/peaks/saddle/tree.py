@@ -5,17 +5,18 @@ from typing import NamedTuple
 import numpy as np
 
 from peakwise_kernels import Array, Backend, Graph
-from peakwise_kernels.borders import TILT, Borders
+from peakwise_kernels.borders import TILT, Borders, pool_borders
 from peakwise_kernels.cpu.merging.sweep import Basins, Merges, merge_basins
 
 from ...hierarchy.tree import MergeTree
 from ...neighbors.distinct import DistinctRows
 from ..centers import Clusters, follow_parents, highest_gamma
 from ..parents import DecisionGraph
-from .bridges import connect
+from .bridges import find_bridges
+from .communities import as_links, has_many_dimensions, sum_communities, vote_for_basins
 from .crowds import detach_crowds
 from .sampling import MAX_NEIGHBORS, Sample, default_neighbors, describe_sample
-from .terrain import Survey, find_basins, survey, with_radius_density
+from .terrain import Survey, find_basins, links_to_try, survey, with_radius_density
 from .ties import round_logarithms, round_sums
 
 # Set so that samples with no structure, of any size, stay below it; see bench/quality.
@@ -48,21 +49,67 @@ def build_tree(
     if rows.index.metric.is_squared:
         graph = Graph(backend.xp.sqrt(graph.distances), graph.indices)
     sample = describe_sample(backend, rows, graph)
-    if shorten and (k := default_neighbors(sample.total_mass)) < graph.indices.shape[1]:
-        graph = Graph(*(backend.xp.ascontiguousarray(lists[:, :k]) for lists in graph))
-    k, surveyed = graph.indices.shape[1], survey(backend, rows, graph, sample, n_columns)
+    if shorten:
+        graph = _first_entries(backend, graph, default_neighbors(sample.total_mass))
+    surveyed = survey(backend, rows, graph, sample, n_columns)
     if by_radius:
-        surveyed = with_radius_density(backend, surveyed, rows, decision.density, k)
+        surveyed = with_radius_density(backend, surveyed, rows, decision.density, graph.indices.shape[1])
+    elif has_many_dimensions(sample, surveyed):
+        return _tree_by_links(backend, rows, graph, decision, sample, surveyed)
+    return _tree_by_density(backend, rows, graph, decision, sample, surveyed)
+
+
+def _first_entries(backend: Backend, graph: Graph, k: int) -> Graph:
+    return Graph(*(backend.xp.ascontiguousarray(lists[:, :k]) for lists in graph))
+
+
+def _tree_by_density(
+    backend: Backend,
+    rows: DistinctRows,
+    graph: Graph,
+    decision: DecisionGraph,
+    sample: Sample,
+    surveyed: Survey,
+) -> PeakTree:
     sample, surveyed = detach_crowds(backend, rows, graph, sample, surveyed)
-    terrain = surveyed.terrain
-    basins, peaks = find_basins(backend, rows, graph, terrain, sample.total_mass)
-    borders = connect(backend, rows.index, terrain, basins, peaks, backend.borders(graph, terrain, basins))
-    borders = Borders(borders.pairs, round_sums(borders.width), *map(round_logarithms, borders[2:]))
-    merges = merge_basins(
-        _sum_basins(backend, rows, surveyed, sample, basins, len(peaks)), borders, k, terrain.dimension
-    )
+    k, terrain = graph.indices.shape[1], surveyed.terrain
+    basins, peaks = find_basins(backend, rows, graph, terrain, links_to_try(k, sample.total_mass))
+    borders = backend.borders(graph, terrain, basins)
+    bridges = find_bridges(backend, rows.index, terrain, basins, peaks, borders.pairs)
+    sums = _sum_basins(backend, rows, surveyed, sample, basins, len(peaks))
+    merges = merge_basins(sums, _with_bridges(borders, bridges), k, terrain.dimension)
     tops = _densest_rows(backend, decision, basins, len(peaks))
     return PeakTree(basins, *tops, merges, _count_significant(merges.evidence, sample, surveyed, k))
+
+
+def _tree_by_links(
+    backend: Backend,
+    rows: DistinctRows,
+    graph: Graph,
+    decision: DecisionGraph,
+    sample: Sample,
+    surveyed: Survey,
+) -> PeakTree:
+    xp = backend.xp
+    sample, surveyed = detach_crowds(backend, rows, graph, sample._replace(mass=xp.ones(len(rows))), surveyed)
+    graph = _first_entries(backend, graph, MAX_NEIGHBORS)
+    k = graph.indices.shape[1]
+    terrain = surveyed.terrain._replace(reach=xp.minimum(surveyed.terrain.reach, k))
+    basins, n_basins = vote_for_basins(backend, rows, graph, terrain)
+    tops, top_ranks = _densest_rows(backend, decision, basins, n_basins)
+    shared, mean_shared = backend.shared_neighbors(graph, terrain.reach)
+    borders = backend.borders(graph, terrain, basins, shared)
+    bridges = find_bridges(backend, rows.index, terrain, basins, backend.asarray(tops), borders.pairs)
+    sums = sum_communities(backend, rows, sample, surveyed, mean_shared, basins, n_basins)
+    merges = merge_basins(
+        sums, _with_bridges(borders, as_links(bridges)), k, terrain.dimension, by_links=True
+    )
+    return PeakTree(basins, tops, top_ranks, merges, int((np.maximum.accumulate(merges.evidence) > 0).sum()))
+
+
+def _with_bridges(borders: Borders, bridges: list[Borders]) -> Borders:
+    borders = pool_borders([borders, *bridges]) if bridges else borders
+    return Borders(borders.pairs, round_sums(borders.width), *map(round_logarithms, borders[2:]))
 
 
 def single_peak(backend: Backend) -> PeakTree:

@@ -29,15 +29,17 @@ class Scale(NamedTuple):
     k: int
     dimension: float
     bias: float  # the depth that a border has just for being put where the density happens to be lowest
+    log_lists: float  # the chances that noise has
 
 
 def scale_of(k: int, dimension: float, total_mass: float) -> Scale:
     """The more lists there are, the deeper the deepest chance valley."""
-    return Scale(k, dimension, max(1.0, math.log(total_mass / k) / 7) / math.sqrt(k))
+    bias = max(1.0, math.log(total_mass / k) / 7) / math.sqrt(k)
+    return Scale(k, dimension, bias, math.log(4 + total_mass / k))
 
 
 @inlined
-def _own_dimension(groups: Array, group: int, dimension: float) -> float:
+def own_dimension(groups: Array, group: int, dimension: float) -> float:
     own: float = min(dimension, max(1.0, groups[group, MASS] / max(groups[group, EXTRA], 1e-300)))
     return own
 
@@ -45,7 +47,7 @@ def _own_dimension(groups: Array, group: int, dimension: float) -> float:
 @inlined
 def _side_evidence(groups: Array, group: int, level: float, support: float, scale: Scale) -> float:
     """The log likelihood ratio of two Poisson rates against one, or the depth if that is not positive."""
-    mass, own = groups[group, MASS], _own_dimension(groups, group, scale.dimension)
+    mass, own = groups[group, MASS], own_dimension(groups, group, scale.dimension)
     depth: float = (groups[group, LEVEL] - level) * own / scale.dimension - scale.bias
     if depth <= 0:
         return depth
@@ -80,7 +82,7 @@ def credit(groups: Array, lesser: int, width: float, widest_inner: float, scale:
     lists: float = groups[lesser, MASS] / scale.k
     if width > _LEAK * lists:
         return 0.0
-    own = _own_dimension(groups, lesser, scale.dimension)
+    own = own_dimension(groups, lesser, scale.dimension)
     # A long thin strip breaks by chance as a line does.
     return min(1.0, max(1 / min(own, 2.0), _SHORT / lists, widest_inner * own / _THICK))
 
@@ -94,9 +96,9 @@ def _pooled(records: Array, one: int, other: int) -> tuple[float, float, float]:
 
 
 @inlined
-def join_groups(groups: Array, kept: int, gone: int) -> None:
-    groups[kept, MASS], groups[kept, LOG_WEIGHT], groups[kept, LEVEL] = _pooled(groups, kept, gone)
-    groups[kept, EXTRA] += groups[gone, EXTRA]
+def join_records(records: Array, kept: int, gone: int) -> None:
+    records[kept, MASS], records[kept, LOG_WEIGHT], records[kept, LEVEL] = _pooled(records, kept, gone)
+    records[kept, EXTRA] += records[gone, EXTRA]
 
 
 @inlined

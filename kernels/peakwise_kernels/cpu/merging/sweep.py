@@ -8,8 +8,9 @@ from ...backend import Array
 from ...borders import Borders
 from ..jit import inlined, kernel
 from ..pool import Pool
-from .evidence import EXTRA, MASS, Scale, credit, evidence, join_borders, join_groups, scale_of
+from .evidence import EXTRA, MASS, Scale, credit, evidence, join_borders, join_records, scale_of
 from .heap import Heap, make_heap, set_score
+from .seams import BASIN_WIDTH, seam_score
 
 # A group's borders are all scored again when it has grown by this factor; in between, only when on top.
 _REGROWTH = 1.1
@@ -47,16 +48,19 @@ class _State(NamedTuple):
     next_in_bucket: Array  # its chains
     heap: Heap
     scale: Scale
+    by_links: bool
 
 
-def merge_basins(basins: Basins, borders: Borders, k: int, dimension: float) -> Merges:
-    """The borders must connect all basins."""
+def merge_basins(
+    basins: Basins, borders: Borders, k: int, dimension: float, by_links: bool = False
+) -> Merges:
+    """The borders must connect all basins. `by_links` takes the scores of `seams` for the evidence."""
     n_basins, n_borders = len(basins.mass), len(borders.pairs)
     state = _State(
         np.column_stack(basins[:4]),
         basins.size.copy(),
         basins.mass.copy(),
-        np.zeros(n_basins),
+        BASIN_WIDTH * basins.mass if by_links else np.zeros(n_basins),
         np.column_stack([*borders[1:], borders.width]),
         borders.pairs.copy(),
         borders.pairs.flatten(),
@@ -66,6 +70,7 @@ def merge_basins(basins: Basins, borders: Borders, k: int, dimension: float) -> 
         np.empty(n_borders, np.int32),
         make_heap(n_borders),
         scale_of(k, dimension, basins.mass.sum()),
+        by_links,
     )
     merges = Merges(np.empty((n_basins - 1, 2), np.int32), np.empty(n_basins - 1), np.empty(n_basins - 1))
     Pool(1).run(lambda start, stop: _enter_borders(state, start, stop), n_borders)
@@ -117,7 +122,10 @@ def _retire(state: _State, border: int) -> None:
 @inlined
 def _score(state: _State, border: int) -> float:
     one, other = state.ends[2 * border], state.ends[2 * border + 1]
-    score = evidence(state.groups, state.borders, one, other, border, state.scale)
+    if state.by_links:
+        score = seam_score(state.groups, state.borders, state.widest_inner, one, other, border, state.scale)
+    else:
+        score = evidence(state.groups, state.borders, one, other, border, state.scale)
     set_score(state.heap, border, score)
     return score
 
@@ -143,7 +151,9 @@ def _hand_over_borders(state: _State, kept: int, gone: int, rescore: bool) -> No
                 _attach(state, half, kept)
                 _file(state, border)
             else:
-                if join_borders(state.borders, twin, border, state.scale.k):
+                if state.by_links:
+                    join_records(state.borders, twin, border)
+                elif join_borders(state.borders, twin, border, state.scale.k):
                     state.touching[twin, 0] = state.touching[border, 0]
                     state.touching[twin, 1] = state.touching[border, 1]
                 _retire(state, border)
@@ -177,11 +187,13 @@ def _merge(state: _State, pairs: Array, evidences: Array, lesser_sizes: Array, s
         if groups[kept, MASS] < groups[gone, MASS]:
             kept, gone = gone, kept
         pairs[step, 0], pairs[step, 1] = state.touching[border, 0], state.touching[border, 1]
-        evidences[step] = score * credit(groups, gone, width, widest[gone], state.scale)
+        evidences[step] = (
+            score if state.by_links else score * credit(groups, gone, width, widest[gone], state.scale)
+        )
         lesser_sizes[step] = min(state.sizes[kept], state.sizes[gone])
         state.sizes[kept] += state.sizes[gone]
         widest[kept] = max(widest[kept], widest[gone], width)
-        join_groups(groups, kept, gone)
+        join_records(groups, kept, gone)
         _unfile(state, border)
         _retire(state, border)
         grown = groups[kept, MASS] > _REGROWTH * state.scored_mass[kept]

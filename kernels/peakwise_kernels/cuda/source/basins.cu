@@ -96,7 +96,7 @@ __global__ void list_crossings(Graph<T> graph, Terrain terrain, EdgeRule rule, c
   for (int slot = 0; slot < terrain.reach[row]; ++slot) {
     const int neighbor = graph.neighbor(row, slot), other = basins[neighbor];
     if (other == own) continue;
-    const double share = (1 - (slot + 0.5) * step) * step, width = 3 * (share * share);
+    const double share = (1 - (slot + 0.5) * step) * step, width = shared ? step : 3 * (share * share);
     const double level = shared ? double(shared[row * graph.width + slot])
                                 : rule.level(terrain, row, neighbor, graph.distance(row, slot));
     edges.pairs[edge] = int64(lesser(own, other)) << 32 | greater(own, other);

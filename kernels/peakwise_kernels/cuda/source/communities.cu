@@ -1,32 +1,32 @@
-// Passes over neighbour lists that look at who is listed, and not at how far away. One thread for each row.
+// Passes over neighbour lists that look at who is listed, and not at how far away. One thread for each row,
+// which keeps its list in registers.
 #include "graph.cuh"
 
-INLINE int64 say(int reach, int slot) {
-  const int64 odd = 2 * (reach - slot) - 1;
-  return odd * odd;
+constexpr int LONGEST = 24;
+
+INLINE int occurrences(const int (&listed)[LONGEST], int value) {
+  int count = 0;
+#pragma unroll
+  for (int slot = 0; slot < LONGEST; ++slot) count += listed[slot] == value;
+  return count;
 }
 
 template <class T>
 __global__ void majority_labels(Graph<T> graph, const int* reach, const int* labels, int* winners) {
   const int64 row = thread_number();
   if (row >= graph.n_rows) return;
-  const int count = reach[row], own = labels[row];
-  int winner = own;
-  int64 most = int64(count) * count, later = 0;
-  for (int slot = 0; slot < count; ++slot) {
-    (labels[graph.neighbor(row, slot)] == own ? most : later) += say(count, slot);
+  const int count = reach[row];
+  int listed[LONGEST];
+#pragma unroll
+  for (int slot = 0; slot < LONGEST; ++slot) {
+    listed[slot] = slot < count ? labels[graph.neighbor(row, slot)] : -1;
   }
-  // A label's first entry gets all its votes; its other entries get fewer, and so never win.
-  for (int first = 0; first < count && later > most; ++first) {
-    const int label = labels[graph.neighbor(row, first)];
-    if (label == own) continue;
-    int64 votes = 0;
-    for (int slot = first; slot < count; ++slot) {
-      if (labels[graph.neighbor(row, slot)] == label) votes += say(count, slot);
-    }
-    later -= say(count, first);
+  int winner = labels[row], most = occurrences(listed, winner);
+#pragma unroll
+  for (int slot = 0; slot < LONGEST; ++slot) {
+    const int votes = slot < count && 2 * most < count ? occurrences(listed, listed[slot]) : 0;
     if (votes > most) {
-      winner = label;
+      winner = listed[slot];
       most = votes;
     }
   }
@@ -37,19 +37,20 @@ template <class T>
 __global__ void shared_neighbors(Graph<T> graph, const int* reach, unsigned char* shared, double* means) {
   const int64 row = thread_number();
   if (row >= graph.n_rows) return;
-  int64 total = 0, says = 0;
+  int listed[LONGEST], total = 0;
+#pragma unroll
+  for (int slot = 0; slot < LONGEST; ++slot) {
+    listed[slot] = slot < graph.width ? graph.neighbor(row, slot) : -1;
+  }
   for (int slot = 0; slot < reach[row]; ++slot) {
     const int neighbor = graph.neighbor(row, slot);
     int count = 1;
     for (int entry = 0; entry < graph.width; ++entry) {
       const int other = graph.neighbor(neighbor, entry);
-      bool is_listed = other == row;
-      for (int own = 0; own < graph.width; ++own) is_listed |= graph.neighbor(row, own) == other;
-      count += is_listed;
+      count += (other == row) + occurrences(listed, other);
     }
     shared[row * graph.width + slot] = (unsigned char)count;
-    total += say(reach[row], slot) * count;
-    says += say(reach[row], slot);
+    total += count;
   }
-  means[row] = says ? double(total) / double(says) : graph.width + 1;
+  means[row] = reach[row] ? double(total) / reach[row] : graph.width + 1;
 }
