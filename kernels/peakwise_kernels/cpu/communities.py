@@ -5,7 +5,7 @@ import numpy as np
 from ..backend import Array
 from .jit import kernel
 from .pool import Pool
-from .vectors import peek, poke
+from .vectors import peek, poke, prefetch
 
 
 def _block(n_rows: int) -> int:
@@ -71,6 +71,9 @@ def _count_shared(
         marks[row] = 1
         for slot in range(k):
             poke(marks, peek(indices, row * k + slot), 1)
+            ahead = np.int64(peek(indices, min(row + 1, stop - 1) * k + slot)) * k
+            prefetch(indices, ahead)
+            prefetch(indices, ahead + k - 1)
         total = 0
         for slot in range(reach[row]):
             count, first = 1, np.int64(peek(indices, row * k + slot)) * k

@@ -16,14 +16,15 @@ from .terrain import Survey, find_basins
 from .ties import round_logarithms, round_sums
 
 _MANY_DIMENSIONS = 4.5
+_FEW_COLUMNS = 8  # there densities do as well, and the search is too quick to hide the votes
 _CROWDED_GRID = 1.5  # rows for each cell, beyond which the counts say more than the links
 _MOST_ROUNDS, _SETTLED = 24, 0.02
 _FAINTEST = -400.0  # the log of the narrowest bridge over the widest
 
 
-def has_many_dimensions(sample: Sample, surveyed: Survey) -> bool:
+def has_many_dimensions(sample: Sample, surveyed: Survey, n_columns: int) -> bool:
     is_crowded = sample.total_mass > _CROWDED_GRID * len(sample.mass)
-    return surveyed.terrain.dimension > _MANY_DIMENSIONS and not is_crowded
+    return n_columns > _FEW_COLUMNS and surveyed.terrain.dimension > _MANY_DIMENSIONS and not is_crowded
 
 
 def vote_for_basins(

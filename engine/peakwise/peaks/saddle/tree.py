@@ -54,7 +54,7 @@ def build_tree(
     surveyed = survey(backend, rows, graph, sample, n_columns)
     if by_radius:
         surveyed = with_radius_density(backend, surveyed, rows, decision.density, graph.indices.shape[1])
-    elif has_many_dimensions(sample, surveyed):
+    elif has_many_dimensions(sample, surveyed, n_columns):
         return _tree_by_links(backend, rows, graph, decision, sample, surveyed)
     return _tree_by_density(backend, rows, graph, decision, sample, surveyed)
 

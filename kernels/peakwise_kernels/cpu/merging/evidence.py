@@ -29,13 +29,12 @@ class Scale(NamedTuple):
     k: int
     dimension: float
     bias: float  # the depth that a border has just for being put where the density happens to be lowest
-    log_lists: float  # the chances that noise has
+    total_mass: float
 
 
 def scale_of(k: int, dimension: float, total_mass: float) -> Scale:
     """The more lists there are, the deeper the deepest chance valley."""
-    bias = max(1.0, math.log(total_mass / k) / 7) / math.sqrt(k)
-    return Scale(k, dimension, bias, math.log(4 + total_mass / k))
+    return Scale(k, dimension, max(1.0, math.log(total_mass / k) / 7) / math.sqrt(k), total_mass)
 
 
 @inlined

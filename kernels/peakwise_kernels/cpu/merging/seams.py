@@ -2,7 +2,7 @@
 
 Levels are mean counts of shared neighbours, and a border's width is its number of links over k. Among rows
 with no structure, the links across any cut share about four fifths as many neighbours as those inside, and
-no cut is much narrower than the widest cut within its sides. A *seam* falls short of these.
+no cut is much narrower than the cuts within its sides. A *seam* falls short of these.
 """
 
 import math
@@ -11,27 +11,35 @@ from ...backend import Array
 from ..jit import inlined
 from .evidence import EXTRA, LEVEL, MASS, Scale, own_dimension
 
-BASIN_WIDTH = 0.18  # for each row: what a cut through a basin is taken to have
-_CHANCE_DEPTH = 0.27  # of a border that votes have put where the links happen to be weakest
-_NECK, _NECK_WEIGHT = (
-    0.75,
-    0.45,
-)  # a border below this share of the inner cuts is a neck; how much that counts
+BASIN_WIDTH = 0.25  # for each row: what a cut through a basin is taken to have
+_CHANCE_DEPTH = 0.26  # a little over that of a border which votes put where the links happen to be weakest
 _THIN = 4.0  # groups of fewer dimensions have chance gaps
-_THRESHOLD = 0.28
+# Set so that samples with no structure, of any size, stay below it; see bench/quality.
+_THRESHOLD = 0.375
 
 
 @inlined
 def seam_score(
-    groups: Array, borders: Array, widest_inner: Array, one: int, other: int, border: int, scale: Scale
+    groups: Array, borders: Array, inner_widths: Array, one: int, other: int, border: int, scale: Scale
 ) -> float:
     """Positive for a seam. On either side of 0, groups with more links for each pair of rows score lower."""
     width, mass, other_mass = borders[border, EXTRA], groups[one, MASS], groups[other, MASS]
+    lesser = min(mass, other_mass)
     depth = math.log(min(groups[one, LEVEL], groups[other, LEVEL]) / borders[border, LEVEL]) - _CHANCE_DEPTH
-    error = math.sqrt(1 / width + scale.k / (3 * min(mass, other_mass)))
+    # Both the border's level and the side's are noisy. A border with no links still tells a little.
+    error = math.sqrt(1 / (width + 0.25) + scale.k / (3 * lesser))
     # Square roots give counts of any size the same noise.
-    neck = math.sqrt(_NECK * min(widest_inner[one], widest_inner[other])) - math.sqrt(width)
+    neck = math.sqrt(min(inner_widths[one], inner_widths[other])) - math.sqrt(width)
     dimension = max(own_dimension(groups, one, _THIN), own_dimension(groups, other, _THIN))
-    evidence = (depth / error + _NECK_WEIGHT * max(neck, 0.0)) * dimension / _THIN
+    evidence = (depth / error + max(neck, 0.0) / 2) * dimension / _THIN
+    # Noise has had as many chances as there is room for such sides.
+    is_seam = evidence > _THRESHOLD * math.sqrt(math.log(4 + scale.total_mass / lesser))
     linkage: float = width / (mass * other_mass)
-    return 1 / linkage if evidence > _THRESHOLD * math.sqrt(scale.log_lists) else -linkage
+    return 1 / linkage if is_seam else -linkage
+
+
+@inlined
+def inner_width(groups: Array, greater: int, lesser: int, width: float, former: float) -> float:
+    """Of a cut that halves the union. The more even its sides, the more their border is such a cut."""
+    evenness: float = 2 * groups[lesser, MASS] / (groups[greater, MASS] + groups[lesser, MASS])
+    return max(width, former + evenness * (width - former))

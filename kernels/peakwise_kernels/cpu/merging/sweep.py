@@ -10,7 +10,7 @@ from ..jit import inlined, kernel
 from ..pool import Pool
 from .evidence import EXTRA, MASS, Scale, credit, evidence, join_borders, join_records, scale_of
 from .heap import Heap, make_heap, set_score
-from .seams import BASIN_WIDTH, seam_score
+from .seams import BASIN_WIDTH, inner_width, seam_score
 
 # A group's borders are all scored again when it has grown by this factor; in between, only when on top.
 _REGROWTH = 1.1
@@ -38,7 +38,7 @@ class _State(NamedTuple):
     groups: Array
     sizes: Array
     scored_mass: Array
-    widest_inner: Array
+    inner_widths: Array  # per group: of its widest inner border or, by links, of a cut that halves it
     borders: Array
     touching: Array  # per border: the basins at its highest stretch
     ends: Array  # per half border 2 b + side: its group, or -1 once the border is gone
@@ -123,7 +123,7 @@ def _retire(state: _State, border: int) -> None:
 def _score(state: _State, border: int) -> float:
     one, other = state.ends[2 * border], state.ends[2 * border + 1]
     if state.by_links:
-        score = seam_score(state.groups, state.borders, state.widest_inner, one, other, border, state.scale)
+        score = seam_score(state.groups, state.borders, state.inner_widths, one, other, border, state.scale)
     else:
         score = evidence(state.groups, state.borders, one, other, border, state.scale)
     set_score(state.heap, border, score)
@@ -176,7 +176,7 @@ def _rescore_borders(state: _State, group: int) -> None:
 
 @kernel
 def _merge(state: _State, pairs: Array, evidences: Array, lesser_sizes: Array, start: int, stop: int) -> None:
-    groups, widest = state.groups, state.widest_inner
+    groups, inner = state.groups, state.inner_widths
     for step in range(start, stop):
         while True:
             border, stale = state.heap.items[0], state.heap.scores[0]
@@ -187,12 +187,13 @@ def _merge(state: _State, pairs: Array, evidences: Array, lesser_sizes: Array, s
         if groups[kept, MASS] < groups[gone, MASS]:
             kept, gone = gone, kept
         pairs[step, 0], pairs[step, 1] = state.touching[border, 0], state.touching[border, 1]
-        evidences[step] = (
-            score if state.by_links else score * credit(groups, gone, width, widest[gone], state.scale)
-        )
+        if state.by_links:
+            evidences[step], inner[kept] = score, inner_width(groups, kept, gone, width, inner[kept])
+        else:
+            evidences[step] = score * credit(groups, gone, width, inner[gone], state.scale)
+            inner[kept] = max(inner[kept], inner[gone], width)
         lesser_sizes[step] = min(state.sizes[kept], state.sizes[gone])
         state.sizes[kept] += state.sizes[gone]
-        widest[kept] = max(widest[kept], widest[gone], width)
         join_records(groups, kept, gone)
         _unfile(state, border)
         _retire(state, border)
