@@ -1,5 +1,7 @@
 """What every backend owes for the passes that find basins and their borders."""
 
+from collections import Counter
+
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
@@ -82,3 +84,49 @@ def test_borders(device, lists, n_basins, steepness):
 
     assert_array_equal(borders.pairs, np.reshape(sorted(edges), (-1, 2)))
     assert_allclose(np.transpose(borders[1:]), np.reshape(expected, (-1, 3)), rtol=1e-11, atol=1e-11)
+
+
+@pytest.fixture(params=[1, K, 24])
+def links(request):
+    """A graph, and reaches from none of a list to all of it."""
+    distances, indices = oracles.nearest_rows(oracles.make_points("random", 300, 4), request.param)
+    reach = np.random.default_rng(0).integers(2 * request.param, size=300, dtype=np.int32, endpoint=True)
+    return Graph(distances, indices.astype(np.int32)), np.minimum(reach, request.param)
+
+
+@pytest.mark.parametrize("n_labels", [2, 12, 300])
+def test_majority_labels(device, links, n_labels):
+    backend, (graph, reach) = select_backend(device), links
+    labels, expected = np.random.default_rng(1).integers(n_labels, size=len(reach), dtype=np.int32), []
+    for own, listed, count in zip(labels, labels[graph.indices], reach, strict=True):
+        expected.append(max([own, *listed[:count]], key=Counter(listed[:count]).__getitem__))
+
+    winners = backend.majority_labels(
+        Graph(*map(backend.asarray, graph)), *map(backend.asarray, (reach, labels))
+    )
+
+    assert_array_equal(backend.to_host(winners), expected)
+
+
+def test_shared_neighbors_and_their_borders(device, links):
+    backend, (graph, reach) = select_backend(device), links
+    on_device, k = Graph(*map(backend.asarray, graph)), graph.indices.shape[1]
+    has = np.eye(len(reach), dtype=int)
+    np.put_along_axis(has, graph.indices, 1, axis=1)
+    is_edge = np.arange(k) < reach[:, None]
+    counts = np.take_along_axis(has @ has.T, graph.indices, axis=1) * is_edge
+    basins = np.random.default_rng(2).integers(2, size=len(reach), dtype=np.int32)
+    widths = (is_edge & (basins[graph.indices] != basins[:, None])) / np.maximum(reach, 1)[:, None]
+    terrain = Terrain(*map(backend.asarray, (np.zeros(len(reach)), np.ones(len(reach)), reach)), 4.0)
+
+    shared, means = backend.shared_neighbors(on_device, terrain.reach)
+    borders = backend.borders(on_device, terrain, backend.asarray(basins), shared)
+
+    assert_array_equal(backend.to_host(shared), counts)
+    assert_array_equal(
+        backend.to_host(means), np.where(reach, counts.sum(axis=1) / np.maximum(reach, 1), k + 1)
+    )
+    assert_array_equal(borders.pairs, [[0, 1]])
+    assert_allclose(
+        np.ravel(borders[1:]), [widths.sum(), np.log(widths.sum()), np.average(counts, weights=widths)]
+    )

@@ -12,10 +12,12 @@ from ..jit import inlined
 from .evidence import EXTRA, LEVEL, MASS, Scale, own_dimension
 
 BASIN_WIDTH = 0.25  # for each row: what a cut through a basin is taken to have
-_CHANCE_DEPTH = 0.26  # a little over that of a border which votes put where the links happen to be weakest
+_CHANCE_DEPTH = 0.25  # a little over that of a border which votes put where the links happen to be weakest
+_LEAK = 0.5  # depth lost by a side whose links all cross the border
+_NECK = 0.6  # what a narrow border counts beside a deep one
 _THIN = 4.0  # groups of fewer dimensions have chance gaps
 # Set so that samples with no structure, of any size, stay below it; see bench/quality.
-_THRESHOLD = 0.375
+_THRESHOLD = 0.31
 
 
 @inlined
@@ -25,13 +27,14 @@ def seam_score(
     """Positive for a seam. On either side of 0, groups with more links for each pair of rows score lower."""
     width, mass, other_mass = borders[border, EXTRA], groups[one, MASS], groups[other, MASS]
     lesser = min(mass, other_mass)
-    depth = math.log(min(groups[one, LEVEL], groups[other, LEVEL]) / borders[border, LEVEL]) - _CHANCE_DEPTH
+    depth = math.log(min(groups[one, LEVEL], groups[other, LEVEL]) / borders[border, LEVEL])
+    depth -= _CHANCE_DEPTH + _LEAK * width / lesser
     # Both the border's level and the side's are noisy. A border with no links still tells a little.
     error = math.sqrt(1 / (width + 0.25) + scale.k / (3 * lesser))
     # Square roots give counts of any size the same noise.
     neck = math.sqrt(min(inner_widths[one], inner_widths[other])) - math.sqrt(width)
     dimension = max(own_dimension(groups, one, _THIN), own_dimension(groups, other, _THIN))
-    evidence = (depth / error + max(neck, 0.0) / 2) * dimension / _THIN
+    evidence = (depth / error + _NECK * max(neck, 0.0)) * dimension / _THIN
     # Noise has had as many chances as there is room for such sides.
     is_seam = evidence > _THRESHOLD * math.sqrt(math.log(4 + scale.total_mass / lesser))
     linkage: float = width / (mass * other_mass)
