@@ -6,7 +6,7 @@ from typing import cast
 
 import numpy as np
 
-from ..backend import Array, Cells, Graph, Index, Partition, Progress, require_room
+from ..backend import Array, Cells, Cone, Graph, Index, Partition, Progress, require_room
 from ..borders import Borders, Terrain
 from ..metric import Metric
 from ..residence import move
@@ -78,9 +78,10 @@ class CpuBackend(RadiusSearches):
         skip_from: Array,
         skip_to: Array,
         k: int,
+        cone: Cone | None = None,
     ) -> Graph:
         return nearest_in_cells(
-            cast(CellIndex, index), points, probes, keys, skip_from, skip_to, k, self.pool
+            cast(CellIndex, index), points, probes, keys, skip_from, skip_to, k, cone, self.pool
         )
 
     def first_occurrences(self, X: Array) -> Array:
@@ -88,6 +89,15 @@ class CpuBackend(RadiusSearches):
 
     def positions(self, rows: Array, n_rows: int) -> Array:
         return ranking.invert(rows, self.pool, n_rows)
+
+    def gather(self, values: Array, positions: Array) -> Array:
+        values, gathered = np.ascontiguousarray(values), np.empty(len(positions), values.dtype)
+
+        def take(start: int, stop: int) -> None:
+            values.take(positions[start:stop], out=gathered[start:stop], mode="clip")
+
+        self.pool.run(take, len(positions))
+        return gathered
 
     def sum_per_label(self, labels: Array, values: Array | None, n_labels: int) -> Array:
         return np.bincount(labels, values, n_labels).astype(np.float64, copy=False)
