@@ -7,15 +7,17 @@ import numpy as np
 from ...backend import Array, Seeding
 from ..jit import inlined, kernel
 from ..machine import LANES
-from ..panels import read_only
+from ..panels import pack, read_only
 from ..pool import Pool
 from ..quantized import Grid, Quantized
 from ..searches import Searches
 from ..vectors import bits, count_bits, full_like, load, lowest_bit, peek, poke, store, widen
 from .assignment import Assigner
 from .blocks import squared_distance
+from .direct import assign_directly, suits_direct
 from .seeding import DenseSeeding
 
+_VALUES_WORTH_THREADS = 1 << 19
 _STRIDE, _ALL = 48, (1 << LANES) - 1  # rows whose labels are compared together; a bit for each lane
 
 
@@ -31,8 +33,14 @@ class DensePartition:
     def rounded(self) -> Quantized:
         return self.grid.quantize(self.X, self.pool)
 
+    @cached_property
+    def panels(self) -> Array:
+        return pack(self.X, np.arange(len(self.X), dtype=np.int32), self.pool)
+
     def assign(self, centers: Array) -> Array:
         centers = np.array(centers, self.X.dtype, order="C")
+        if suits_direct(self.X, len(centers)):
+            return assign_directly(self.panels, centers, self.pool)[: len(self.X)]
         if self.assigner is None or len(centers) != len(self.assigner.centers):
             self.assigner = Assigner(self.X, self.grid, self.rounded, centers, self.pool)
         self.assigner.assign(centers)
@@ -54,7 +62,8 @@ class DensePartition:
             state = self.summed_labels, afresh, self.part_sums[start // size]
             changes.append(_move_rows(self.X, self.origin, self.weights, labels, *state, start, stop))
 
-        self.pool.run(update, n_rows, size)
+        n_values = self.X.size if afresh else n_rows + self.X.size // 8  # few rows move in a round
+        (self.pool if n_values > _VALUES_WORTH_THREADS else Pool(1)).run(update, n_rows, size)
         return self.part_sums.sum(axis=0), sum(changes)
 
     def costs(self, centers: Array, labels: Array) -> Array:
