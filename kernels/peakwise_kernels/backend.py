@@ -224,6 +224,15 @@ class Backend(Protocol):
         A total may stop anywhere once it has reached `enough`.
         """
 
+    def survey_within(
+        self, index: Index, weights: Array | None, radius: float, enough: float
+    ) -> tuple[Array, Array]:
+        """Through all tiles only: `weight_within`, but of the rows at most `radius` away, and a hint.
+
+        A row with less than `enough` has as its hint the nearest other of those rows, ties to the first, or
+        -1 if there is none or the device did not look.
+        """
+
     def link_within(self, index: Index, is_member: Array, radius: float) -> Array:
         """Members at most `radius` apart share a set. Gives the position of each set's first input row.
 
@@ -296,7 +305,20 @@ class Backend(Protocol):
         Only higher rows count, and equally high ones that come earlier in `tie_order`.
         """
 
-    def borders(self, graph: Graph, terrain: Terrain, basins: Array) -> Borders:
+    def majority_labels(self, graph: Graph, reach: Array, labels: Array) -> Array:
+        """The commonest int32 label among the first `reach` rows in each list, of at most 24.
+
+        Labels are below the number of rows. The row's own wins a tie, or else the one listed first.
+        """
+
+    def shared_neighbors(self, graph: Graph, reach: Array) -> tuple[Array, Array]:
+        """For the first `reach` entries in each list, of at most 24: how many rows both ends have, as uint8.
+
+        Each end has itself and its whole list. Also gives each row's float64 mean count; with no entry, the
+        most there can be.
+        """
+
+    def borders(self, graph: Graph, terrain: Terrain, basins: Array, shared: Array | None = None) -> Borders:
         """Sum the edges between basins as the module `borders` defines. Every run gives the same bits."""
 
     def merge_sets(self, parents: Array, keys: Array, first: Array, second: Array) -> None:

@@ -106,7 +106,12 @@ class PythonGauge:
     def paired(self, A: Any, first: Array, B: Any, second: Array) -> Array:
         left, right = _as_arguments(A), _as_arguments(B)
         pairs = zip(first.tolist(), second.tolist(), strict=True)
-        return np.array([self.function(*left[i], *right[j], **self.params) for i, j in pairs], np.float64)
+        distances = np.array(
+            [self.function(*left[i], *right[j], **self.params) for i, j in pairs], np.float64
+        )
+        if distances.size != len(first):
+            raise ValueError("The metric must return one number for a pair of rows, not an array.")
+        return distances.ravel()
 
     def to_all(self, B: Any) -> Callable[[Any], Array]:
         return lambda A: _all_paired(self, A, B)
@@ -135,7 +140,8 @@ class HelperGauge:
     def _measure(self, A: Any, B: Any, pairs: tuple[Array, Array] | None) -> Array:
         from peakwise_kernels.descent import helper
 
-        A, B = (rows.astype(np.float32, copy=False) for rows in (A, B))
+        if not callable(self.metric):  # many of pynndescent's take nothing else
+            A, B = (rows.astype(np.float32, copy=False) for rows in (A, B))
         return helper.run("measure", A, B, pairs, pack_metric(self.metric, self.params), self.n_threads)
 
 

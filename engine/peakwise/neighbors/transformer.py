@@ -15,7 +15,7 @@ from ..distances.choice import MetricParams, choose_search_space, resolve_metric
 from ..distances.foreign import AnyMetric
 from ..distances.spaces import Space
 from ..running import open_backend
-from ..validation import check_choice, check_count, check_positive
+from ..validation import check_choice, check_count
 from .relisting import by_input_row
 from .routes import Search, Seed, build_index, recall_of, require_graph_memory, searching
 
@@ -115,21 +115,15 @@ class KNeighborsTransformer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, B
         inputs = tags.input_tags
         inputs.pairwise = inputs.positive_only = self.metric == "precomputed"
         inputs.sparse = takes_sparse_rows(self.metric, self.neighbors)
-        tags.transformer_tags.preserves_dtype = ["float64", "float32"]
         return tags
 
     def _n_stored(self) -> int:
         return int(self.n_neighbors) + (self.mode == "distance")
 
     def _choose_space(self, X: ArrayLike) -> Space:
-        params = self.metric_params
-        if self.metric == "minkowski" and "p" not in (params or {}):
-            if self.p != np.inf:
-                check_positive("p", self.p)
-            params = {**(params or {}), "p": self.p}
-        space = choose_search_space(X, self.metric, params, self.neighbors)
-        self.effective_metric_, self.effective_metric_params_ = resolve_metric(self.metric, params)
-        self.effective_metric_params_ = dict(self.effective_metric_params_ or {})
+        metric, params = resolve_metric(self.metric, self.metric_params, self.p)
+        space = choose_search_space(X, metric, params, self.neighbors)
+        self.effective_metric_, self.effective_metric_params_ = metric, dict(params or {})
         return space
 
     def _fit(self, X: ArrayLike, *, needs_lists: bool) -> Graph | None:
@@ -179,7 +173,12 @@ class KNeighborsTransformer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, B
 
     def _as_matrix(self, graph: Graph, mode: str) -> Any:
         n_rows, k = graph.indices.shape
-        values = graph.distances.ravel() if mode == "distance" else np.ones(n_rows * k)
+        # scikit-learn would convert float32 itself, and lose the order of each row's entries in doing so.
+        values = (
+            graph.distances.ravel().astype(np.float64, copy=False)
+            if mode == "distance"
+            else np.ones(n_rows * k)
+        )
         # Much of scikit-learn takes only 32-bit indices.
         starts = np.arange(n_rows + 1, dtype=np.int32 if n_rows * k < 2**31 else np.int64) * k
         form = sparse.csr_array if get_config().get("sparse_interface") == "sparray" else sparse.csr_matrix

@@ -10,7 +10,7 @@ from ..backend import Array, Cells, Cone, Graph, Index, Partition, Progress, req
 from ..borders import Borders, Terrain
 from ..metric import Metric
 from ..residence import move
-from . import borders, duplicates, graphs, ranking
+from . import borders, communities, duplicates, graphs, ranking
 from .cells.index import CellIndex, index_cells
 from .cells.search import nearest_in_cells
 from .centers.dense import DensePartition
@@ -136,8 +136,14 @@ class CpuBackend(RadiusSearches):
         self.pool.map(graphs.uphill_links, len(links), *graph, reach, heights, tie_order, links)
         return links
 
-    def borders(self, graph: Graph, terrain: Terrain, basins: Array) -> Borders:
-        return borders.borders(graph, terrain, basins, self.pool)
+    def majority_labels(self, graph: Graph, reach: Array, labels: Array) -> Array:
+        return communities.majority_labels(graph.indices, reach, labels, self.pool)
+
+    def shared_neighbors(self, graph: Graph, reach: Array) -> tuple[Array, Array]:
+        return communities.shared_neighbors(graph.indices, reach, self.pool)
+
+    def borders(self, graph: Graph, terrain: Terrain, basins: Array, shared: Array | None = None) -> Borders:
+        return borders.borders(graph, terrain, basins, shared, self.pool)
 
     def propagate(self, parent: Array, labels: Array) -> Array:
         labels = labels.astype(np.int32)

@@ -88,6 +88,12 @@ class Searches:
         self, index: Index, weights: Array | None, radius: float, enough: float = math.inf
     ) -> Array:
         index = cast(CpuIndex, index)
+        reducer = self._weigher(index, weights, radius, enough)
+        n_rows, effort = len(index.order), 1 if enough == math.inf else 0.5
+        self._search(index, index.panels, n_rows, lambda n_slots: reducer, "density", effort, sieved=True)
+        return reducer.totals[:n_rows]
+
+    def _weigher(self, index: CpuIndex, weights: Array | None, radius: float, enough: float) -> WeightWithin:
         if weights is None:
             weights = padded(np.broadcast_to(np.int32(1), len(index.order)), np.int32)
             enough = math.ceil(min(enough, _NO_KEY))
@@ -95,9 +101,7 @@ class Searches:
             weights, enough = padded(weights, np.float64), float(enough)
         limit = reduced_limit(index.metric, radius, index.panels.dtype, inclusive=False)
         totals = np.empty_like(weights)
-        reducer = WeightWithin(weights, kdtree.node_sums(weights), index.boxes, limit, enough, totals)
-        self._search(index, index.panels, len(index.order), lambda n_slots: reducer, "density", sieved=True)
-        return reducer.totals[: len(index.order)]
+        return WeightWithin(weights, kdtree.node_sums(weights), index.boxes, limit, enough, totals)
 
     def gaussian_sum(self, index: Index, weights: Array, radius: float) -> Array:
         index = cast(CpuIndex, index)
@@ -140,6 +144,7 @@ class Searches:
         k: int,
         stage: str,
         radius: float = math.inf,
+        combine: Callable[[Nearest], object] = lambda nearest: nearest,
     ) -> Graph:
         index = cast(CpuIndex, index)
         dtype, key_type = index.panels.dtype, _key_type(index)
@@ -156,10 +161,9 @@ class Searches:
 
         beyond = first_beyond(index.metric, radius, dtype)
 
-        def reducer(n_slots: int) -> Nearest:
-            return Nearest(
-                *shared, aligned((n_slots, k, LANES), dtype), aligned((n_slots, k, LANES), key_type), beyond
-            )
+        def reducer(n_slots: int) -> object:
+            state = aligned((n_slots, k, LANES), dtype), aligned((n_slots, k, LANES), key_type)
+            return combine(Nearest(*shared, *state, beyond))
 
         self._search(index, queries, len(targets), reducer, stage, effort=1 + k // 32, sieved=True)
         return graph
@@ -171,8 +175,9 @@ class Searches:
         n_queries: int,
         make_reducer: Callable[[int], Any],
         stage: str | None,
-        effort: int = 1,
+        effort: float = 1,
         sieved: bool = False,
+        looks_back: bool = False,
     ) -> None:
         panels, dtype = index.panels, index.panels.dtype
         measure = measure_for(index.metric, dtype)
@@ -194,6 +199,7 @@ class Searches:
                 nodes,
                 gaps,
                 queries is panels,
+                looks_back,
                 start,
                 stop,
             )
@@ -206,9 +212,8 @@ class Searches:
             self.pool.run(scan, n_queries, OPEN_PACKETS * LANES, stage)
         else:
             # Blocks shrink as queries get dearer, which keeps Ctrl-C prompt and threads evenly loaded.
-            leaves = min(
-                512, math.ceil(2048 / (panels.shape[1] * effort) ** 1.5), max(32, len(queries) // 16)
-            )
+            most = math.ceil(min(512 / effort, 2048 / (panels.shape[1] * effort) ** 1.5))
+            leaves = min(most, max(32, len(queries) // 16))
             self.pool.run(walk, n_queries, leaves * LEAF, stage)
 
 

@@ -51,7 +51,7 @@ class Links(NamedTuple):
     def reach(self, packet: Packet) -> Vector:
         roots, limit = load(self.roots, packet.slot * LANES), full_like(packet.queries, self.limit)
         idle = full_like(roots, find(self.forest, self.idle) if self.idle >= 0 else -1)
-        return where((roots < full_like(roots, 0)) | (roots == idle), full_like(limit, 0), limit)
+        return where((roots < full_like(roots, 0)) | (roots == idle), full_like(limit, -1), limit)
 
     def enter(self, packet: Packet, node: int, gap: Vector) -> bool:
         roots, limit = load(self.roots, packet.slot * LANES), full_like(gap, self.limit)
@@ -141,7 +141,8 @@ def _join_leaf(links: Links, leaf: int) -> None:
             if parent >= 0 and parent != root and find(links.forest, row) != root:
                 return
         poke_shared(links.is_joined, node, 1)
-    while node > 1 and _join_branch(links, node >> 1):
+    # Marking a node again would take its cache line from the other threads.
+    while node > 1 and (peek_shared(links.is_joined, node >> 1) or _join_branch(links, node >> 1)):
         node >>= 1
 
 
