@@ -9,7 +9,6 @@ from sklearn.feature_extraction.text import TfidfVectorizer
 from sklearn.metrics import adjusted_rand_score
 
 from peakwise import DensityPeaks, knn_graph
-from peakwise_kernels import DeviceError
 from peakwise_kernels.descent import helper
 from tests import oracles
 
@@ -173,7 +172,7 @@ def test_refusals(form, options, message):
 
 
 def test_a_gpu_is_refused(cupy):
-    with pytest.raises(DeviceError, match="CPU only"):
+    with pytest.raises(ValueError, match="CPU only"):
         knn_graph(np.eye(4), 2, metric="jaccard", device="cuda")
-    with pytest.raises(DeviceError, match="CPU only"):
+    with pytest.raises(ValueError, match="CPU only"):
         knn_graph(cupy.asarray(np.eye(4)), 2, metric="jaccard")

@@ -107,6 +107,6 @@ def choose_search_space(X: Any, metric: AnyMetric, metric_params: MetricParams, 
     return space
 
 
-def takes_sparse_rows(metric: AnyMetric, neighbors: str) -> bool:
-    name = resolve_metric(metric, None)[0]
-    return name == "precomputed" or (neighbors != "approximate" and takes_sparse(name))
+def takes_sparse_rows(metric: AnyMetric, neighbors: str, device: str) -> bool:
+    name, may_use_cpu = resolve_metric(metric, None)[0], device in ("auto", "cpu")
+    return name == "precomputed" or (may_use_cpu and neighbors != "approximate" and takes_sparse(name))

@@ -7,7 +7,7 @@ import numpy as np
 from scipy import sparse
 from sklearn.utils.validation import check_array, validate_data
 
-from peakwise_kernels import EUCLIDEAN, Array, Backend, DeviceError, Metric, gpu_of
+from peakwise_kernels import EUCLIDEAN, Array, Backend, Metric, gpu_of
 
 from ..validation import check_points, check_positive
 from .gauges import Gauge, HelperGauge, PythonGauge, ScipyGauge, SparseGauge
@@ -66,7 +66,7 @@ class Foreign(Space):
 
     def check(self, X: Any, estimator: Any = None, *, reset: bool = True) -> Array:
         if gpu_of(X) is not None:
-            raise DeviceError(f"The search with {self.describe()} runs on the CPU only. Pass X on the host.")
+            raise ValueError(f"The search with {self.describe()} runs on the CPU only. Pass X on the host.")
         if sparse.issparse(X):
             rows = _check_sparse(X, estimator, reset)
             rows = rows if self.is_sparse else rows.toarray()
@@ -82,7 +82,7 @@ class Foreign(Space):
 
     def fit(self, backend: Backend, X: Array, weights: Array | None = None) -> StoredRows:
         if backend.xp is not np:
-            raise DeviceError(f"The search with {self.describe()} runs on the CPU only. Pass device='cpu'.")
+            raise ValueError(f"The search with {self.describe()} runs on the CPU only. Pass device='cpu'.")
         if (required := _REQUIRED.get(cast(str, self.name))) is not None:
             shape = X.shape[1:] * (2 if required == "cost" else 1)
             if self.params[required].shape != shape:

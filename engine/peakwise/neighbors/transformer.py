@@ -114,7 +114,7 @@ class KNeighborsTransformer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, B
         tags = super().__sklearn_tags__()
         inputs = tags.input_tags
         inputs.pairwise = inputs.positive_only = self.metric == "precomputed"
-        inputs.sparse = takes_sparse_rows(self.metric, self.neighbors)
+        inputs.sparse = takes_sparse_rows(self.metric, self.neighbors, self.device)
         return tags
 
     def _n_stored(self) -> int:

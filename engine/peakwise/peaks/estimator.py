@@ -195,7 +195,7 @@ class DensityPeaks(ClusterMixin, BaseEstimator):  # type: ignore[misc]
         tags = super().__sklearn_tags__()
         inputs = tags.input_tags
         inputs.pairwise = inputs.positive_only = self.metric == "precomputed"
-        inputs.sparse = takes_sparse_rows(self.metric, self.neighbors)
+        inputs.sparse = takes_sparse_rows(self.metric, self.neighbors, self.device)
         return tags
 
     def _check_options(self) -> None:
