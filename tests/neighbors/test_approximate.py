@@ -10,6 +10,7 @@ from sklearn.utils.estimator_checks import parametrize_with_checks
 from peakwise import DensityPeaks, KNeighborsTransformer, knn_graph
 from peakwise.neighbors import approximate, routes
 from peakwise.neighbors.cells import divide_rows
+from peakwise.peaks.saddle.bridges import components
 from peakwise_kernels import select_backend
 from tests import oracles
 
@@ -151,6 +152,17 @@ def test_without_lists_parents_are_exact_as_the_recall_says():
 
     assert model.recall_ == 1
     assert_allclose(model.delta_, oracles.parents(X, model.density_)[0])
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_a_cluster_in_several_cells_stays_linked(seed):
+    random = np.random.default_rng(0)
+    truth = random.integers(8, size=4000)
+    X = (random.normal(size=(8, 512))[truth] * 4 + random.normal(size=(4000, 512))).astype(np.float32)
+
+    indices = knn_graph(X, 8, neighbors="approximate", min_recall=0.05, random_state=seed).indices
+
+    assert components(4000, np.column_stack([np.arange(4000).repeat(8), indices.ravel()]))[0] == 8
 
 
 def test_a_disconnected_graph_is_joined(monkeypatch):

@@ -17,9 +17,12 @@ from .cells import divide_rows, index_centers, nearest_centers
 from .recall import SAMPLE_ROWS, Recall, draw_sample, measure_recall
 
 _MORE_PROBES, _OPEN_PROBES, _WIDENING = 12, 8, 4
+# A row also probes the next cell if that is nearly as near as its first. Otherwise a cluster that lies in two
+# cells could come apart, though recall held on average.
+_NEARLY = 1.1
 _QUERIES_PER_BLOCK = 1 << 18
 _WHOLE = 1 + 1 / 64  # a cosine that misses no row, whatever the rounding
-_COSINES = [*np.linspace(0, 1, 254, endpoint=False), _WHOLE]
+_COSINES = [*np.linspace(0, 1, 127, endpoint=False), _WHOLE]
 _SHARE_SAMPLE = 2048
 
 
@@ -88,7 +91,10 @@ def probe_cells(
 
     exact = search(_WHOLE)
     true, last = backend.to_host(exact.distances), len(_COSINES) - 1
-    choice = bisect.bisect_left(_COSINES, True, hi=last, key=suffices) if min_recall < 1 else last
+    choice = last
+    if min_recall < 1:
+        # Well separated clusters need no cone, and are where a wide one costs most to try.
+        choice = 0 if suffices(0.0) else bisect.bisect_left(_COSINES, True, 1, last, key=suffices)
     index = dataclasses.replace(index, cosine=_COSINES[choice], true_distances=true)
     share = _share_searched(backend, index, queries.points, X.take(exact.indices[:, -1], axis=0))
     return dataclasses.replace(index, share=share)
@@ -205,7 +211,11 @@ class Probing:
         """Names input rows. Until a list is full, its cone takes in every row."""
         all_keys = (self.xp.full(index.n_cells, key, np.int32) for key in (0, len(index.order)))
         cone = Cone(index.cosine, index.centers, index.radii, *all_keys)
-        probes = self.nearest_cells(index, queries.points, index.n_probes)
+        gaps, probes = nearest_centers(
+            self._backend, index.centers, queries.points, min(index.n_probes + 1, index.n_cells)
+        )
+        if index.n_probes < index.n_cells:
+            probes[:, -1] = self.xp.where(gaps[:, -1] <= _NEARLY * gaps[:, 0], probes[:, -1], -1)
         # A shorter list would end nearer, and so its cone take in too few rows.
         found = self._backend.nearest_in_cells(
             index.rows, queries.points, probes, index.order, *queries[1:], max(k, index.k), cone
