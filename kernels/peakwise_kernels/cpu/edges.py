@@ -5,7 +5,8 @@ from typing import NamedTuple
 import numpy as np
 
 from ..backend import Array, Graph
-from .jit import inlined, kernel
+from .jit import kernel
+from .linkage.unions import first_leaf
 from .listed import insert
 from .panels import read_only
 from .pool import Pool
@@ -68,21 +69,13 @@ def first_linked(graph: Adjacency) -> Array:
     return firsts
 
 
-@inlined
-def _root(links: Array, row: int) -> int:
-    while peek(links, row) != row:
-        poke(links, row, peek(links, peek(links, row)))
-        row = peek(links, row)
-    return row
-
-
 @kernel
 def _join(starts: Array, targets: Array, links: Array, start: int, stop: int) -> None:
     for row in range(start, stop):
-        own = _root(links, row)
+        own = first_leaf(links, row)
         for edge in range(starts[row], starts[row + 1]):
             if peek(targets, edge) < row:
-                other = _root(links, np.int64(peek(targets, edge)))  # type: ignore[arg-type]
+                other = first_leaf(links, np.int64(peek(targets, edge)))  # type: ignore[arg-type]
                 poke(links, max(own, other), min(own, other))
                 own = min(own, other)
 

@@ -36,7 +36,7 @@ def name_nodes(pairs: Array) -> tuple[Array, Array]:
 
 
 @inlined
-def _first_leaf(parents: Array, leaf: int) -> int:
+def first_leaf(parents: Array, leaf: int) -> int:
     while peek(parents, leaf) != leaf:
         above = peek(parents, peek(parents, leaf))
         poke(parents, leaf, above)
@@ -48,8 +48,8 @@ def _first_leaf(parents: Array, leaf: int) -> int:
 def _join(pairs: Array, parents: Array, is_joining: Array, start: int, stop: int) -> None:
     for step in range(start, stop):
         one, other = (
-            _first_leaf(parents, peek(pairs, 2 * step)),
-            _first_leaf(parents, peek(pairs, 2 * step + 1)),
+            first_leaf(parents, peek(pairs, 2 * step)),
+            first_leaf(parents, peek(pairs, 2 * step + 1)),
         )
         poke(parents, max(one, other), min(one, other))
         is_joining[step] = one != other
