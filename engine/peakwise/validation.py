@@ -30,9 +30,18 @@ def check_points(X: ArrayLike, estimator: Any = None, *, reset: bool = True) -> 
                 validate_data(estimator, points, reset=reset, skip_check_array=True)
             return _check_values(points, reset)
     options = {"dtype": _float_types(X), "order": "C", "ensure_all_finite": False}
+    return _check_values(_check_table(X, estimator, reset, **options), reset)
+
+
+def check_sparse(X: Any, estimator: Any, formats: list[str], *, reset: bool) -> Any:
+    """`X` as finite floats in one of these formats. The estimator is treated as in `check_points`."""
+    return _check_table(X, estimator, reset, accept_sparse=formats, dtype=[np.float64, np.float32])
+
+
+def _check_table(X: Any, estimator: Any, reset: bool, **options: Any) -> Any:
     if estimator is None:
-        return _check_values(check_array(X, input_name="X", **options), reset)
-    return _check_values(validate_data(estimator, X, reset=reset, **options), reset)
+        return check_array(X, input_name="X", **options)
+    return validate_data(estimator, X, reset=reset, **options)
 
 
 def _float_types(X: Any) -> list[Any]:

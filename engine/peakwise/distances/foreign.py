@@ -5,11 +5,10 @@ from typing import Any, TypeAlias, cast
 
 import numpy as np
 from scipy import sparse
-from sklearn.utils.validation import check_array, validate_data
 
 from peakwise_kernels import EUCLIDEAN, Array, Backend, Metric, gpu_of
 
-from ..validation import check_points, check_positive
+from ..validation import check_points, check_positive, check_sparse
 from .gauges import Gauge, HelperGauge, PythonGauge, ScipyGauge, SparseGauge
 from .measured import MeasuredTable, Measuring
 from .spaces import Space, require_directions
@@ -163,12 +162,7 @@ def _check_params(name: AnyMetric, params: Mapping[str, Any] | None) -> dict[str
 
 def _check_sparse(X: Any, estimator: Any, reset: bool) -> Any:
     """A CSR copy, in which equal rows are stored alike."""
-    options = {"accept_sparse": "csr", "dtype": [np.float64, np.float32]}
-    if estimator is None:
-        checked = check_array(X, input_name="X", **options)
-    else:
-        checked = validate_data(estimator, X, reset=reset, **options)
-    rows = sparse.csr_array(checked, copy=True)
+    rows = sparse.csr_array(check_sparse(X, estimator, ["csr"], reset=reset), copy=True)
     rows.sum_duplicates()
     rows.eliminate_zeros()
     if rows.nnz:

@@ -5,11 +5,11 @@ from typing import Any, cast
 
 import numpy as np
 from scipy import sparse
-from sklearn.utils.validation import check_array, validate_data
+from sklearn.utils.validation import validate_data
 
 from peakwise_kernels import EUCLIDEAN, Array, Backend, Index, borrowed, gpu_of
 
-from ..validation import check_points
+from ..validation import check_points, check_sparse
 from .edges import ROUNDING, Edges, edges_of_lists, edges_of_matrix, is_lists, read_lists
 from .lookups import Lookups, StoredIndex, all_pairs
 from .spaces import Space
@@ -79,11 +79,7 @@ def _check_lists(lists: tuple[Any, Any], estimator: Any, reset: bool) -> Edges:
 
 
 def _check_sparse(matrix: Any, estimator: Any, reset: bool) -> Edges:
-    options = {"accept_sparse": ["csr", "csc", "coo"], "dtype": [np.float64, np.float32]}
-    if estimator is None:
-        matrix = check_array(matrix, input_name="X", **options)
-    else:
-        matrix = validate_data(estimator, matrix, reset=reset, **options)
+    matrix = check_sparse(matrix, estimator, ["csr", "csc", "coo"], reset=reset)
     _check_distances(matrix, matrix.data if matrix.nnz else np.zeros(1), is_square=reset)
     return edges_of_matrix(matrix)
 

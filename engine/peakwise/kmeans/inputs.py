@@ -5,18 +5,17 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 from scipy import sparse
-from sklearn.utils.validation import validate_data
 
 from peakwise_kernels import Array, Backend, Metric
 
 from ..distances.spaces import Directions, require_directions
-from ..validation import check_points
+from ..validation import check_points, check_sparse
 
 
 def check_rows(X: ArrayLike, estimator: Any, *, reset: bool) -> Array:
     if not sparse.issparse(X):
         return check_points(X, estimator, reset=reset)
-    rows = validate_data(estimator, X, reset=reset, accept_sparse="csr", dtype=[np.float64, np.float32])
+    rows = check_sparse(X, estimator, ["csr"], reset=reset)
     # The stored values must be as safe to square as dense ones.
     dtype = check_points(rows.data[:, None], reset=reset).dtype if rows.nnz else rows.dtype
     return rows.astype(dtype, copy=False)
