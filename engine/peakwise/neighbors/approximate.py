@@ -15,6 +15,7 @@ from peakwise_kernels import Array, Backend, Cells, Cone, Graph, Index, Metric, 
 from ..distances.spaces import row_blocks
 from .cells import divide_rows, index_centers, nearest_centers
 from .recall import SAMPLE_ROWS, Recall, draw_sample, measure_recall
+from .relisting import by_input_row
 
 _MORE_PROBES, _OPEN_PROBES, _WIDENING = 12, 8, 4
 # A row also probes the next cell if that is nearly as near as its first. Otherwise a cluster that lies in two
@@ -127,14 +128,11 @@ class Probing:
         return self._backend
 
     def neighbors(self, index: ProbedIndex, k: int, *, input_order: bool = False) -> Graph:
-        n_rows = len(index.order)
-        position = self._backend.positions(index.order, n_rows)
         if index.lacks_copies(k + 1):
             exact = self._backend.neighbors(self._all_tiles(index), k)
-            if not input_order:
-                return exact
-            return Graph(exact.distances[position], index.order.take(exact.indices[position]))
-        graph = self._empty_graph(index, n_rows, k)
+            return by_input_row(self._backend, index, exact) if input_order else exact
+        n_rows = len(index.order)
+        graph, position = self._empty_graph(index, n_rows, k), self._backend.positions(index.order, n_rows)
         for block in self._blocks(n_rows, "neighbours"):
             distances, rows = self.nearest(index, self.own_rows(index, block), k)
             targets = index.order[block] if input_order else block

@@ -34,9 +34,8 @@ def by_position(backend: Backend, index: Index, lists: Graph) -> Graph:
 
 
 def by_input_row(backend: Backend, index: Index, graph: Graph) -> Graph:
-    distances, indices = (
-        part.take(backend.positions(index.order, len(index.order)), axis=0) for part in graph
-    )
+    position = backend.positions(index.order, len(index.order))
+    distances, indices = (part.take(position, axis=0) for part in graph)
     return Graph(distances, index.order.take(indices))
 
 
