@@ -3,6 +3,8 @@
 import importlib
 from typing import TYPE_CHECKING, Any
 
+from .registry import CATEGORICAL_METHODS, MAIN_METHODS, STREAM_METHODS, locate, methods
+
 if TYPE_CHECKING:
     from . import metrics
     from .dbscan.estimator import DBSCAN
@@ -14,7 +16,6 @@ if TYPE_CHECKING:
     from .neighbors.graph import knn_graph
     from .neighbors.transformer import KNeighborsTransformer
     from .peaks.estimator import DensityPeaks
-    from .registry import methods
 
 __version__ = "0.1.0"
 __all__ = [
@@ -32,26 +33,26 @@ __all__ = [
 ]
 
 # scikit-learn and numba take seconds to import, which `peakwise --help` should not wait for.
-_MODULES = {
-    "DBSCAN": ".dbscan.estimator",
-    "AgglomerativeClustering": ".hierarchy.agglomerative",
-    "BisectingKMeans": ".hierarchy.bisecting",
-    "DensityPeaks": ".peaks.estimator",
-    "KMeans": ".kmeans.estimator",
-    "KNeighborsTransformer": ".neighbors.transformer",
-    "knn_graph": ".neighbors.graph",
-    "linkage": ".hierarchy.linkage",
-    "methods": ".registry",
-    "pairwise_distances": ".distances.pairwise",
+_PLACES = {
+    place.partition(":")[2]: place
+    for place in (
+        *(MAIN_METHODS | CATEGORICAL_METHODS | STREAM_METHODS).values(),
+        ".distances.pairwise:pairwise_distances",
+        ".hierarchy.linkage:linkage",
+        ".neighbors.graph:knn_graph",
+        ".neighbors.transformer:KNeighborsTransformer",
+        ".saving.files:load",
+        ".settings:config",
+    )
 }
 
 
 def __getattr__(name: str) -> Any:
-    if name == "metrics":
-        return importlib.import_module(".metrics", __name__)
-    if name not in _MODULES:
+    if name in ("metrics", "stages", "variants"):
+        return importlib.import_module(f".{name}", __name__)
+    if name not in _PLACES:
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    return getattr(importlib.import_module(_MODULES[name], __name__), name)
+    return locate(_PLACES[name])
 
 
 def __dir__() -> list[str]:

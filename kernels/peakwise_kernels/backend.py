@@ -14,7 +14,12 @@ from .borders import Borders, Terrain
 from .metric import EUCLIDEAN, Metric
 
 if TYPE_CHECKING:
+    from .categories import Categories
+    from .covers import Covers
+    from .fields import Fields
     from .linkage import Linking
+    from .lists import Lists
+    from .memberships import Memberships
 
 Array: TypeAlias = Any
 Progress: TypeAlias = Callable[[str, int, int], object]  # stage, done, total
@@ -259,6 +264,26 @@ class Backend(Protocol):
     @property
     def linking(self) -> "Linking":
         """The operations of hierarchical clustering."""
+
+    @property
+    def fields(self) -> "Fields":
+        """Sums and borders over the pairs within a radius."""
+
+    @property
+    def lists(self) -> "Lists":
+        """Passes over neighbour lists for the published variants."""
+
+    @property
+    def categories(self) -> "Categories":
+        """Counts and look-ups on tables of codes."""
+
+    @property
+    def memberships(self) -> "Memberships":
+        """Fuzzy memberships and stream updates."""
+
+    @property
+    def covers(self) -> "Covers":
+        """The covers of overlapping clustering."""
 
     # Rows and graphs
 

@@ -35,12 +35,12 @@ from peakwise.cli.terminal import print_facts, reporting_errors, working_on
 from peakwise.io.destination import check_destination
 from peakwise.io.errors import UsageError
 from peakwise.io.formats import format_of
-from peakwise.registry import METHOD_CLASSES
+from peakwise.registry import METHODS
 
 if TYPE_CHECKING:
     Method = StrEnum
 else:
-    Method = StrEnum("Method", {name: name for name in METHOD_CLASSES})
+    Method = StrEnum("Method", {name: name for name in METHODS})
 Density = StrEnum("Density", ["knn", "kth", "cutoff", "gaussian"])
 Centers = StrEnum("Centers", ["saddle", "gamma"])
 Neighbors = StrEnum("Neighbors", ["auto", "exact", "approximate", "nndescent"])
@@ -73,7 +73,7 @@ def cluster(
     ] = None,
     header: Header = None,
     method: Annotated[
-        Method, Option(metavar="NAME", help=f"{', '.join(METHOD_CLASSES)}.", rich_help_panel=METHOD)
+        Method, Option(metavar="NAME", help=f"{', '.join(METHODS)}.", rich_help_panel=METHOD)
     ] = Method("density-peaks"),  # noqa: B008
     seed: Annotated[
         int, Option(min=0, max=2**32 - 1, metavar="N", help="For whatever is random.", rich_help_panel=METHOD)

@@ -5,10 +5,10 @@ from __future__ import annotations
 import warnings
 from typing import TYPE_CHECKING, Any
 
-import peakwise as pw
 from peakwise.cli.stopwatch import Stopwatch
 from peakwise.cli.terminal import shows_progress, working_on
 from peakwise.io.errors import UsageError
+from peakwise.registry import method_class
 
 if TYPE_CHECKING:
     from peakwise.io.table import Matrix
@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 def make_model(method: str, stopwatch: Stopwatch, **options: Any) -> Any:
     """Options that are None keep the estimator's default; one that it does not have is an error."""
     with working_on("Starting"):  # the first use imports scikit-learn and numba
-        model = pw.methods()[method](progress=shows_progress())
+        model = method_class(method)(progress=shows_progress())
     given = {name: value for name, value in options.items() if value is not None}
     if "random_state" not in model.get_params():
         given.pop("random_state", None)  # --seed always has a value

@@ -4,13 +4,16 @@ from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
-from sklearn.base import BaseEstimator, ClusterMixin
+from sklearn.base import ClusterMixin
 from sklearn.utils.validation import check_is_fitted
 
 from peakwise_kernels import Array, Progress, gpu_of, move
 
+from ..base import Estimator
+from ..blocks.rowwise import in_blocks
 from ..distances.choice import MetricParams, choose_search_space, resolve_metric
 from ..distances.foreign import AnyMetric
+from ..distributed import fit_on_dask, is_dask
 from ..running import open_backend
 from ..validation import check_choice, check_count, check_positive, check_weights
 from .inputs import copy_rows, dense_rows, stays_sparse
@@ -18,7 +21,7 @@ from .knee import k_distance_curve, knee
 from .stages import NOISE, choose_route, cluster, label_by_cores
 
 
-class DBSCAN(ClusterMixin, BaseEstimator):  # type: ignore[misc]
+class DBSCAN(ClusterMixin, Estimator):  # type: ignore[misc]
     """Cluster connected regions of dense rows (Ester, Kriegel, Sander and Xu, 1996), in linear memory.
 
     Core rows, their labels and noise are scikit-learn's. A border row joins its nearest core row, and of
@@ -79,6 +82,9 @@ class DBSCAN(ClusterMixin, BaseEstimator):  # type: ignore[misc]
     def fit(self, X: ArrayLike, y: None = None, sample_weight: ArrayLike | None = None) -> Self:
         """Cluster the rows of X. A whole-number weight above 0 acts as so many copies of its row."""
         self._check_options()
+        if is_dask(X):
+            fit_on_dask(self, X, sample_weight)
+            return self
         metric, params = resolve_metric(self.metric, self.metric_params, self.p)
         takes_sparse = stays_sparse(X, metric)
         rows = X if takes_sparse else dense_rows(X)
@@ -107,6 +113,7 @@ class DBSCAN(ClusterMixin, BaseEstimator):  # type: ignore[misc]
         self.components_ = copy_rows(X, table, self.core_sample_indices_)
         return self
 
+    @in_blocks
     def predict(self, X: ArrayLike) -> Array:
         """Give each new row the label of the nearest core row within `eps_`, or -1 if there is none."""
         check_is_fitted(self)

@@ -7,12 +7,13 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import ArrayLike
 from scipy.spatial.distance import squareform
-from sklearn.base import BaseEstimator, ClusterMixin
+from sklearn.base import ClusterMixin
 from sklearn.utils.validation import check_is_fitted
 
 from peakwise_kernels import EUCLIDEAN, Array, Progress, gpu_of, move
 from peakwise_kernels.linkage import Rule
 
+from ..base import Estimator
 from ..distances.choice import MetricParams, choose_space
 from ..distances.precomputed import Precomputed
 from ..distances.spaces import Space
@@ -24,7 +25,7 @@ from .connectivity import Connectivity
 from .tree import MergeTree
 
 
-class AgglomerativeClustering(ClusterMixin, BaseEstimator):  # type: ignore[misc]
+class AgglomerativeClustering(ClusterMixin, Estimator):  # type: ignore[misc]
     """Merge the closest two clusters until one is left, with scikit-learn's parameters and answers.
 
     Parameters

@@ -8,6 +8,7 @@ from sklearn.utils.validation import check_is_fitted
 
 from peakwise_kernels import Array, Progress, borrowed, gpu_of, move
 
+from ..blocks.rowwise import in_blocks
 from ..kmeans.base import USUAL_ROUNDS, CenterEstimator
 from ..kmeans.lloyd import Problem
 from ..validation import check_choice, check_count
@@ -70,6 +71,7 @@ class BisectingKMeans(CenterEstimator):
         self.n_jobs = n_jobs
         self.progress = progress
 
+    @in_blocks
     def predict(self, X: ArrayLike) -> Array:
         """Follow the splits down to a cluster, whose centre need not be the nearest."""
         with self._open(X, None, reset=False) as problem:

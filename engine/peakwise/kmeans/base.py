@@ -10,12 +10,14 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import ArrayLike
 from scipy import sparse
-from sklearn.base import BaseEstimator, ClassNamePrefixFeaturesOutMixin, ClusterMixin, TransformerMixin
+from sklearn.base import ClassNamePrefixFeaturesOutMixin, ClusterMixin, TransformerMixin
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.utils.validation import check_array, check_is_fitted, check_random_state
 
 from peakwise_kernels import Array, gpu_of, move
 
+from ..base import Estimator
+from ..distributed import fit_on_dask, is_dask
 from ..running import open_backend
 from ..validation import check_choice, check_count, check_weights, on_host
 from .inputs import check_centers, check_rows, unit_rows
@@ -26,10 +28,13 @@ USUAL_ROUNDS = 20
 _SPARSE_DEVICES = ("auto", "cpu")
 
 
-class CenterEstimator(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin, BaseEstimator):  # type: ignore[misc]
+class CenterEstimator(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin, Estimator):  # type: ignore[misc]
     """A model whose clusters have centres, which runs of Lloyd's rounds find."""
 
     def fit(self, X: ArrayLike, y: None = None, sample_weight: ArrayLike | None = None) -> Self:
+        if is_dask(X):
+            fit_on_dask(self, X, sample_weight)
+            return self
         with self._open(X, sample_weight, reset=True) as problem:
             self._fit(problem)
         return self

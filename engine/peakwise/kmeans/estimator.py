@@ -10,6 +10,7 @@ from numpy.typing import ArrayLike
 
 from peakwise_kernels import Array, Progress, move
 
+from ..blocks.rowwise import in_blocks
 from ..validation import check_count
 from .base import USUAL_ROUNDS, CenterEstimator
 from .elbow import elbow
@@ -103,6 +104,7 @@ class KMeans(CenterEstimator):
             )
         return self
 
+    @in_blocks
     def predict(self, X: ArrayLike) -> Array:
         """Each row's nearest centre; of equally near ones, the first."""
         with self._open(X, None, reset=False) as problem:

@@ -1,11 +1,14 @@
 """The public neighbour graph."""
 
+from typing import cast
+
 from numpy.typing import ArrayLike
 
 from peakwise_kernels import Graph, Progress, gpu_of, move
 
 from ..distances.choice import MetricParams, choose_search_space
 from ..distances.foreign import AnyMetric
+from ..distributed import graph_on_dask, is_dask
 from ..running import open_backend
 from ..validation import check_count
 from .routes import Search, Seed, build_index, recall_of, require_graph_memory, searching
@@ -47,6 +50,11 @@ def knn_graph(
     check_count("n_neighbors", n_neighbors, optional=False)
     search = Search(neighbors, int(n_neighbors), min_recall, random_state)
     search.check()
+    if is_dask(X):
+        options = {"metric": metric, "metric_params": metric_params, "device": device, "n_jobs": n_jobs}
+        return cast(
+            NeighborGraph, graph_on_dask(X, int(n_neighbors), search=search, progress=progress, **options)
+        )
     space = choose_search_space(X, metric, metric_params, neighbors)
     table, k = space.check(X), int(n_neighbors)
     if k >= table.shape[0]:

@@ -6,11 +6,12 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy import sparse
 from sklearn import get_config
-from sklearn.base import BaseEstimator, ClassNamePrefixFeaturesOutMixin, TransformerMixin
+from sklearn.base import ClassNamePrefixFeaturesOutMixin, TransformerMixin
 from sklearn.utils.validation import check_is_fitted
 
 from peakwise_kernels import Backend, Graph, Progress
 
+from ..base import Estimator
 from ..distances.choice import MetricParams, choose_search_space, resolve_metric, takes_sparse_rows
 from ..distances.foreign import AnyMetric
 from ..distances.spaces import Space
@@ -22,7 +23,7 @@ from .routes import Search, Seed, build_index, recall_of, require_graph_memory, 
 _MODES = ("distance", "connectivity")
 
 
-class KNeighborsTransformer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):  # type: ignore[misc]
+class KNeighborsTransformer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Estimator):  # type: ignore[misc]
     """Turn rows into a sparse graph of their nearest fitted rows, as scikit-learn's class of this name does.
 
     Parameters

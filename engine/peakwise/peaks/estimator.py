@@ -5,14 +5,17 @@ from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
-from sklearn.base import BaseEstimator, ClusterMixin
+from sklearn.base import ClusterMixin
 from sklearn.utils.validation import check_is_fitted
 
 from peakwise_kernels import Array, Backend, Graph, Progress, gpu_of, move
 
+from ..base import Estimator
+from ..blocks.rowwise import in_blocks
 from ..distances.choice import MetricParams, choose_search_space, takes_sparse_rows
 from ..distances.foreign import AnyMetric
 from ..distances.spaces import Space
+from ..distributed import fit_on_dask, is_dask
 from ..neighbors.distinct import DistinctRows, fold_duplicates
 from ..neighbors.routes import Search, recall_of, require_graph_memory, searching
 from ..neighbors.supplied import Supplied, adopt_graph, read_graph
@@ -32,7 +35,7 @@ NOISE = -1
 _REACH = 3
 
 
-class DensityPeaks(ClusterMixin, BaseEstimator):  # type: ignore[misc]
+class DensityPeaks(ClusterMixin, Estimator):  # type: ignore[misc]
     """Cluster around peaks of density (after Rodriguez and Laio, 2014), in memory linear in the rows.
 
     Parameters
@@ -124,6 +127,9 @@ class DensityPeaks(ClusterMixin, BaseEstimator):  # type: ignore[misc]
         `graph` spares the search: the rows' neighbours, from `knn_graph`, faiss, pynndescent or Scanpy.
         """
         self._check_options()
+        if is_dask(X):
+            fit_on_dask(self, X, sample_weight, graph=graph)
+            return self
         space = choose_search_space(X, self.metric, self.metric_params, self.neighbors)
         table = space.check(X, self)
         weights = check_weights(sample_weight, table.shape[0])
@@ -177,6 +183,7 @@ class DensityPeaks(ClusterMixin, BaseEstimator):  # type: ignore[misc]
             labels = self._rows.per_input_row(backend, self._without_halo(backend, clusters))
             return move(labels, gpu_of(self.labels_))
 
+    @in_blocks
     def predict(self, X: ArrayLike) -> Array:
         """Give each new row the label of the nearest fitted row, or -1 if that is far away.
 

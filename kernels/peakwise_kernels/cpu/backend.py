@@ -2,7 +2,7 @@
 
 from contextlib import AbstractContextManager, nullcontext
 from numbers import Integral
-from typing import cast
+from typing import TYPE_CHECKING, cast
 
 import numpy as np
 
@@ -18,6 +18,13 @@ from .linkage.linking import CpuLinking
 from .machine import usable_cores, usable_memory
 from .pool import Pool
 from .reachable import RadiusSearches
+
+if TYPE_CHECKING:
+    from ..categories import Categories
+    from ..covers import Covers
+    from ..fields import Fields
+    from ..lists import Lists
+    from ..memberships import Memberships
 
 
 def _count_threads(n_jobs: int | None) -> int:
@@ -61,6 +68,36 @@ class CpuBackend(RadiusSearches):
     @property
     def linking(self) -> CpuLinking:
         return CpuLinking(self.pool)
+
+    @property
+    def fields(self) -> "Fields":
+        from .fields.operations import CpuFields
+
+        return CpuFields(self)
+
+    @property
+    def lists(self) -> "Lists":
+        from .lists.operations import CpuLists
+
+        return CpuLists(self)
+
+    @property
+    def categories(self) -> "Categories":
+        from .categories.operations import CpuCategories
+
+        return CpuCategories(self)
+
+    @property
+    def memberships(self) -> "Memberships":
+        from .memberships.operations import CpuMemberships
+
+        return CpuMemberships(self)
+
+    @property
+    def covers(self) -> "Covers":
+        from .covers.operations import CpuCovers
+
+        return CpuCovers(self)
 
     def index_cells(self, X: Array, cells: Cells, metric: Metric) -> Index:
         return index_cells(X, cells, metric, self.pool)

@@ -2,7 +2,7 @@
 
 from contextlib import AbstractContextManager
 from functools import partial
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -14,6 +14,13 @@ from .centers.partition import CudaPartition
 from .linking import CudaLinking
 from .reachable import RadiusSearches
 from .runs import Runs
+
+if TYPE_CHECKING:
+    from ..categories import Categories
+    from ..covers import Covers
+    from ..fields import Fields
+    from ..lists import Lists
+    from ..memberships import Memberships
 
 
 class CudaBackend(RadiusSearches):
@@ -40,6 +47,36 @@ class CudaBackend(RadiusSearches):
     @property
     def linking(self) -> CudaLinking:
         return CudaLinking(self)
+
+    @property
+    def fields(self) -> "Fields":
+        from .fields.operations import CudaFields
+
+        return CudaFields(self)
+
+    @property
+    def lists(self) -> "Lists":
+        from .lists.operations import CudaLists
+
+        return CudaLists(self)
+
+    @property
+    def categories(self) -> "Categories":
+        from .categories.operations import CudaCategories
+
+        return CudaCategories(self)
+
+    @property
+    def memberships(self) -> "Memberships":
+        from .memberships.operations import CudaMemberships
+
+        return CudaMemberships(self)
+
+    @property
+    def covers(self) -> "Covers":
+        from .covers.operations import CudaCovers
+
+        return CudaCovers(self)
 
     def first_occurrences(self, X: Array) -> Array:
         xp, X = self.xp, self._as(X, X.dtype)

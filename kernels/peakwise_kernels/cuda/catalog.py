@@ -10,6 +10,12 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from ..metric import MetricName
+from .categories import families as categories
+from .covers import families as covers
+from .family import Family, looped, typed
+from .fields import families as fields
+from .lists import families as lists
+from .memberships import families as memberships
 
 SOURCE = Path(__file__).with_name("source")
 # The CPU fuses no multiply-add either.
@@ -42,57 +48,46 @@ class Tiling(NamedTuple):
     stages: int = 3
 
 
-class Family(NamedTuple):
-    kernels: dict[str, str]  # the launcher's name for each, and its C++ name with {T} and Tiling's fields
-    dtypes: tuple[str, ...] = ("float32", "float64")
-    capability: int = 0  # the lowest compute capability, times ten
-
-
-def _typed(*kernels: str) -> dict[str, str]:
-    return {kernel: f"{kernel}<{{T}}>" for kernel in kernels}
-
-
-def _loop(loop: str, reducers: tuple[str, ...], parameters: str) -> dict[str, str]:
-    return {f"{loop} {reducer}": f"{loop}<{reducer}<{{T}}>, {parameters}>" for reducer in reducers}
-
-
 FAMILIES = {
-    "rows": Family(_typed("hash_rows", "link_equal_rows", "neighbor_distances", "listed_parents")),
-    "basins": Family(
-        _typed("log_spreads", "list_means", "uphill_links", "count_crossings", "list_crossings")
-    ),
-    "communities": Family(_typed("majority_labels", "shared_neighbors")),
+    "rows": Family(typed("hash_rows", "link_equal_rows", "neighbor_distances", "listed_parents")),
+    "basins": Family(typed("log_spreads", "list_means", "uphill_links", "count_crossings", "list_crossings")),
+    "communities": Family(typed("majority_labels", "shared_neighbors")),
     "labels": Family(
         {"sum_runs": "combine_runs<Sum>", "max_runs": "combine_runs<Maximum>"}, dtypes=("float64",)
     ),
     "sets": Family({kernel: kernel for kernel in ("merge_sets", "find_roots")}, dtypes=("float64",)),
     "searches": Family(
-        _typed("choose_columns", "make_split_keys", "nearest_listed")
-        | _loop("scan_leaves", (*PRUNING_REDUCERS, "ClusterMeans"), "{threads}")
+        typed("choose_columns", "make_split_keys", "nearest_listed")
+        | looped("scan_leaves", (*PRUNING_REDUCERS, "ClusterMeans"), "{threads}")
         | {"fill_matrix": "fill_matrix<{T}, {threads}>"}
-        | _loop("walk_tree", PRUNING_REDUCERS, "{threads}")
+        | looped("walk_tree", PRUNING_REDUCERS, "{threads}")
     ),
     "filter": Family(
-        _typed("make_sketch") | _loop("scan_filtered", FILTERED_REDUCERS, _FILTER_TILING),
+        typed("make_sketch") | looped("scan_filtered", FILTERED_REDUCERS, _FILTER_TILING),
         capability=_TENSOR_CORES,
     ),
-    "linkage": Family(_typed("renew_links", "nearest_in_matrix", "merge_in_matrix")),
+    "linkage": Family(typed("renew_links", "nearest_in_matrix", "merge_in_matrix")),
     "partners": Family(
-        _loop("scan_leaves", ("Partner",), "{threads}") | _loop("walk_tree", ("Partner",), "{threads}")
+        looped("scan_leaves", ("Partner",), "{threads}") | looped("walk_tree", ("Partner",), "{threads}")
     ),
     "filtered_partners": Family(
-        _loop("scan_filtered", ("Partner",), _FILTER_TILING), capability=_TENSOR_CORES
+        looped("scan_filtered", ("Partner",), _FILTER_TILING), capability=_TENSOR_CORES
     ),
-    "cells": Family(_loop("scan_cells", ("Nearest",), "{threads}")),
+    "cells": Family(looped("scan_cells", ("Nearest",), "{threads}")),
     "centers": Family(
-        _typed("measure_own", "sum_pieces", "measure_costs")
-        | _loop("scan_leaves", ("Closest", "Trials"), "{threads}")
+        typed("measure_own", "sum_pieces", "measure_costs")
+        | looped("scan_leaves", ("Closest", "Trials"), "{threads}")
     ),
     "filtered_centers": Family(
         {"guess_centers": f"guess_centers<{_FILTER_TILING}>"}
-        | _loop("scan_filtered", ("Closest",), _FILTER_TILING),
+        | looped("scan_filtered", ("Closest",), _FILTER_TILING),
         capability=_TENSOR_CORES,
     ),
+    **fields.FAMILIES,
+    **lists.FAMILIES,
+    **categories.FAMILIES,
+    **memberships.FAMILIES,
+    **covers.FAMILIES,
 }
 FAMILY_OF = {kernel: name for name, family in FAMILIES.items() for kernel in family.kernels}
 

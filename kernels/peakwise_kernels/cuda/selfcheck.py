@@ -1,7 +1,5 @@
 """Runs each family of kernels on a tiny case with known answers before its first use on a device."""
 
-from collections.abc import Callable, Iterator
-
 import numpy as np
 
 from ..backend import Array, Cells, Cone, DeviceError, Graph, Index, Route
@@ -10,16 +8,20 @@ from ..metric import Metric
 from ..residence import move
 from .backend import CudaBackend
 from .catalog import Unit
+from .categories import checks as categories
 from .centers.assignment import guess_centers
+from .covers import checks as covers
+from .fields import checks as fields
 from .filter import build_filter
 from .gpu import Gpu
+from .known import N_ROWS, Answers, Check, line_graph, small_case
 from .launcher import Launcher
 from .linking_checks import check_partners, check_passes
+from .lists import checks as lists
+from .memberships import checks as memberships
 from .points import pack
 
-# What was computed, the device's answer, and the right one.
-Answers = Iterator[tuple[str, Array, Array]]
-_N_ROWS, _K = 150, 5
+_K = 5
 
 
 def verify(gpu: Gpu, unit: Unit) -> None:
@@ -45,14 +47,6 @@ def _find_fault(gpu: Gpu, unit: Unit) -> str | None:
     except Exception as error:  # compiling and launching fail in many ways
         return f"{type(error).__name__}: {error}"
     return None
-
-
-def _case(unit: Unit, n_columns: int) -> tuple[Array, Metric, Array]:
-    """Rows, a metric and the distances. Every sum is exact, many are tied, and none passes a diameter."""
-    X = np.random.default_rng(0).integers(-4, 4, (_N_ROWS, n_columns)).astype(unit.dtype) / 32
-    metric = Metric(unit.metric, (0.25,) * n_columns if unit.metric == "periodic" else ())
-    differences = (X[:, None] - X).reshape(-1, n_columns).astype(np.float64)
-    return X, metric, metric.distance(metric.reduce(np, differences)).reshape(_N_ROWS, _N_ROWS)
 
 
 def _search(backend: CudaBackend, route: Route, X: Array, metric: Metric, distances: Array) -> Answers:
@@ -95,38 +89,38 @@ def _link(backend: CudaBackend, index: Index, X: Array, distances: Array) -> Ans
 
 
 def _check_sets(backend: CudaBackend, unit: Unit) -> Answers:
-    rows = np.arange(_N_ROWS, dtype=np.int32)
+    rows = np.arange(N_ROWS, dtype=np.int32)
     parents, keys, first, second = map(backend.asarray, (rows, -rows, rows[3:], rows[:-3]))
     backend.merge_sets(parents, keys, first, second)
-    yield "merge_sets", backend.find_roots(parents), _N_ROWS - 3 + rows % 3
+    yield "merge_sets", backend.find_roots(parents), N_ROWS - 3 + rows % 3
 
 
 def _check_searches(backend: CudaBackend, unit: Unit) -> Answers:
-    X, metric, distances = case = _case(unit, 3)
+    X, metric, distances = case = small_case(unit, 3)
     yield from _search(backend, "kdtree", *case)
     yield from _search(backend, "tiles", *case)
     X = backend.asarray(X)
     yield "distances", backend.distances(X[:40], X, metric), distances[:40]
     yield "distances", backend.distances(X, None, metric), distances
-    listed = backend.asarray(np.tile(np.arange(20, -2, -1, dtype=np.int32), (_N_ROWS, 2)))
+    listed = backend.asarray(np.tile(np.arange(20, -2, -1, dtype=np.int32), (N_ROWS, 2)))
     found = backend.nearest_listed(X, X, listed, _K, metric)
     yield "nearest_listed", found.indices, distances[:, :21].argsort(axis=1, kind="stable")[:, :_K]
-    own, other = backend.cluster_distances(X, backend.asarray(np.array([40, _N_ROWS - 40], np.int32)), metric)
+    own, other = backend.cluster_distances(X, backend.asarray(np.array([40, N_ROWS - 40], np.int32)), metric)
     yield "cluster_distances", own[:40], distances[:40, :40].mean(axis=1)
     yield "cluster_distances", other[:40], distances[:40, 40:].mean(axis=1)
 
 
 def _check_filter(backend: CudaBackend, unit: Unit) -> Answers:
-    yield from _search(backend, "tiles", *_case(unit, 70))
+    yield from _search(backend, "tiles", *small_case(unit, 70))
 
 
 def _check_partners(backend: CudaBackend, unit: Unit) -> Answers:
-    yield from check_partners(backend, "kdtree", *_case(unit, 3))
-    yield from check_partners(backend, "tiles", *_case(unit, 3))
+    yield from check_partners(backend, "kdtree", *small_case(unit, 3))
+    yield from check_partners(backend, "tiles", *small_case(unit, 3))
 
 
 def _check_cells(backend: CudaBackend, unit: Unit) -> Answers:
-    X, metric, distances = _case(unit, 3)
+    X, metric, distances = small_case(unit, 3)
     rows, starts = np.arange(len(X), dtype=np.int32), np.array([0, 40, 50, len(X)], np.int32)
     probes = np.column_stack([rows % 2 * 2, rows % 3 // 2 * 2 - 1])
     is_probed = (np.repeat([0, 1, 2], np.diff(starts))[:, None, None] == probes).any(axis=2).T
@@ -142,14 +136,8 @@ def _check_cells(backend: CudaBackend, unit: Unit) -> Answers:
     yield "nearest_in_cells", found.indices, everywhere[:, :_K]
 
 
-def _line(backend: CudaBackend, unit: Unit) -> Graph:
-    """Of the points 0, 1 and 3."""
-    distances, indices = np.array([[1, 3], [1, 2], [2, 3]], unit.dtype), np.array([[1, 2], [0, 2], [1, 0]])
-    return Graph(backend.asarray(distances), backend.asarray(indices))
-
-
 def _check_basins(backend: CudaBackend, unit: Unit) -> Answers:
-    graph = _line(backend, unit)
+    graph = line_graph(backend, unit)
     reach, heights, basins = map(backend.asarray, np.array([[2, 1, 1], [1, 4, 8], [0, 0, 1]]))
     yield "log_spreads", backend.log_spreads(graph), np.log([3, 2, 1.5])
     yield "list_means", backend.list_means(graph, reach, heights), [13 / 3, 2.5, 6]
@@ -166,7 +154,7 @@ def _check_basins(backend: CudaBackend, unit: Unit) -> Answers:
 
 
 def _check_communities(backend: CudaBackend, unit: Unit) -> Answers:
-    graph = _line(backend, unit)
+    graph = line_graph(backend, unit)
     reach, labels = map(backend.asarray, np.array([[2, 1, 2], [0, 1, 1]]))
     yield "majority_labels", backend.majority_labels(graph, reach, labels), [1, 0, 1]
     shared, means = backend.shared_neighbors(Graph(*(lists[:, :1] for lists in graph)), backend.xp.ones(3))
@@ -177,7 +165,7 @@ def _check_communities(backend: CudaBackend, unit: Unit) -> Answers:
 def _check_rows(backend: CudaBackend, unit: Unit) -> Answers:
     X = backend.asarray(np.array([[1, 2], [2, 1], [1, 2], [0, 2], [2, 1]], unit.dtype))
     yield "first_occurrences", backend.first_occurrences(X), [0, 1, 0, 3, 1]
-    graph = _line(backend, unit)
+    graph = line_graph(backend, unit)
     yield "neighbor_distances", backend.neighbor_distances(graph, None, 2)[0], [2, 1.5, 2.5]
     yield "listed_parents", backend.listed_parents(graph, backend.asarray(np.array([1, 0, 2])))[1], [1, -1, 1]
 
@@ -196,7 +184,7 @@ def _assign(backend: CudaBackend, X: Array, distances: Array) -> Answers:
 
 
 def _check_centers(backend: CudaBackend, unit: Unit) -> Answers:
-    X, _, distances = _case(unit, 3)
+    X, _, distances = small_case(unit, 3)
     yield from _assign(backend, X, distances)
     weights, squared = np.arange(len(X)) % 3.0, distances**2
     partition = backend.partition(backend.asarray(X), backend.asarray(weights))
@@ -212,7 +200,7 @@ def _check_centers(backend: CudaBackend, unit: Unit) -> Answers:
 
 
 def _check_filtered_centers(backend: CudaBackend, unit: Unit) -> Answers:
-    X, _, distances = _case(unit, 70)
+    X, _, distances = small_case(unit, 70)
     yield from _assign(backend, X, distances)
     # Wrong guesses would only slow `assign` down.
     xp, launch = backend.xp, backend.launch
@@ -222,7 +210,7 @@ def _check_filtered_centers(backend: CudaBackend, unit: Unit) -> Answers:
     yield "guess_centers", labels, np.arange(len(X))
 
 
-CHECKS: dict[str, Callable[[CudaBackend, Unit], Answers]] = {
+CHECKS: dict[str, Check] = {
     "rows": _check_rows,
     "basins": _check_basins,
     "communities": _check_communities,
@@ -230,10 +218,15 @@ CHECKS: dict[str, Callable[[CudaBackend, Unit], Answers]] = {
     "sets": _check_sets,
     "searches": _check_searches,
     "filter": _check_filter,
-    "linkage": lambda backend, unit: check_passes(backend, _line(backend, unit)),
+    "linkage": lambda backend, unit: check_passes(backend, line_graph(backend, unit)),
     "partners": _check_partners,
-    "filtered_partners": lambda backend, unit: check_partners(backend, "tiles", *_case(unit, 70)),
+    "filtered_partners": lambda backend, unit: check_partners(backend, "tiles", *small_case(unit, 70)),
     "cells": _check_cells,
     "centers": _check_centers,
     "filtered_centers": _check_filtered_centers,
+    **covers.CHECKS,
+    **memberships.CHECKS,
+    **categories.CHECKS,
+    **lists.CHECKS,
+    **fields.CHECKS,
 }

@@ -48,6 +48,13 @@ inline int atomicCAS(int* address, int expected, int value) {
   return __sync_val_compare_and_swap(address, expected, value);
 }
 
+template <class T>
+T atomicAdd(T* address, T value) {
+  static_assert(T(1) / 2 == 0, "Atomic sums of floats depend on the order of arrival.");
+  return __sync_fetch_and_add(address, value);
+}
+
+inline int __popcll(unsigned long long bits) { return __builtin_popcountll(bits); }
 inline int __popc(unsigned bits) { return __builtin_popcount(bits); }
 inline int __ffs(unsigned bits) { return __builtin_ffs(bits); }
 

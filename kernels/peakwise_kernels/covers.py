@@ -1,0 +1,6 @@
+"""What a device must offer for the covers of overlapping clustering."""
+
+from typing import Protocol
+
+
+class Covers(Protocol): ...

@@ -1,0 +1,1 @@
+"""CPU kernels: counts and look-ups on tables of codes."""

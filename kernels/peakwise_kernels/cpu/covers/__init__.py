@@ -1,0 +1,1 @@
+"""CPU kernels: the covers of overlapping clustering."""

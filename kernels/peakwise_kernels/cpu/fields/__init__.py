@@ -1,0 +1,1 @@
+"""CPU kernels: sums and borders over the pairs within a radius."""

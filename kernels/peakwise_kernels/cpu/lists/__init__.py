@@ -1,0 +1,1 @@
+"""CPU kernels: passes over neighbour lists for the published variants."""

@@ -1,0 +1,1 @@
+"""CPU kernels: fuzzy memberships and stream updates."""

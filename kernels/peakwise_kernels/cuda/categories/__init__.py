@@ -1,0 +1,1 @@
+"""CUDA launchers: counts and look-ups on tables of codes."""

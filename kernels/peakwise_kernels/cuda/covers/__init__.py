@@ -1,0 +1,1 @@
+"""CUDA launchers: the covers of overlapping clustering."""

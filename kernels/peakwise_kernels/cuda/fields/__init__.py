@@ -1,0 +1,1 @@
+"""CUDA launchers: sums and borders over the pairs within a radius."""

@@ -1,0 +1,1 @@
+"""CUDA launchers: passes over neighbour lists for the published variants."""

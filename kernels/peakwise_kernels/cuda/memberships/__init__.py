@@ -1,0 +1,1 @@
+"""CUDA launchers: fuzzy memberships and stream updates."""
