@@ -3,7 +3,7 @@
 import os
 import shutil
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -23,21 +23,37 @@ def check_destination(path: Path, *, source: Path | None = None) -> None:
         target = _follow_links(path)
         if not target.parent.is_dir():
             raise UsageError(f"cannot write {path}: there is no folder {target.parent}")
-        with _draft_beside(target) as draft:
-            draft.touch()
+        with _folder_beside(target) as folder:
+            Path(folder, target.name).touch()
     except OSError as error:
         raise UsageError(f"cannot write {path}: {error.strerror}") from error
 
 
 @contextmanager
 def replacing(path: Path) -> Iterator[Path]:
-    """Yield a temporary path that is renamed to `path` if the block succeeds."""
+    """Yield a temporary path that is renamed to `path` if the block succeeds.
+
+    Whatever else is written into the temporary path's folder is removed.
+    """
     target = _follow_links(path)
-    with _draft_beside(target) as draft:
+    with _folder_beside(target) as folder:
+        draft = Path(folder, "draft")  # with no ending, what a kill leaves is not taken for a result
         yield draft
+        # Else a power cut could leave the new name without its content. A full disk may show only now.
+        _flush(draft, os.O_RDWR)
         if target.exists():
             shutil.copymode(target, draft)  # a private file stays private
         draft.replace(target)
+    with suppress(OSError):  # not every system can flush a folder
+        _flush(target.parent, os.O_RDONLY)
+
+
+def _flush(path: Path, mode: int) -> None:
+    descriptor = os.open(path, mode)
+    try:
+        os.fsync(descriptor)
+    finally:
+        os.close(descriptor)
 
 
 def _follow_links(path: Path) -> Path:
@@ -45,8 +61,6 @@ def _follow_links(path: Path) -> Path:
     return Path(os.path.realpath(path))
 
 
-@contextmanager
-def _draft_beside(target: Path) -> Iterator[Path]:
+def _folder_beside(target: Path) -> TemporaryDirectory[str]:
     # A rename is atomic only within one file system. A folder, unlike mkstemp, leaves the mode to umask.
-    with TemporaryDirectory(prefix=".peakwise-", dir=target.parent) as folder:
-        yield Path(folder, target.name)
+    return TemporaryDirectory(prefix=".peakwise-", dir=target.parent)

@@ -1,0 +1,1 @@
+"""Models in files: `files` writes and reads an estimator's `_state`, which `values` turns into JSON."""
