@@ -8,6 +8,7 @@ import peakwise as pw
 from peakwise.cli.cluster import cluster
 from peakwise.cli.demo import demo
 from peakwise.cli.info import info
+from peakwise.cli.parameters import MethodCommand
 from peakwise.cli.score import score
 
 app = typer.Typer(
@@ -16,7 +17,7 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
-app.command()(cluster)
+app.command(cls=MethodCommand)(cluster)
 app.command()(score)
 app.command()(demo)
 app.command()(info)

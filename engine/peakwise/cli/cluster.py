@@ -5,7 +5,7 @@ from enum import StrEnum
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
-from typer import Option
+from typer import Context, Option
 
 from peakwise.cli.fitting import fit_model, make_model
 from peakwise.cli.hierarchy import BisectingStrategy, DistanceThreshold, LinkageOption, check_hierarchy
@@ -30,6 +30,7 @@ from peakwise.cli.options import (
     parse_eps,
     split_names,
 )
+from peakwise.cli.parameters import method_options
 from peakwise.cli.stopwatch import Stopwatch
 from peakwise.cli.terminal import print_facts, reporting_errors, working_on
 from peakwise.io.destination import check_destination
@@ -50,6 +51,7 @@ _PEAKS, _KMEANS = "Density peaks", "k-means"
 
 
 def cluster(
+    context: Context,
     source: Source,
     output: Annotated[
         Path | None,
@@ -168,6 +170,7 @@ def cluster(
         model = make_model(
             method.value,
             stopwatch,
+            method_options(context) | ({} if distance_threshold is None else {"n_clusters": None}),
             n_clusters=n_clusters or ("auto" if is_kmeans else None),
             density=density and density.value,
             n_neighbors=n_neighbors,
@@ -191,8 +194,6 @@ def cluster(
             n_jobs=n_jobs,
             **measuring,
         )
-        if distance_threshold is not None:
-            model.set_params(n_clusters=None)
 
         from peakwise.cli import summary
         from peakwise.io.columns import choose_columns

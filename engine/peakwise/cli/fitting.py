@@ -3,8 +3,10 @@
 from __future__ import annotations
 
 import warnings
+from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any
 
+from peakwise.cli.parameters import flag_of
 from peakwise.cli.stopwatch import Stopwatch
 from peakwise.cli.terminal import shows_progress, working_on
 from peakwise.io.errors import UsageError
@@ -14,17 +16,29 @@ if TYPE_CHECKING:
     from peakwise.io.table import Matrix
 
 
-def make_model(method: str, stopwatch: Stopwatch, **options: Any) -> Any:
-    """Options that are None keep the estimator's default; one that it does not have is an error."""
+def make_model(
+    method: str, stopwatch: Stopwatch, parameters: Mapping[str, Any] | None = None, **options: Any
+) -> Any:
+    """A model with these `parameters`, and with those `options` that are not None.
+
+    One that it does not have or does not accept is a usage error, raised before any file is read.
+    """
     with working_on("Starting"):  # the first use imports scikit-learn and numba
         model = method_class(method)(progress=shows_progress())
-    given = {name: value for name, value in options.items() if value is not None}
-    if "random_state" not in model.get_params():
-        given.pop("random_state", None)  # --seed always has a value
-    if foreign := [name for name in given if name not in model.get_params()]:
-        raise UsageError(f"--method {method} does not take --{foreign[0].replace('_', '-')}")
+    known = model.get_params()
+    given = {name: value for name, value in options.items() if value is not None} | dict(parameters or {})
+    for name, value in list(given.items()):
+        # These options always have a value.
+        if name not in known and (name == "random_state" or (name, value) == ("metric", "euclidean")):
+            del given[name]
+        elif name not in known:
+            raise UsageError(f"--method {method} does not take {flag_of(name)}")
+    try:
+        model.set_params(**given)._check_options()
+    except ValueError as error:
+        raise UsageError(f"--method {method}: {error}") from None
     stopwatch.lap("start")
-    return model.set_params(**given)
+    return model
 
 
 def fit_model(model: Any, X: Matrix, stopwatch: Stopwatch) -> list[str]:
