@@ -48,11 +48,11 @@ def earlier_labels(table: Table) -> list[int]:
     return [column for column, name in enumerate(table.names) if _EARLIER_LABELS.fullmatch(name.strip())]
 
 
-def name_labels(taken: Sequence[str], wanted: str | None = None) -> str:
+def name_labels(taken: Sequence[str], wanted: str | None = None, *, stem: str = "cluster") -> str:
     """`wanted` if it is free; by default the first free one of cluster, cluster_2, cluster_3, ..."""
     folded = {_fold(name) for name in taken}
     if wanted is None:
-        names = chain(["cluster"], (f"cluster_{number}" for number in count(2)))
+        names = chain([stem], (f"{stem}_{number}" for number in count(2)))
         return next(name for name in names if name not in folded)
     if not wanted.strip() or not wanted.isprintable():
         raise UsageError(f"--label-column needs a printable name, not {quoted(wanted)}")

@@ -5,12 +5,14 @@ DuckDB's own detection is not used: it skips rows that do not fit its guess.
 
 import csv
 import gzip
+import io
 import os
 import zlib
 from collections import Counter
 from dataclasses import dataclass
 from itertools import islice, pairwise
 from pathlib import Path
+from typing import BinaryIO, cast
 
 from peakwise.io.errors import DataError, quoted
 from peakwise.io.formats import Format
@@ -27,10 +29,15 @@ class Layout:
     blank_lines_above: int
     first_rows: list[list[str]]
     has_header: bool
+    line_end: str  # the last character of one
+    row_length: int  # roughly, in bytes
+
+    @property
+    def n_columns(self) -> int:
+        return len(self.first_rows[0])
 
 
-def detect_layout(path: Path, file_format: Format, has_header: bool | None) -> Layout:
-    lines = _first_lines(path, file_format)
+def detect_layout(path: Path, lines: list[str], file_format: Format, has_header: bool | None) -> Layout:
     blank_lines = next((number for number, line in enumerate(lines) if line.strip(" \t,;\r\n")), None)
     if blank_lines is None:
         raise DataError(f"{path} is empty")
@@ -46,17 +53,19 @@ def detect_layout(path: Path, file_format: Format, has_header: bool | None) -> L
             f"cannot tell whether the first row of {path} ({quoted(lines[blank_lines].strip())}) holds "
             "column names or data; pass --header or --no-header, or remove it if it is a title"
         )
-    return Layout(delimiter, blank_lines, rows, has_header)
+    line_end = "\r" if lines[0].endswith("\r") else "\n"
+    return Layout(delimiter, blank_lines, rows, has_header, line_end, max(map(len, lines[-10:])))
 
 
-def _first_lines(path: Path, file_format: Format) -> list[str]:
-    open_text = gzip.open if file_format.compression == "gzip" else open
+def open_bytes(path: Path, file_format: Format) -> io.BufferedIOBase:
+    return gzip.open(path) if file_format.compression == "gzip" else path.open("rb")
+
+
+def first_lines(path: Path, file: io.BufferedIOBase) -> list[str]:
     try:
-        with open_text(path, "rt", encoding="utf-8-sig", newline="") as file:
-            lines = list(islice(file, _SAMPLE_LINES))
-        if file_format.compression == "gzip":
-            with gzip.open(path) as packed:
-                packed.seek(0, os.SEEK_END)  # verifies the checksum, which DuckDB ignores
+        with io.TextIOWrapper(cast(BinaryIO, file), encoding="utf-8-sig", newline="") as text:
+            lines = list(islice(text, _SAMPLE_LINES))
+            file.seek(0, os.SEEK_END)  # verifies a gzip file's checksum, which DuckDB ignores
         return lines
     except UnicodeDecodeError as error:
         raise DataError(f"cannot read {path}: it is not UTF-8 text; save it as UTF-8") from error

@@ -28,6 +28,7 @@ def connect(n_threads: int | None = None) -> duckdb.DuckDBPyConnection:
             # The first concludes from Parquet's minimum and maximum, which leave out NaN, that there is
             # no NaN. The second is slow on thousands of columns.
             "disabled_optimizers": "statistics_propagation,common_subexpressions",
+            "enable_external_file_cache": False,  # it would grow with the file
             "temp_directory": "",  # the default spills into the current folder
         }
     )
@@ -63,8 +64,11 @@ def literal_pattern(path: Path) -> str:
 
 
 @contextmanager
-def explaining_errors(action: str) -> Iterator[None]:
-    """Turn DuckDB's errors, whose advice is about SQL options, into ours."""
+def explaining_errors(action: str, lines_left_out: int = 0) -> Iterator[None]:
+    """Turn DuckDB's errors, whose advice is about SQL options, into ours.
+
+    DuckDB may be reading a block of a CSV file, from above which lines were left out.
+    """
     try:
         yield
     except duckdb.OutOfMemoryException as error:
@@ -73,13 +77,13 @@ def explaining_errors(action: str) -> Iterator[None]:
         # DuckDB catches Ctrl-C during a query and raises an error of its own.
         if isinstance(error, duckdb.InterruptException) or str(error) == "Query interrupted":
             raise KeyboardInterrupt from error
-        raise DataError(f"cannot {action}: {_explain(str(error))}") from error
+        raise DataError(f"cannot {action}: {_explain(str(error), lines_left_out)}") from error
     except UnicodeDecodeError as error:  # DuckDB's message quoted bytes of a damaged file
         message = error.object.decode(errors="replace")
-        raise DataError(f"cannot {action}: {_explain(message)}") from error
+        raise DataError(f"cannot {action}: {_explain(message, lines_left_out)}") from error
 
 
-def _explain(message: str) -> str:
+def _explain(message: str, lines_left_out: int) -> str:
     if "state machine reached an invalid state" in message:
         return (
             "it mixes Windows and Unix line ends; save it with one kind, "
@@ -88,7 +92,7 @@ def _explain(message: str) -> str:
     place = re.search(r"CSV Error on Line: (\d+)\nOriginal Line: [\r\n]*([^\r\n]*)", message)
     if place is None:
         return _first_line(message)
-    line = f"line {int(place[1]):,} ({quoted(place[2])})"
+    line = f"line {int(place[1]) + lines_left_out:,} ({quoted(place[2])})"
     if counts := re.search(r"Expected Number of Columns: (\d+) Found: (\d+)", message):
         expected, found = int(counts[1]), int(counts[2])
         if found < expected:

@@ -1,8 +1,9 @@
 """CSV and TSV files, read as text so that values such as 1.50, 007 and T go out as they came in."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any
 
 import duckdb
@@ -10,11 +11,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from peakwise.io.columns import list_briefly
-from peakwise.io.csv_layout import detect_layout
+from peakwise.io.csv_blocks import Incoming, Splitter
+from peakwise.io.csv_layout import Layout, open_bytes
 from peakwise.io.database import literal_pattern
-from peakwise.io.formats import Format
+from peakwise.io.formats import FORMATS, Format
 from peakwise.io.sql_table import SqlTable
-from peakwise.io.table import Matrix, numbered_names
+from peakwise.io.table import Matrix, Table, numbered_names
 from peakwise.io.text_numbers import as_number, is_filled, is_meant_as_number
 
 _SAMPLE_ROWS = 200
@@ -22,17 +24,21 @@ _MAYBE_GROUPED = re.compile(r"0|-?[1-9]\d{0,2}(\.\d{3})?")
 
 
 class DelimitedTable(SqlTable):
-    def __init__(
-        self, path: Path, connection: duckdb.DuckDBPyConnection, file_format: Format, has_header: bool | None
-    ) -> None:
-        layout = detect_layout(path, file_format, has_header)
-        n_columns = len(layout.first_rows[0])
+    """`file` holds the text, where that is only a block of what `path` names."""
 
+    def __init__(
+        self,
+        path: Path,
+        connection: duckdb.DuckDBPyConnection,
+        file_format: Format,
+        layout: Layout,
+        file: Path | None = None,
+    ) -> None:
         def read(*, skip_header: bool, null: str = "") -> duckdb.DuckDBPyRelation:
             return connection.read_csv(
-                literal_pattern(path),
+                literal_pattern(file or path),
                 auto_detect=False,
-                columns={f"c{column}": "VARCHAR" for column in range(n_columns)},
+                columns={f"c{column}": "VARCHAR" for column in range(layout.n_columns)},
                 header=skip_header,
                 skiprows=layout.blank_lines_above,
                 delimiter=layout.delimiter,
@@ -49,16 +55,35 @@ class DelimitedTable(SqlTable):
             # Read as data, a malformed header is an error; skipped, it takes rows with it in silence.
             names = [name or "" for name in read(skip_header=False).limit(1).fetchall()[0]]
         else:
-            names = numbered_names(n_columns)
-        super().__init__(path, names, connection, read(skip_header=layout.has_header))
-        if n_columns > 1:
+            names = numbered_names(layout.n_columns)
+        super().__init__(path, names, connection, read(skip_header=layout.has_header), [] if file else [path])
+        if layout.n_columns > 1:
             # DuckDB drops surplus fields that are null, which hides a row shifted by a stray separator.
             self._arrays_view = "with_empty_text"
             read(skip_header=layout.has_header, null="\x01").create_view(self._arrays_view)
-        self.delimiter = layout.delimiter
+        self.delimiter, self.layout, self._format = layout.delimiter, layout, file_format
         self._first_rows = layout.first_rows[layout.has_header :]
-        if has_header is None and not layout.has_header:
-            self.notes.append("the first row holds numbers, so it is read as data (--header reads names)")
+
+    def _chunks(self, n_rows: int) -> Iterator[Table]:
+        with open_bytes(self.path, self._format) as file:
+            incoming = Incoming(file, trickles=False)
+            incoming.read(0)
+            yield from self._chunks_of(Splitter(incoming, self.layout), n_rows)
+
+    def _chunks_of(self, splitter: Splitter, n_rows: int) -> Iterator[Table]:
+        chunk = None
+        with TemporaryDirectory(prefix="peakwise-") as folder:
+            file = Path(folder, "block")
+            for block in splitter.blocks(n_rows):
+                file.write_bytes(block.text)
+                with self.reading():
+                    chunk = chunk or DelimitedTable(
+                        self.path, self._connect_again(), FORMATS[".csv"], self.layout, file
+                    )
+                chunk._n_rows, chunk._lines_left_out = None, block.lines_left_out
+                yield chunk
+        if splitter.n_padding_rows:
+            self.note_padding(splitter.n_padding_rows)
 
     def non_numeric(self, columns: Sequence[int]) -> dict[int, str]:
         # A column that starts with numbers is settled: any text further down is reported on loading.
@@ -73,7 +98,7 @@ class DelimitedTable(SqlTable):
         # Semicolons come from the countries where 1.234 means 1234.
         if self.delimiter == ";" and (doubtful := list(filter(self._may_group_thousands, columns))):
             names = list_briefly([self.names[column] for column in doubtful])
-            self.notes.append(f"a point is read as a decimal point, not a thousands separator, in: {names}")
+            self.note(f"a point is read as a decimal point, not a thousands separator, in: {names}")
         return X
 
     def classes(self, column: int) -> NDArray[np.intp]:
@@ -83,15 +108,17 @@ class DelimitedTable(SqlTable):
         return np.where(filled, codes, -1) if filled.any() and is_number[filled].all() else codes
 
     def is_padding_from(self, row: int) -> bool:
+        if self.is_chunk:
+            return False
         cells = ", ".join(f"c{column}" for column in range(len(self.names)))
         query = f"SELECT bool_or(trim(concat({cells})) != '') FROM (FROM source OFFSET {row})"
         return not self.fetch(query)[0][0]
 
-    def typed(self, columns: Sequence[int]) -> dict[int, str]:
+    def typed(self, columns: Sequence[int], rows: str = "source") -> dict[int, str]:
         """SQL for numeric `columns` as numbers, but for those where that would lose digits."""
         all_whole = r"bool_and(regexp_full_match(cell, ' *[-+]?(0|[1-9]\d{0,17}) *'))"
         any_code = r"bool_or(regexp_full_match(cell, ' *-?(0\d+|\d{16,}) *'))"
-        found = self._aggregate(columns, f"[{all_whole}, {any_code}]")
+        found = self._aggregate(columns, f"[{all_whole}, {any_code}]", rows)
         return {
             column: f"c{column}::BIGINT" if is_whole else as_number(f"c{column}")
             for column, (is_whole, has_codes) in found.items()

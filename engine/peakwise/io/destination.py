@@ -13,8 +13,14 @@ from peakwise.io.errors import UsageError
 def check_destination(path: Path, *, source: Path | None = None) -> None:
     """Refuse a path that cannot be written, so that no work is lost to it later."""
     try:
+        if (
+            source is not None
+            and source.is_dir()
+            and _follow_links(path).is_relative_to(_follow_links(source))
+        ):
+            raise UsageError(f"cannot write {path}: it is inside the input folder; choose another place")
         if path.exists():
-            if source is not None and path.samefile(source):
+            if source is not None and source.exists() and path.samefile(source):
                 raise UsageError(f"cannot write {path}: it is the input file; choose another name")
             if not path.is_file():
                 raise UsageError(f"cannot write {path}: it is not a regular file")

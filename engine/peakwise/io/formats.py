@@ -22,9 +22,12 @@ FORMATS = {
     ".tsv.gz": Format("delimited", delimiter="\t", compression="gzip"),
     ".npy": Format("npy"),
 }
+STANDARD_STREAM = Path("-")  # CSV on standard input or output
 
 
 def format_of(path: Path) -> Format:
+    if path == STANDARD_STREAM:
+        return FORMATS[".csv"]
     for ending, file_format in FORMATS.items():
         if path.name.lower().endswith(ending):
             return file_format

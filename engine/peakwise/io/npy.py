@@ -1,6 +1,7 @@
 """NumPy's .npy files."""
 
-from collections.abc import Sequence
+import copy
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from tokenize import TokenError
 
@@ -28,6 +29,16 @@ class NpyTable(Table):
             raise DataError(f"{path} has shape {array.shape}; it must be rows by columns")
         self._array = array[:, np.newaxis] if array.ndim == 1 else array
         super().__init__(path, numbered_names(self._array.shape[1]))
+
+    @property
+    def n_rows(self) -> int:
+        return len(self._array)
+
+    def _chunks(self, n_rows: int) -> Iterator[Table]:
+        for start in range(0, self.n_rows, n_rows):
+            chunk = copy.copy(self)
+            chunk._array = self._array[start : start + n_rows]
+            yield chunk
 
     def non_numeric(self, columns: Sequence[int]) -> dict[int, str]:
         return {}

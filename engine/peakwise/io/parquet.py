@@ -1,5 +1,6 @@
 """Parquet files, with the names and types that the file itself declares."""
 
+import copy
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
@@ -7,9 +8,11 @@ from typing import Any
 
 import duckdb
 
-from peakwise.io.database import explaining_errors, literal_pattern
+from peakwise.io.database import literal_pattern
 from peakwise.io.errors import DataError, quoted
+from peakwise.io.folder import parquet_files
 from peakwise.io.sql_table import SqlTable
+from peakwise.io.table import Table
 
 _WIDEST_DECIMAL = 38
 
@@ -28,27 +31,51 @@ class _Field:
 
 
 class ParquetTable(SqlTable):
+    """One file, or a folder of files that have the same columns."""
+
     def __init__(self, path: Path, connection: duckdb.DuckDBPyConnection) -> None:
-        pattern = literal_pattern(path)
+        files = parquet_files(path) if path.is_dir() else [path]
         connection.execute("SET enable_geoparquet_conversion = false")  # geometries stay the bytes they are
-        # The relation's own names will not do: DuckDB renames x beside X, and a column with no name.
-        schema = connection.execute(
-            "SELECT name, concat(converted_type, ' ', logical_type), precision, num_children"
-            " FROM parquet_schema(?)",
-            [pattern],
-        ).fetchall()
-        self._fields = _read_field(iter(schema)).children
-        relation = connection.read_parquet(pattern, hive_partitioning=False)
-        super().__init__(path, [field.name for field in self._fields], connection, relation)
+        self._fields, relation = _describe(connection, files[0])
+        names = [field.name for field in self._fields]
+        for file in files[1:]:
+            fields, other = _describe(connection, file)
+            # DuckDB would cast to the first file's types, and leave out columns that it lacks.
+            if [field.name for field in fields] != names or other.types != relation.types:
+                raise DataError(f"{file} does not have the column names and types of {files[0]}")
+        relation = connection.read_parquet(list(map(literal_pattern, files)), hive_partitioning=False)
+        super().__init__(path, names, connection, relation, files)
+        if path.is_dir() and any("=" in str(file.parent.relative_to(path)) for file in files):
+            self.note("folder names such as year=2024 are not read as columns")
+
+    def _chunks(self, n_rows: int) -> Iterator[Table]:
+        chunk = copy.copy(self)
+        chunk.connection = self._connect_again()
+        chunk.connection.execute(
+            "SET enable_geoparquet_conversion = false; SET parquet_metadata_cache = true"
+        )
+        rows = "read_parquet(getvariable('file'), hive_partitioning = false)"
+        for file in self._files:
+            with self.reading():
+                chunk.connection.execute("SET VARIABLE file = ?", [literal_pattern(file)])
+            n_in_file = chunk.fetch(f"SELECT count(*) FROM {rows}")[0][0]
+            for start in range(0, n_in_file, n_rows):
+                stop = min(start + n_rows, n_in_file)
+                with self.reading():
+                    chunk._define_source(rows, f"file_row_number >= {start} AND file_row_number < {stop}")
+                chunk._n_rows = stop - start
+                yield chunk
 
     def metadata(self) -> dict[str, bytes]:
         """The file's key-value pairs, such as pandas' index, that still hold with one more column."""
-        with explaining_errors(f"read {self.path}"):
+        with self.reading():
             pairs = self.connection.execute(
-                "SELECT decode(key), value FROM parquet_kv_metadata(?)", [literal_pattern(self.path)]
+                "SELECT decode(key), value FROM parquet_kv_metadata(?)", [literal_pattern(self._files[0])]
             ).fetchall()
         # Readers trust these over the file's real list of columns.
         stale = ("ARROW:schema", "org.apache.spark.sql.parquet.row.metadata", "parquet.avro.schema")
+        if len(self._files) > 1:
+            return {}  # they describe one file's rows
         return {key: value for key, value in pairs if key not in stale}
 
     def check_copyable(self) -> None:
@@ -75,6 +102,19 @@ class ParquetTable(SqlTable):
             for column in self._fields
             if any(narrow in field.declared_type for field in column.walk() for narrow in narrow_types)
         ]
+
+
+def _describe(
+    connection: duckdb.DuckDBPyConnection, file: Path
+) -> tuple[list[_Field], duckdb.DuckDBPyRelation]:
+    # The relation's own names will not do: DuckDB renames x beside X, and a column with no name.
+    pattern = literal_pattern(file)
+    schema = connection.execute(
+        "SELECT name, concat(converted_type, ' ', logical_type), precision, num_children"
+        " FROM parquet_schema(?)",
+        [pattern],
+    ).fetchall()
+    return _read_field(iter(schema)).children, connection.read_parquet(pattern, hive_partitioning=False)
 
 
 def _read_field(schema: Iterator[tuple[Any, ...]]) -> _Field:

@@ -2,21 +2,36 @@
 
 from pathlib import Path
 
+from peakwise.io.csv_layout import detect_layout, first_lines, open_bytes
 from peakwise.io.database import connect, explaining_errors
 from peakwise.io.delimited import DelimitedTable
-from peakwise.io.formats import format_of
+from peakwise.io.formats import FORMATS, STANDARD_STREAM, format_of
 from peakwise.io.npy import NpyTable
 from peakwise.io.parquet import ParquetTable
+from peakwise.io.piped import PipedTable
 from peakwise.io.table import Table
 
 
 def open_table(path: Path, *, has_header: bool | None = None, n_threads: int | None = None) -> Table:
-    """Read the column names, and no more. `has_header` settles a CSV file whose first row is in doubt."""
-    file_format = format_of(path)
+    """Read the column names, and no more. `has_header` settles a CSV file whose first row is in doubt.
+
+    A folder holds Parquet files. "-" is CSV on standard input, which can only be read in chunks, and once.
+    """
+    is_piped = path == STANDARD_STREAM
+    file_format = FORMATS[".parquet"] if path.is_dir() and not is_piped else format_of(path)
     if file_format.kind == "npy":
         return NpyTable(path)
-    with explaining_errors(f"read {path}"):
+    with explaining_errors(f"read {PipedTable.NAME if is_piped else path}"):
         connection = connect(n_threads)
         if file_format.kind == "parquet":
             return ParquetTable(path, connection)
-        return DelimitedTable(path, connection, file_format, has_header)
+        if is_piped:
+            table: DelimitedTable = PipedTable(connection, has_header)
+        else:
+            layout = detect_layout(
+                path, first_lines(path, open_bytes(path, file_format)), file_format, has_header
+            )
+            table = DelimitedTable(path, connection, file_format, layout)
+    if has_header is None and not table.layout.has_header:
+        table.note("the first row holds numbers, so it is read as data (--header reads names)")
+    return table

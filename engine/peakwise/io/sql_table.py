@@ -1,6 +1,7 @@
 """A file that DuckDB reads."""
 
 from collections.abc import Sequence
+from contextlib import AbstractContextManager
 from pathlib import Path
 from typing import Any
 
@@ -8,7 +9,7 @@ import duckdb
 import numpy as np
 from numpy.typing import NDArray
 
-from peakwise.io.database import explaining_errors, interruptibly
+from peakwise.io.database import connect, explaining_errors, interruptibly
 from peakwise.io.errors import DataError, quoted
 from peakwise.io.table import Matrix, Table, class_codes
 from peakwise.io.text_numbers import as_number
@@ -31,15 +32,23 @@ class SqlTable(Table):
         names: Sequence[str],
         connection: duckdb.DuckDBPyConnection,
         relation: duckdb.DuckDBPyRelation,
+        files: Sequence[Path],
     ) -> None:
         super().__init__(path, names)
         self.connection = connection
         self.types = [column_type.id for column_type in relation.types]
         self._arrays_view = "source"
-        self._version = self._file_version()
+        self._files, self._lines_left_out = files, 0
+        self._n_rows: int | None = None
+        self._version = self._file_versions()
         relation.create_view("file")
-        aliases = ", ".join(f"c{column}" for column in range(len(names)))
-        connection.execute(f"CREATE VIEW source AS SELECT * FROM file AS renamed({aliases})")
+        self._define_source("file")
+
+    @property
+    def n_rows(self) -> int:
+        if self._n_rows is None:
+            self._n_rows = int(self.fetch("SELECT count(*) FROM source")[0][0])
+        return self._n_rows
 
     def non_numeric(self, columns: Sequence[int]) -> dict[int, str]:
         return {
@@ -71,16 +80,28 @@ class SqlTable(Table):
         return text
 
     def fetch(self, query: str) -> list[tuple[Any, ...]]:
-        with explaining_errors(f"read {self.path}"):
+        with self.reading():
             return interruptibly(self.connection, lambda: self.connection.execute(query).fetchall())
 
+    def reading(self) -> AbstractContextManager[None]:
+        return explaining_errors(f"read {self.path}", self._lines_left_out)
+
     def check_unchanged(self) -> None:
-        if self._file_version() != self._version:
+        if self._file_versions() != self._version:
             raise DataError(f"{self.path} changed while it was being clustered; nothing was written")
 
-    def _file_version(self) -> tuple[int, int]:
-        status = self.path.stat()
-        return status.st_size, status.st_mtime_ns
+    def _define_source(self, rows: str, condition: str = "true") -> None:
+        aliases = ", ".join(f"c{column}" for column in range(len(self.names)))
+        self.connection.execute(
+            f"CREATE OR REPLACE VIEW source AS SELECT * FROM {rows} AS renamed({aliases}) WHERE {condition}"
+        )
+
+    def _file_versions(self) -> list[tuple[int, int]]:
+        return [(status.st_size, status.st_mtime_ns) for status in map(Path.stat, self._files)]
+
+    def _connect_again(self) -> duckdb.DuckDBPyConnection:
+        """For chunks, which have a `source` of their own."""
+        return connect(self.fetch("SELECT current_setting('threads')")[0][0])
 
     def _describe(self, column: int) -> str:
         return _DESCRIPTIONS.get(self.types[column], f"{self.types[column]} values")
@@ -95,6 +116,7 @@ class SqlTable(Table):
     def _fetch_arrays(self, expressions: Sequence[str]) -> list[NDArray[Any]]:
         selection = ", ".join(f"{expression} AS a{place}" for place, expression in enumerate(expressions))
         query = f"SELECT {selection} FROM {self._arrays_view}"
-        with explaining_errors(f"read {self.path}"):
+        with self.reading():
             arrays = interruptibly(self.connection, lambda: self.connection.execute(query).fetchnumpy())
+        self._n_rows = len(arrays["a0"])
         return [np.asarray(array) for array in arrays.values()]

@@ -1,7 +1,7 @@
 """What every opened file offers, whatever its format."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -18,6 +18,34 @@ class Table(ABC):
         self.path = path
         self.names = list(names)
         self.notes: list[str] = []  # what the reader decided that the user should know
+        self.first_row = 0  # of a chunk, in its file
+        self.is_chunk = False
+
+    @property
+    @abstractmethod
+    def n_rows(self) -> int:
+        """Any empty rows at the end included."""
+
+    def chunks(self, n_rows: int) -> Iterator["Table"]:
+        """The table in pieces of at most about `n_rows` rows, none empty, in flat memory.
+
+        Each is a table with the same columns, which can be read until the next is asked for.
+        """
+        first_row = 0
+        for chunk in self._chunks(n_rows):
+            chunk.first_row, chunk.is_chunk, chunk.notes = first_row, True, self.notes
+            yield chunk
+            first_row += chunk.n_rows
+
+    @abstractmethod
+    def _chunks(self, n_rows: int) -> Iterator["Table"]: ...
+
+    def note(self, text: str) -> None:
+        if text not in self.notes:
+            self.notes.append(text)
+
+    def note_padding(self, n_rows: int) -> None:
+        self.note(f"empty rows at the end of the file are ignored: {n_rows:,}")
 
     @abstractmethod
     def non_numeric(self, columns: Sequence[int]) -> dict[int, str]:

@@ -9,7 +9,6 @@ from pathlib import Path
 from tokenize import TokenError
 from typing import Any
 
-import numpy as np
 from numpy.lib import format as npy
 from numpy.typing import NDArray
 
@@ -42,7 +41,9 @@ def write_archive(path: Path, header: dict[str, Any], arrays: Arrays) -> None:
 def read_archive(path: Path) -> tuple[dict[str, Any], Arrays]:
     with path.open("rb") as file:
         if not b"PK\x03\x04".startswith(start := file.read(4)) or not start:
-            raise ModelFileError(f"{path} is not a Peakwise model: it is {'no .npz file' if start else 'empty'}.")
+            raise ModelFileError(
+                f"{path} is not a Peakwise model: it is {'no .npz file' if start else 'empty'}."
+            )
         with reporting_damage(path), zipfile.ZipFile(file) as archive:
             if _HEADER not in archive.namelist():
                 raise ModelFileError(f"{path} is not a Peakwise model: it has no {_HEADER}.")
@@ -71,7 +72,9 @@ def reporting_damage(path: Path) -> Iterator[None]:
 def _check_stored(members: list[zipfile.ZipInfo], file_size: int) -> None:
     """So that loading never takes much more memory than the file's size."""
     is_encrypted = 1
-    if any(member.compress_type != zipfile.ZIP_STORED or member.flag_bits & is_encrypted for member in members):
+    if any(
+        member.compress_type != zipfile.ZIP_STORED or member.flag_bits & is_encrypted for member in members
+    ):
         raise ValueError("a member is compressed or encrypted")
     if sum(member.file_size for member in members) > file_size:
         raise ValueError("its members are longer than the file")

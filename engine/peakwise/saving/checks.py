@@ -37,6 +37,8 @@ def checked_array(
     require(fits, f"{name} has shape {array.shape}")
     if array.size:
         extremes = np.array([array.min(), array.max()], np.float64)
-        is_inside = np.isfinite(extremes) if within is None else (within[0] <= extremes) & (extremes <= within[1])
+        is_inside = (
+            np.isfinite(extremes) if within is None else (within[0] <= extremes) & (extremes <= within[1])
+        )
         require(is_inside.all(), f"{name} holds a value that is out of range")
     return array

@@ -38,7 +38,9 @@ def save(model: Any, path: str | PathLike[str], extra: Mapping[str, Any] | None 
         state = encode(model._state(), "state", arrays)
         own = encode(extra or {}, "extra", arrays)
     except UnsavableError as error:
-        raise TypeError(f"This {name} cannot be saved: {error}, which a file cannot hold. Use pickle.") from None
+        raise TypeError(
+            f"This {name} cannot be saved: {error}, which a file cannot hold. Use pickle."
+        ) from None
     header = {"release": __version__, "class": name, "params": params, "state": state, "extra": own}
     write_archive(Path(path), header, arrays)
 

@@ -82,7 +82,9 @@ def _encode_array(value: Any, name: str, arrays: Arrays) -> Any:
         raise UnsavableError(f"{name} is {'a function' if callable(value) else f'a {type(value).__name__}'}")
     array = np.asarray(value)
     if array.dtype.hasobject:
-        return {"$objects": encode({"shape": list(array.shape), "items": array.ravel().tolist()}, name, arrays)}
+        return {
+            "$objects": encode({"shape": list(array.shape), "items": array.ravel().tolist()}, name, arrays)
+        }
     arrays[name] = array
     return {"$array": name}
 
