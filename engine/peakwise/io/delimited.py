@@ -103,7 +103,7 @@ class DelimitedTable(SqlTable):
 
     def classes(self, column: int) -> NDArray[np.intp]:
         codes, cell = super().classes(column), f"coalesce(c{column}, '')"
-        filled, is_number = self._fetch_arrays([is_filled(cell), f"{as_number(cell)} IS NOT NULL"])
+        filled, is_number = self.fetch_arrays([is_filled(cell), f"{as_number(cell)} IS NOT NULL"])
         # Among words, NA or none may well be a class.
         return np.where(filled, codes, -1) if filled.any() and is_number[filled].all() else codes
 

@@ -60,7 +60,7 @@ class SqlTable(Table):
     def numbers(self, columns: Sequence[int]) -> Matrix:
         is_narrow = all(self.types[column] in _FITS_FLOAT32 for column in columns)
         sql_type = "FLOAT" if is_narrow else "DOUBLE"
-        arrays = self._fetch_arrays(
+        arrays = self.fetch_arrays(
             [f"coalesce({self._number(column, sql_type)}, 'NaN'::{sql_type})" for column in columns]
         )
         return np.stack(arrays, axis=1)
@@ -72,7 +72,7 @@ class SqlTable(Table):
         elif self.types[column] in ("float", "double"):
             value = f"nullif({value}, 'NaN')"
         # Hashes spare making a Python string for each row.
-        hashes, missing = self._fetch_arrays([f"hash({value})", f"{value} IS NULL"])
+        hashes, missing = self.fetch_arrays([f"hash({value})", f"{value} IS NULL"])
         return class_codes(hashes, missing)
 
     def text_at(self, row: int, column: int) -> str | None:
@@ -113,7 +113,7 @@ class SqlTable(Table):
             raise DataError(f"column {quoted(self.names[column])} is not numeric ({self._describe(column)})")
         return f"c{column}::{sql_type}"
 
-    def _fetch_arrays(self, expressions: Sequence[str]) -> list[NDArray[Any]]:
+    def fetch_arrays(self, expressions: Sequence[str]) -> list[NDArray[Any]]:
         selection = ", ".join(f"{expression} AS a{place}" for place, expression in enumerate(expressions))
         query = f"SELECT {selection} FROM {self._arrays_view}"
         with self.reading():
