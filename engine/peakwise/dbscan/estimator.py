@@ -14,11 +14,13 @@ from ..blocks.rowwise import in_blocks
 from ..distances.choice import MetricParams, choose_search_space, resolve_metric
 from ..distances.foreign import AnyMetric
 from ..distributed import fit_on_dask, is_dask
+from ..neighbors.routes import searching
 from ..running import open_backend
+from ..saving.dbscan import dbscan_state, restore_dbscan
 from ..validation import check_choice, check_count, check_positive, check_weights
 from .inputs import copy_rows, dense_rows, stays_sparse
 from .knee import k_distance_curve, knee
-from .stages import NOISE, choose_route, cluster, label_by_cores
+from .stages import NOISE, choose_route, cluster, label_by_cores, rounded
 
 
 class DBSCAN(ClusterMixin, Estimator):  # type: ignore[misc]
@@ -103,7 +105,7 @@ class DBSCAN(ClusterMixin, Estimator):  # type: ignore[misc]
                 eps, k_distances = knee(curve), move(curve.distances, home)
             else:
                 eps, k_distances = float(self.eps), None
-            found = cluster(backend, points, index, weights, _rounded(eps, points.dtype), min_samples)
+            found = cluster(backend, points, index, weights, rounded(eps, points.dtype), min_samples)
             self.labels_: Any = move(found.labels, home)
             self.core_sample_indices_ = move(found.core_rows, home)
             self.eps_, self.k_distances_, self.n_clusters_ = eps, k_distances, found.n_clusters
@@ -122,13 +124,20 @@ class DBSCAN(ClusterMixin, Estimator):  # type: ignore[misc]
             queries = self._space.embed_new(backend, table, self._dtype)
             if self._cores is None:
                 return move(backend.xp.full(len(queries), NOISE, np.int64), gpu_of(table))
-            return move(label_by_cores(self._space.searches(backend), self._cores, queries), gpu_of(table))
+            backend = searching(self._space.searches(backend), self._cores.index)
+            return move(label_by_cores(backend, self._cores, queries), gpu_of(table))
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
         tags.input_tags.pairwise = tags.input_tags.positive_only = self.metric == "precomputed"
         tags.input_tags.sparse = True
         return tags
+
+    def _state(self) -> dict[str, Any]:
+        return dbscan_state(super()._state())
+
+    def _restore(self, state: dict[str, Any]) -> None:
+        super()._restore(restore_dbscan(state))
 
     def _check_options(self) -> None:
         if isinstance(self.eps, str):
@@ -138,8 +147,3 @@ class DBSCAN(ClusterMixin, Estimator):  # type: ignore[misc]
         check_count("min_samples", self.min_samples, optional=False)
         check_count("leaf_size", self.leaf_size, optional=False)
         check_choice("algorithm", self.algorithm, ["auto", "ball_tree", "kd_tree", "brute"])
-
-
-def _rounded(eps: float, dtype: Any) -> float:
-    """As distances are, so that one of exactly `eps` is within it even if it was rounded up."""
-    return float(dtype.type(min(eps, float(np.finfo(dtype).max))))

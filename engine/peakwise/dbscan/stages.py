@@ -2,7 +2,7 @@
 
 import math
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -38,6 +38,11 @@ def choose_route(backend: Backend, points: Array, metric: Metric) -> Route:
     costs = estimate_costs(backend, points, metric)
     prunes = costs.kdtree < points.size / 2
     return "kdtree" if prunes and costs.kdtree <= _TREE_ADVANTAGE * costs.tiles else costs.exact_route
+
+
+def rounded(eps: float, dtype: Any) -> float:
+    """As distances are, so that one of exactly `eps` is within it even if it was rounded up."""
+    return float(dtype.type(min(eps, float(np.finfo(dtype).max))))
 
 
 def cluster(

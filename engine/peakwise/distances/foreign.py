@@ -80,14 +80,15 @@ class Foreign(Space):
         return None
 
     def fit(self, backend: Backend, X: Array, weights: Array | None = None) -> StoredRows:
-        if backend.xp is not np:
-            raise ValueError(f"The search with {self.describe()} runs on the CPU only. Pass device='cpu'.")
+        self.fit_shape(*X.shape)
+        return self.embed(backend, X)
+
+    def fit_shape(self, n_rows: int, n_columns: int) -> None:
         if (required := _REQUIRED.get(cast(str, self.name))) is not None:
-            shape = X.shape[1:] * (2 if required == "cost" else 1)
+            shape = (n_columns,) * (2 if required == "cost" else 1)
             if self.params[required].shape != shape:
                 raise ValueError(f"{required} must have shape {shape}, not {self.params[required].shape}.")
-        self.n_rows = X.shape[0]
-        return self.embed(backend, X)
+        self.n_rows = n_rows
 
     def embed(self, backend: Backend, X: Array) -> StoredRows:
         if self.name == "cosine":
@@ -101,6 +102,8 @@ class Foreign(Space):
         return StoredRows(MeasuredTable(rows.table.values.astype(dtype, copy=False)), rows.numbers)
 
     def searches(self, backend: Backend) -> Backend:
+        if backend.xp is not np:
+            raise ValueError(f"The search with {self.describe()} runs on the CPU only. Pass device='cpu'.")
         return cast(Backend, Measuring(backend, self._gauge(backend), (self.name, self.params)))
 
     def paired(self, backend: Backend, first: StoredRows, second: StoredRows) -> Array:

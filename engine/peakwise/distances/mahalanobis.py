@@ -30,15 +30,15 @@ class Whitened(Space):
         weights = backend.xp.ones(len(X)) if weights is None else weights
         # Weights count copies; where some are fractions, the lightest counts as one row.
         weights = weights / min(float(weights[weights > 0].min()), 1)
-        self._mean = _weighted_mean(backend, X, weights)
-        self._axes = self._given
-        if self._axes is None:
-            self._axes = _whitening(_scatter(backend, X, weights, self._mean), float(weights.sum()))
+        self.mean = _weighted_mean(backend, X, weights)
+        self.axes = self._given
+        if self.axes is None:
+            self.axes = _whitening(_scatter(backend, X, weights, self.mean), float(weights.sum()))
         return self.embed(backend, X)
 
     def embed(self, backend: Backend, X: Array) -> Array:
         xp, X = backend.xp, backend.asarray(X)
-        mean, axes = backend.asarray(self._mean), backend.asarray(self._axes)
+        mean, axes = backend.asarray(self.mean), backend.asarray(self.axes)
         points = map_rows(
             backend, X, lambda rows: xp.einsum("ij,jk->ik", rows - mean, axes), len(mean), float
         )

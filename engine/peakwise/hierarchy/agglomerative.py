@@ -18,6 +18,8 @@ from ..distances.choice import MetricParams, choose_space
 from ..distances.precomputed import Precomputed
 from ..distances.spaces import Space
 from ..running import open_backend
+from ..saving.checks import WHOLE, checked_array, public_part
+from ..saving.trees import restore_tree, tree_state
 from ..validation import check_count
 from .borrowed import choose_metric, is_borrowed, measure_with_scipy
 from .building import build_tree, check_table, choose_rule, link_condensed
@@ -55,6 +57,8 @@ class AgglomerativeClustering(ClusterMixin, Estimator):  # type: ignore[misc]
     device_
         What was used.
     """
+
+    _fit_only_params = ("metric", "metric_params", "memory", "connectivity")
 
     def __init__(
         self,
@@ -95,7 +99,7 @@ class AgglomerativeClustering(ClusterMixin, Estimator):  # type: ignore[misc]
         _check_enough_rows(self.n_clusters, n_rows)
         if (given := self.connectivity) is not None:
             graph = Connectivity(given(table) if callable(given) else given, n_rows)
-        self._tree = tree = self._build(space, table, rule, graph, is_borrowed(metric))
+        self._tree = self._build(space, table, rule, graph, is_borrowed(metric))
         self._is_constrained = graph is not None
 
         self.n_leaves_, self.n_connected_components_ = n_rows, 1 if graph is None else graph.n_parts
@@ -104,9 +108,7 @@ class AgglomerativeClustering(ClusterMixin, Estimator):  # type: ignore[misc]
         if isinstance(is_full, str):
             is_full = self.n_clusters is None or self.n_clusters < max(100, 0.02 * n_rows)
         self._stops_early = graph is not None and not is_full
-        n_shown = n_rows - self.n_clusters_ if self._stops_early else n_rows - 1
-        self.children_ = move(tree.children[:n_shown].copy(), home)
-        self.distances_ = move(tree.heights[:n_shown].astype(np.float64), home)
+        self._show_merges(home)
         self.labels_ = move(self._label(self.n_clusters_), home)
         return self
 
@@ -126,6 +128,25 @@ class AgglomerativeClustering(ClusterMixin, Estimator):  # type: ignore[misc]
         tags = super().__sklearn_tags__()
         tags.input_tags.pairwise = tags.input_tags.positive_only = self.metric == "precomputed"
         return tags
+
+    def _state(self) -> dict[str, Any]:
+        state = public_part(super()._state())
+        del state["children_"], state["distances_"]
+        flags = {"is_constrained": self._is_constrained, "stops_early": self._stops_early}
+        return state | flags | {"merges": tree_state(self._tree)}
+
+    def _restore(self, state: dict[str, Any]) -> None:
+        super()._restore(public_part(state))
+        self._tree = restore_tree(state["merges"])
+        self.n_leaves_ = self._tree.n_leaves
+        checked_array(state, "labels_", WHOLE, (self.n_leaves_,), within=(0, self.n_clusters_ - 1))
+        self._is_constrained, self._stops_early = state["is_constrained"], state["stops_early"]
+        self._show_merges(None)
+
+    def _show_merges(self, home: int | None) -> None:
+        n_shown = self.n_leaves_ - (self.n_clusters_ if self._stops_early else 1)
+        self.children_ = move(self._tree.children[:n_shown].copy(), home)
+        self.distances_ = move(self._tree.heights[:n_shown].astype(np.float64), home)
 
     def _check_options(self) -> None:
         _check_cut(self.n_clusters, self.distance_threshold)

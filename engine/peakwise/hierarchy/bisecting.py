@@ -1,6 +1,7 @@
 """The BisectingKMeans estimator."""
 
 from collections.abc import Callable
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -11,8 +12,10 @@ from peakwise_kernels import Array, Progress, borrowed, gpu_of, move
 from ..blocks.rowwise import in_blocks
 from ..kmeans.base import USUAL_ROUNDS, CenterEstimator
 from ..kmeans.lloyd import Problem
+from ..saving.checks import FLOATS, WHOLE, checked_array, require
+from ..saving.trees import restore_tree, tree_state
 from ..validation import check_choice, check_count
-from .divisions import descend, divide
+from .divisions import Split, can_descend, descend, divide
 
 
 class BisectingKMeans(CenterEstimator):
@@ -90,6 +93,26 @@ class BisectingKMeans(CenterEstimator):
     def linkage_matrix_(self) -> Array:
         check_is_fitted(self)
         return move(self._tree.linkage_matrix(), gpu_of(self.labels_))
+
+    def _state(self) -> dict[str, Any]:
+        width = self.n_features_in_
+        splits = {
+            "paths": [split.path.decode() for split in self._splits],
+            "centers": np.array([split.centers for split in self._splits]).reshape(-1, 2, width),
+        }
+        return super()._state() | {"splits": splits, "merges": tree_state(self._tree)}
+
+    def _restore(self, state: dict[str, Any]) -> None:
+        super()._restore(state)
+        self._tree, paths = (
+            restore_tree(state["merges"]),
+            [path.encode() for path in state["splits"]["paths"]],
+        )
+        self.n_clusters_, shape = self._tree.n_leaves, (len(self._tree.pairs), 2, self.n_features_in_)
+        checked_array(state, "labels_", WHOLE, (None,), within=(0, self.n_clusters_ - 1))
+        centers = checked_array(state["splits"], "centers", FLOATS, shape)
+        self._splits = [Split(*split) for split in zip(paths, centers, strict=True)]
+        require(can_descend(self._splits), "its splits make no tree")
 
     def _centers_in_all_rounds(self) -> int:
         depth = int(self.n_clusters).bit_length()

@@ -89,6 +89,16 @@ def divide(
     )
 
 
+def can_descend(splits: list[Split]) -> bool:
+    """Whether each split is of a cluster that the earlier ones left."""
+    clusters = {b""}
+    for path, _ in splits:
+        if path not in clusters:
+            return False
+        clusters ^= {path, *(path + side for side in _SIDES)}
+    return True
+
+
 def descend(problem: Problem, splits: list[Split]) -> Array:
     """Each row goes to the nearer side of every split that it meets."""
     xp, n_rows = problem.backend.xp, problem.X.shape[0]

@@ -14,6 +14,7 @@ from ..validation import check_choice
 from .approximate import ProbedIndex, Probing, probe_cells
 from .costs import estimate_costs
 from .descent import Descending, DescentIndex
+from .reopened import Reopening, SavedIndex
 
 Seed: TypeAlias = int | np.random.RandomState | None
 
@@ -74,6 +75,8 @@ def build_index(backend: Backend, X: Array, metric: Metric, search: Search = EXA
 
 def searching(backend: Backend, index: Index) -> Backend:
     """The backend that can search this index."""
+    if isinstance(index, SavedIndex):
+        return cast(Backend, Reopening(backend, searching))
     if isinstance(index, DescentIndex):
         return cast(Backend, Descending(backend))
     return cast(Backend, Probing(backend)) if isinstance(index, ProbedIndex) else backend

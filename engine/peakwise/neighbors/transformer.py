@@ -9,13 +9,16 @@ from sklearn import get_config
 from sklearn.base import ClassNamePrefixFeaturesOutMixin, TransformerMixin
 from sklearn.utils.validation import check_is_fitted
 
-from peakwise_kernels import Backend, Graph, Progress
+from peakwise_kernels import Backend, Graph, Index, Progress
 
 from ..base import Estimator
 from ..distances.choice import MetricParams, choose_search_space, resolve_metric, takes_sparse_rows
 from ..distances.foreign import AnyMetric
 from ..distances.spaces import Space
 from ..running import open_backend
+from ..saving.checks import public_part
+from ..saving.indexes import dtype_of, index_state, restore_index
+from ..saving.spaces import restore_space, space_state
 from ..validation import check_choice, check_count
 from .relisting import by_input_row
 from .routes import Search, Seed, build_index, recall_of, require_graph_memory, searching
@@ -45,6 +48,8 @@ class KNeighborsTransformer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, E
     neighbors_, recall_, device_
         The route; the share of true neighbours that it finds for a sample of the fitted rows; the device.
     """
+
+    _index: Index
 
     def __init__(
         self,
@@ -117,6 +122,19 @@ class KNeighborsTransformer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, E
         inputs.pairwise = inputs.positive_only = self.metric == "precomputed"
         inputs.sparse = takes_sparse_rows(self.metric, self.neighbors, self.device)
         return tags
+
+    def _state(self) -> dict[str, Any]:
+        with open_backend(self.device_, self.n_jobs, False) as backend:
+            index = index_state(backend, self._index, with_distances=True)
+        return public_part(super()._state()) | {"space": space_state(self._space), "index": index}
+
+    def _restore(self, state: dict[str, Any]) -> None:
+        super()._restore(public_part(state))
+        self._space = restore_space(state["space"], self.n_features_in_)
+        with open_backend(self.device_, self.n_jobs, False) as backend:
+            index = restore_index(backend, state["index"], self._space, self.n_features_in_)
+        self._index, self._dtype = index, dtype_of(index)
+        self.n_samples_fit_ = self._n_features_out = len(index.order)
 
     def _n_stored(self) -> int:
         return int(self.n_neighbors) + (self.mode == "distance")

@@ -5,8 +5,14 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+State = dict[str, Any]
 FLOATS = (np.float32, np.float64)
 WHOLE = (np.int32, np.int64)
+
+
+def public_part(state: State) -> State:
+    """The fitted attributes that users see."""
+    return {name: value for name, value in state.items() if name.endswith("_") and not name.startswith("_")}
 
 
 def require(is_true: object, problem: str) -> None:
@@ -16,7 +22,7 @@ def require(is_true: object, problem: str) -> None:
 
 
 def checked_array(
-    state: dict[str, Any],
+    state: State,
     name: str,
     types: Any,
     shape: tuple[int | None, ...],
