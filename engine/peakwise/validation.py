@@ -11,10 +11,54 @@ from sklearn.utils.validation import check_array, validate_data
 
 from peakwise_kernels import Array, borrowed, gpu_of, move
 from peakwise_kernels.backend import MAX_ROWS
+from peakwise_kernels.budget import budget, require_room
+from peakwise_kernels.residence import room_on
 
 _NARROW_TYPES = {"bool", "boolean", "int8", "uint8", "float16", "float32"}
 # Magnitudes whose squared differences, summed over any number of columns, stay normal numbers.
 _SAFE_MAGNITUDES = {np.dtype(np.float32): (1e-8, 1e15), np.dtype(np.float64): (1e-130, 1e150)}
+
+SMALL_BYTES = 1 << 24  # no machine is asked whether it has so little
+_FEWER_ROWS = "Fit a sample and predict the other rows, which goes in blocks, or use KMeans."
+
+
+def check_memory(
+    X: Any, copies: float, row_bytes: float, remedy: str = _FEWER_ROWS, *, more: float = 0
+) -> None:
+    """Refuse a job that cannot fit, from the shape and type of `X` alone, so call it before any other check.
+
+    The job takes so many `copies` of the checked rows, `row_bytes` for each row and `more`. The copy that
+    checking makes is added here. Rows on a GPU are left to `Backend.require_memory`.
+    """
+    shape = getattr(X, "shape", ())
+    if len(shape) != 2 or gpu_of(X) is not None:
+        return
+    if hasattr(X, "nnz"):
+        n_bytes = 12 * X.nnz * copies
+    else:
+        n_bytes = math.prod(shape) * point_type(X).itemsize * (copies + (not is_ready(X)))
+    require_host_memory(n_bytes + shape[0] * row_bytes + more, remedy)
+
+
+def require_host_memory(n_bytes: float, remedy: str) -> None:
+    if not fits_host(n_bytes):
+        require_room(n_bytes, room_on("cpu"), "memory", remedy)
+
+
+def fits_host(n_bytes: float) -> bool:
+    return n_bytes <= min(SMALL_BYTES, budget()) or n_bytes <= room_on("cpu")
+
+
+def point_type(X: Any) -> np.dtype[Any]:
+    """What `check_points` makes of X, unless its values are extreme."""
+    if isinstance(X, np.ndarray) and X.dtype.kind == "f":
+        return np.dtype(np.float32 if X.itemsize <= 4 else np.float64)
+    return np.dtype(_float_types(X)[0])
+
+
+def is_ready(X: Any) -> bool:
+    """Whether kernels can read X where it lies."""
+    return isinstance(X, np.ndarray) and X.flags.c_contiguous and X.dtype == point_type(X)
 
 
 def check_points(X: ArrayLike, estimator: Any = None, *, reset: bool = True) -> Array:

@@ -44,3 +44,14 @@ def move(array: Array, number: int | None) -> Array:
     gpu = find_gpu(number)
     with gpu.activate():
         return gpu.cupy.asarray(move(array, None), order="C")
+
+
+def room_on(device: str) -> float:
+    """Bytes that a call may take on "cpu", "cuda" or "cuda:N"."""
+    if device == "cpu":
+        from .cpu.machine import usable_memory
+
+        return usable_memory()
+    from .cuda.gpu import find_gpu
+
+    return find_gpu(int(number) if (number := device.partition(":")[2]) else None).free_memory()

@@ -1,5 +1,6 @@
 """What this CPU offers: its vector width, its cores and its memory."""
 
+import functools
 import math
 import os
 from pathlib import Path
@@ -7,7 +8,9 @@ from pathlib import Path
 import llvmlite.binding as llvm
 from numba import config
 
-_CGROUP = Path("/sys/fs/cgroup")
+from ..budget import budget
+
+_CGROUP, _PROCESS = Path("/sys/fs/cgroup"), Path("/proc/self")
 _LANES_BY_FEATURE = {"avx512f": 16, "avx2": 8, "avx": 8, "neon": 4}
 FEATURES = (
     llvm.get_host_cpu_features().flatten() if config.CPU_FEATURES is None else config.CPU_FEATURES
@@ -29,24 +32,51 @@ VECTOR_UNIT, LANES = _vector_unit()
 LEAF = 16  # rows that are stored together: a whole number of vectors on every CPU
 
 
-def _container_limit(name: str) -> list[int]:
-    """The numbers in a cgroup file; none where there is no such file or it says "max"."""
+def _read(path: Path) -> str:
     try:
-        return [int(word) for word in (_CGROUP / name).read_text().split()]
-    except (OSError, ValueError):
-        return []
+        with open(path, "rb", buffering=0) as file:
+            return os.fsdecode(file.read())
+    except OSError:
+        return ""
+
+
+def _numbers(path: Path) -> list[int]:
+    """None where there is no such file, or it says "max" or -1."""
+    words = _read(path).split()
+    return [int(word) for word in words] if all(word.isdecimal() for word in words) else []
+
+
+@functools.cache
+def _groups(root: Path, process: Path, controller: str) -> list[Path]:
+    """This process's control group and those around it, of either version. Each can set a limit."""
+    groups = [root, root / controller]
+    for line in _read(process / "cgroup").splitlines():
+        _, controllers, path = line.split(":", 2)
+        if not controllers or controller in controllers.split(","):
+            own = Path(path.lstrip("/"))
+            groups += [root / (controllers and controller) / each for each in (own, *own.parents)]
+    return [group for group in dict.fromkeys(groups) if group.is_dir()]
 
 
 def usable_cores() -> int:
     cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-    if quota := _container_limit("cpu.max"):
-        return min(cores, math.ceil(quota[0] / quota[1]))
+    for group in _groups(_CGROUP, _PROCESS, "cpu"):
+        quota = _numbers(group / "cpu.max") or _numbers(group / "cpu.cfs_quota_us")
+        if len(quota) == 1:
+            quota += _numbers(group / "cpu.cfs_period_us")
+        if len(quota) == 2:
+            cores = min(cores, math.ceil(quota[0] / quota[1]))
     return cores
 
 
 def usable_memory() -> float:
-    """Bytes of memory that the machine or the container has; infinite where the system does not say."""
-    physical = (
-        os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE") if hasattr(os, "sysconf") else math.inf
-    )
-    return min([physical, *_container_limit("memory.max")])
+    """Bytes that a call may take: the budget, or what this process has left of the machine or container."""
+    if not hasattr(os, "sysconf"):
+        return budget()
+    page = os.sysconf("SC_PAGE_SIZE")
+    limits = [page * os.sysconf("SC_PHYS_PAGES")]
+    for group in _groups(_CGROUP, _PROCESS, "memory"):
+        limits += _numbers(group / "memory.max") or _numbers(group / "memory.limit_in_bytes")
+    # The pages of files do not count: the system takes them back when it needs them.
+    resident, of_files = _numbers(_PROCESS / "statm")[1:3] or (0, 0)
+    return min(budget(), max(0, min(limits) - page * (resident - of_files)))

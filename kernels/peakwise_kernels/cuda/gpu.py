@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 
 from ..backend import DeviceError
+from ..budget import budget
 from .catalog import OPTIONS, Unit
 
 SCRATCH_VARIABLE = "PEAKWISE_GPU_SCRATCH_BYTES"
@@ -53,7 +54,8 @@ class Gpu:
         with self.cupy.cuda.Device(self.number):
             pool = self.cupy.get_default_memory_pool()
             free = int(self.cupy.cuda.runtime.memGetInfo()[0] + pool.free_bytes())
-            return min(free, int(pool.get_limit() - pool.used_bytes())) if pool.get_limit() else free
+            free = min(free, int(pool.get_limit() - pool.used_bytes())) if pool.get_limit() else free
+            return int(min(free, budget()))
 
     def scratch_budget(self) -> int:
         """The bytes that work which can go in batches may take at a time."""
