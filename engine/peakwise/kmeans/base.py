@@ -22,6 +22,7 @@ from ..running import open_backend
 from ..validation import check_choice, check_count, check_weights, on_host
 from .inputs import check_centers, check_rows, unit_rows
 from .lloyd import Problem, Solution, run_rounds
+from .parts import Parts
 from .starts import RANDOM_STARTS
 
 USUAL_ROUNDS = 20
@@ -88,7 +89,7 @@ class CenterEstimator(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Cluster
             weights = None if weights is None else backend.asarray(weights)
             yield Problem(backend, unit_rows(backend, rows) if spherical else rows, weights, spherical, home)
 
-    def _fit(self, problem: Problem) -> None:
+    def _fit(self, problem: Any) -> None:
         raise NotImplementedError
 
     def _centers_in_all_rounds(self) -> int:
@@ -111,7 +112,7 @@ class CenterEstimator(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Cluster
             return int(self.random_state)
         return int(check_random_state(self.random_state).randint(2**31))
 
-    def _best_run(self, problem: Problem, k: int, seed: tuple[int, ...], tolerance: float) -> Solution:
+    def _best_run(self, problem: Parts, k: int, seed: tuple[int, ...], tolerance: float) -> Solution:
         """Run r draws from a stream fixed by (*seed, r). Ties go to the earliest run."""
 
         def report(n_rounds: int, n_changed: int) -> None:
@@ -133,33 +134,32 @@ class CenterEstimator(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Cluster
             return 1 if name == "k-means++" else 10
         return int(self.n_init)
 
-    def _start(self, problem: Problem, k: int, random: np.random.Generator) -> Array:
+    def _start(self, problem: Parts, k: int, random: np.random.Generator) -> Array:
         if isinstance(self.init, str):
             if self.init in RANDOM_STARTS:
                 return RANDOM_STARTS[self.init](problem, k, random)
             return self._density_peaks(problem, k)
         given: Any = self.init
         if callable(given):
-            rows = move(problem.X, problem.home)
-            given = given(rows, k, random_state=np.random.RandomState(random.integers(2**32)))
+            given = given(problem.all_rows(), k, random_state=np.random.RandomState(random.integers(2**32)))
         centers = check_array(on_host(given), dtype=np.float64, input_name="init")
-        if centers.shape != (k, problem.X.shape[1]):
+        if centers.shape != (k, problem.shape[1]):
             raise ValueError(
-                f"init has shape {centers.shape}, but {(k, problem.X.shape[1])} centres are needed."
+                f"init has shape {centers.shape}, but {(k, problem.shape[1])} centres are needed."
             )
-        if np.abs(centers).max() > math.sqrt(np.finfo(problem.X.dtype).max / centers.size) / 4:
-            raise ValueError(f"init is too large to square in {problem.X.dtype}, which is X's precision.")
+        if np.abs(centers).max() > math.sqrt(np.finfo(problem.dtype).max / centers.size) / 4:
+            raise ValueError(f"init is too large to square in {problem.dtype}, which is X's precision.")
         if problem.spherical:
             centers = centers / np.maximum(
                 np.linalg.norm(centers, axis=1, keepdims=True), np.finfo(centers.dtype).tiny
             )
-        return centers.astype(problem.X.dtype)
+        return centers.astype(problem.dtype)
 
-    def _density_peaks(self, problem: Problem, k: int) -> Array:
+    def _density_peaks(self, problem: Parts, k: int) -> Array:
         from ..peaks.estimator import DensityPeaks
 
-        if sparse.issparse(problem.X):
-            raise ValueError("init='density-peaks' needs dense rows.")
+        if not isinstance(problem, Problem) or sparse.issparse(problem.X):
+            raise ValueError("init='density-peaks' needs dense rows, all in one place.")
         backend, weights = problem.backend, problem.weights
         first = backend.first_occurrences(problem.X)
         n_distinct = len(backend.xp.unique(first if weights is None else first[weights > 0]))
@@ -172,10 +172,10 @@ class CenterEstimator(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Cluster
             message = f"Found only {n_found} distinct clusters of {k}; X may have no more distinct rows."
             warnings.warn(message, ConvergenceWarning, stacklevel=4)
 
-    def _publish(self, problem: Problem, solution: Solution) -> None:
+    def _publish(self, problem: Parts, solution: Solution) -> None:
         self.cluster_centers_ = move(solution.centers, problem.home)
         self.labels_ = move(solution.labels, problem.home)
         self.inertia_, self.n_iter_ = solution.inertia, solution.n_rounds
         self._tally, self._tallied_centers = solution.tally, solution.centers.copy()
         self.n_clusters_ = self._n_features_out = len(solution.centers)
-        self.device_ = problem.backend.device
+        self.device_ = problem.device

@@ -14,7 +14,8 @@ from ..blocks.rowwise import in_blocks
 from ..validation import check_count
 from .base import USUAL_ROUNDS, CenterEstimator
 from .elbow import elbow
-from .lloyd import Problem, Solution
+from .lloyd import Solution
+from .parts import Parts
 
 
 class KMeans(CenterEstimator):
@@ -124,8 +125,8 @@ class KMeans(CenterEstimator):
         if self.n_clusters == "auto" and not isinstance(self.init, str) and not callable(self.init):
             raise ValueError("n_clusters='auto' tries several numbers, so init cannot be given centres.")
 
-    def _fit(self, problem: Problem) -> None:
-        n_rows, seed = problem.X.shape[0], (self._draw_seed(),)
+    def _fit(self, problem: Parts) -> None:
+        n_rows, seed = problem.shape[0], (self._draw_seed(),)
         tolerance = self.tol and self.tol * problem.mean_variance()
         self.inertia_curve_: Array | None = None
         if isinstance(self.n_clusters, str):

@@ -4,48 +4,65 @@ from collections.abc import Callable
 
 import numpy as np
 from numpy.random import Generator
+from scipy import sparse
 
-from peakwise_kernels import Array
+from peakwise_kernels import Array, Backend, Partition, spill
 from peakwise_kernels.backend import MAX_CANDIDATES, Seeding
-from peakwise_kernels.draws import draw_by_potential
 
+from .draws import Potential, draw_rows
 from .lloyd import Problem
+from .parts import Parts, rebase
 
 _MIN_JUDGES = 8192
 _JUDGES_PER_CENTER = 24
 _REDRAW_SHARE = 1 / 8
+_ROWS_PER_DEAL = 1 << 14
 
 
-def greedy_plus_plus(problem: Problem, k: int, random: Generator) -> Array:
+def count_judges(n_rows: int, k: int) -> int:
+    """The most rows on which k-means++ judges its candidates."""
+    size = max(_MIN_JUDGES, _JUDGES_PER_CENTER * k)
+    return n_rows if n_rows <= 2 * size else size
+
+
+def greedy_plus_plus(problem: Parts, k: int, random: Generator) -> Array:
     """k-means++ (Arthur and Vassilvitskii, 2007) that keeps the best of several candidates for each centre.
 
     A pass over many rows for each centre would cost more than all the rounds. So candidates come from, and
     are judged on, rows drawn by their potential; these are drawn anew whenever the potential has shrunk.
     """
-    backend, partition = problem.backend, problem.partition
-    xp, n_rows = backend.xp, problem.X.shape[0]
-    seeds, size = [int(_draw_rows(problem, 1, random)[0])], max(_MIN_JUDGES, _JUDGES_PER_CENTER * k)
-    if n_rows <= 2 * size:
-        seeds += _add_seeds(problem, partition.seeding(seeds[0]), 1, k, 0, random) if k > 1 else []
-        return partition.rows(np.resize(seeds, k))
-    closest, newest = xp.full(n_rows, np.inf), seeds
-    while newest and len(seeds) < k:
-        centers = partition.rows(np.array(newest))
-        labels = partition.assign(centers) if len(newest) > 1 else xp.zeros(n_rows, np.int32)
-        closest = xp.minimum(closest, partition.costs(centers, labels))
-        judges, weights = _draw_judges(problem, closest, size, random)
-        # A seed goes first, with no weight: seeding starts from one.
-        judges = xp.concatenate([xp.full(1, seeds[0]), judges])
-        weights = xp.concatenate([xp.zeros(1), weights])
-        seeding = backend.partition(problem.X[judges], weights).seeding(0, closest[judges])
-        winners = np.array(_add_seeds(problem, seeding, len(seeds), k, _REDRAW_SHARE, random), np.int64)
-        newest = backend.to_host(judges[backend.asarray(winners)]).tolist()
-        seeds += newest
-    return partition.rows(np.resize(seeds, k))
+    backend, xp, n_rows = problem.backend, problem.backend.xp, problem.shape[0]
+    first, size = _draw_different(problem, 1, random), count_judges(n_rows, k)
+    seeds, judging = problem.rows(first), problem.seeding_backend(size)
+    if k > 1 and size == n_rows:
+        partition = _partition_of(judging, *problem.take(xp.arange(n_rows)))
+        winners = _add_seeds(problem, partition.seeding(int(first[0])), 1, k, 0, random)
+        return partition.rows(np.resize([first[0], *winners], k))
+    while len(seeds) < k:
+        drawn = draw_rows(problem, Potential(seeds), (np.arange(size) + random.random(size)) / size)
+        if drawn is None:
+            break
+        judges, counts = xp.unique(drawn[0], return_counts=True)
+        closest = drawn[1][counts.cumsum() - 1]
+        # Under these weights the judges stand for all rows. A seed goes first: seeding starts from one.
+        weights = xp.concatenate([xp.zeros(1), counts / closest])
+        rows = problem.take(xp.concatenate([backend.asarray(first), judges]))[0]
+        partition = _partition_of(judging, rows, weights)
+        closest = judging.asarray(xp.concatenate([xp.zeros(1), closest]))
+        winners = _add_seeds(problem, partition.seeding(0, closest), len(seeds), k, _REDRAW_SHARE, random)
+        if not winners:
+            break
+        seeds = np.concatenate([seeds, partition.rows(np.array(winners))])
+    return seeds[np.arange(k) % len(seeds)]
+
+
+def _partition_of(backend: Backend, rows: Array, weights: Array | None) -> Partition:
+    rows = rows if sparse.issparse(rows) else backend.asarray(rows)
+    return backend.partition(rows, None if weights is None else backend.asarray(weights))
 
 
 def _add_seeds(
-    problem: Problem, seeding: Seeding, n_seeds: int, k: int, least_share: float, random: Generator
+    problem: Parts, seeding: Seeding, n_seeds: int, k: int, least_share: float, random: Generator
 ) -> list[int]:
     """Go on to k seeds, or until the potential has fallen to this share."""
     seeds: list[int] = []
@@ -59,40 +76,42 @@ def _add_seeds(
     return seeds
 
 
-def _draw_judges(problem: Problem, closest: Array, size: int, random: Generator) -> tuple[Array, Array]:
-    """Rows as likely as their potential, with weights under which they stand for all rows."""
-    xp, potentials = problem.backend.xp, closest if problem.weights is None else closest * problem.weights
-    if not (total := float(potentials.sum())):
-        return xp.zeros(0, np.int64), xp.zeros(0)
-    uniforms = problem.backend.asarray((np.arange(size) + random.random(size)) / size)
-    judges, counts = xp.unique(draw_by_potential(xp, potentials, total, uniforms), return_counts=True)
-    return judges, counts / closest[judges]
+def forgy(problem: Parts, k: int, random: Generator) -> Array:
+    return problem.rows(np.resize(_draw_different(problem, k, random), k))
 
 
-def forgy(problem: Problem, k: int, random: Generator) -> Array:
-    return problem.partition.rows(np.resize(_draw_rows(problem, k, random), k))
+def random_partition(problem: Parts, k: int, random: Generator) -> Array:
+    seed, dealt = int(random.integers(2**63)), _draw_different(problem, k, random)
+    sums = problem.each(_sum_at_random, k, seed, dealt, problem.origin)
+    return problem.centers(problem.tally(sum(sums)), problem.rows(np.resize(dealt, k)))
 
 
-def random_partition(problem: Problem, k: int, random: Generator) -> Array:
-    labels, dealt = (
-        random.integers(k, size=problem.X.shape[0], dtype=np.int32),
-        _draw_rows(problem, k, random),
-    )
-    labels[dealt] = np.arange(len(dealt))
-    sums = problem.partition.sums(problem.backend.asarray(labels), k, afresh=True)[0]
-    return problem.centers(problem.tally(sums), problem.partition.rows(np.resize(dealt, k)))
+def _sum_at_random(part: Problem, k: int, seed: int, dealt: Array, origin: Array) -> Array:
+    """A row's group follows from its number. Those that are `dealt` go to one group each."""
+    labels = spill.zeros(part.shape[0], np.int32)
+    for at in range(-(part.start % _ROWS_PER_DEAL), len(labels), _ROWS_PER_DEAL):
+        random, stop = np.random.default_rng([seed, part.start + at]), min(at + _ROWS_PER_DEAL, len(labels))
+        labels[max(at, 0) : stop] = random.integers(k, size=stop - at, dtype=np.int32)[max(-at, 0) :]
+    groups = np.flatnonzero(part.holds(dealt))
+    labels[dealt[groups] - part.start] = groups
+    return rebase(part.partition.sums(part.backend.asarray(labels), k, afresh=True)[0], part.origin, origin)
 
 
-def _draw_rows(problem: Problem, count: int, random: Generator) -> Array:
+def _draw_different(problem: Parts, count: int, random: Generator) -> Array:
     """Different rows, each as likely as its weight; fewer if fewer have weight."""
-    if problem.weights is None:
-        return random.choice(problem.X.shape[0], count, replace=False)
-    weights = problem.backend.to_host(problem.weights)
-    chances = weights / weights.sum()
-    return random.choice(len(weights), min(count, int(np.count_nonzero(chances))), replace=False, p=chances)
+    if not problem.is_weighted:
+        return random.choice(problem.shape[0], count, replace=False)
+    found = np.zeros(0, np.int64)
+    while len(found) < count:
+        uniforms = random.random(count - len(found))
+        if (drawn := draw_rows(problem, Potential(spent=found), np.sort(uniforms))) is None:
+            break
+        numbers = problem.backend.to_host(drawn[0])[uniforms.argsort().argsort()]
+        found = np.append(found, list(dict.fromkeys(numbers.tolist())))
+    return found
 
 
-RANDOM_STARTS: dict[str, Callable[[Problem, int, Generator], Array]] = {
+RANDOM_STARTS: dict[str, Callable[[Parts, int, Generator], Array]] = {
     "k-means++": greedy_plus_plus,
     "random": forgy,
     "forgy": forgy,

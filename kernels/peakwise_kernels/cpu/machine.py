@@ -34,7 +34,7 @@ LEAF = 16  # rows that are stored together: a whole number of vectors on every C
 
 def _read(path: Path) -> str:
     try:
-        with open(path, "rb", buffering=0) as file:
+        with path.open("rb", buffering=0) as file:
             return os.fsdecode(file.read())
     except OSError:
         return ""

@@ -56,13 +56,16 @@ class Grid:
         self.stretch = 1 + (X.shape[1] + 8) * 2.0**-23
 
     def quantize(self, X: Array, pool: Pool) -> Quantized:
-        shorts = np.empty((len(X), X.shape[1] + X.shape[1] % 2), np.int16)
-        result = Quantized(shorts.view(np.int32), np.empty(len(X), np.int32), np.empty(len(X), np.float32))
+        result = empty_quantized(*X.shape)
+        shorts = result.words.view(np.int16)
         arguments = (read_only(X), self.origin, X.dtype.type(self.scale), shorts, result.norms, result.excess)
-        pool.run(
-            lambda start, stop: _round_rows(*arguments, start, stop), len(X), 1 + (1 << 20) // X.shape[1]
-        )
+        pool.run(lambda start, stop: round_rows(*arguments, start, stop), len(X), 1 + (1 << 20) // X.shape[1])
         return result
+
+
+def empty_quantized(n_rows: int, n_columns: int) -> Quantized:
+    words = np.empty((n_rows, (n_columns + 1) // 2), np.int32)
+    return Quantized(words, np.empty(n_rows, np.int32), np.empty(n_rows, np.float32))
 
 
 def pack_quantized(rows: Quantized, order: Array, pool: Pool) -> QuantizedLeaves:
@@ -117,7 +120,7 @@ def rounded_quad(
 
 
 @kernel
-def _round_rows(
+def round_rows(
     X: Array, origin: Array, scale: float, shorts: Array, norms: Array, excess: Array, start: int, stop: int
 ) -> None:
     n_columns, limit = X.shape[1], np.float32(30000)

@@ -8,17 +8,27 @@ A *key* is a quantized squared distance whose last bits hold the centre's tag.
 """
 
 import math
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
+from ... import spill
 from ...backend import Array
 from .. import kdtree
 from ..jit import inlined, kernel
 from ..machine import LANES, LEAF
 from ..panels import aligned, count_leaves, pack, padded
 from ..pool import Pool
-from ..quantized import QUAD, Grid, Quantized, QuantizedLeaves, pack_quantized, rounded_quad
+from ..quantized import (
+    QUAD,
+    Grid,
+    Quantized,
+    QuantizedLeaves,
+    empty_quantized,
+    pack_quantized,
+    round_rows,
+    rounded_quad,
+)
 from ..vectors import (
     Vector,
     bits,
@@ -40,6 +50,7 @@ from ..vectors import (
 from .blocks import BLOCK, exact_leaf
 
 _FAR = 2**31 - 1
+_CACHE = 1 << 22  # bytes of rounded rows that stay near a core until they are measured
 # Beyond this, float32 bounds would round by more than the grid's slack allows.
 _MAX_TRAVEL = 2.0**20
 # `Scratch.rows` starts with a list of rows; from these offsets on it has an entry for each row of the block.
@@ -71,7 +82,9 @@ class Scratch(NamedTuple):
 
 
 class Assigner:
-    def __init__(self, X: Array, grid: Grid, rounded: Quantized, centers: Array, pool: Pool) -> None:
+    """Without `rounded` rows, it rounds in each round those that the bounds leave open."""
+
+    def __init__(self, X: Array, grid: Grid, rounded: Quantized | None, centers: Array, pool: Pool) -> None:
         self.X, self.grid, self.rounded, self.pool = X, grid, rounded, pool
         (k, n_columns), n_blocks = centers.shape, -(-len(X) // BLOCK)
         # A group must be worth the search for its best, and its bounds must not outweigh the rows.
@@ -83,9 +96,9 @@ class Assigner:
         group_of = np.empty(k, np.int32)
         group_of[self.order] = np.arange(k) // self.group_size
         self.bounds = Bounds(
-            np.zeros(len(X), np.int32),
-            np.full(n_blocks * BLOCK, np.inf, np.float32),
-            np.zeros((n_blocks, n_groups, BLOCK), np.float32),
+            spill.zeros(len(X), np.int32),
+            spill.full(n_blocks * BLOCK, np.inf, np.float32),
+            spill.zeros((n_blocks, n_groups, BLOCK), np.float32),
             np.zeros(k),
             np.zeros(n_groups),
             group_of,
@@ -109,9 +122,19 @@ class Assigner:
             rows, floats = np.full(_N_INTEGERS, _FAR, np.int32), np.zeros(_N_FLOATS, np.float32)
             scratch = rows, floats, aligned((QUAD, self.group_size), np.int32), np.empty(LEAF, centers.dtype)
             # Plain tuples are much quicker to pass than named ones.
-            _assign(self.X, *self.rounded, panels, tuple(packed), tuple(bounds), scratch, start, stop)
+            if self.rounded is not None:
+                _assign(self.X, *self.rounded, panels, tuple(packed), tuple(bounds), scratch, start, stop)
+                return
+            X, rounded = self.X[start:stop], empty_quantized(stop - start, self.X.shape[1])
+            own = bounds.labels[start:], bounds.upper[start:], bounds.lower[start // BLOCK :], *bounds[3:]
+            frame = self.grid.origin, X.dtype.type(self.grid.scale)
+            _round_open_rows(X, *frame, rounded.words.view(np.int16), *rounded[1:], own, scratch)
+            _assign(X, *rounded, panels, tuple(packed), own, scratch, 0, len(X))
 
         blocks = min(max((1 << 22) // (centers.size + 1024), 1), 128, max(len(self.X) // BLOCK // 16, 16))
+        if self.rounded is None:
+            n_bytes = min((spill.block_bytes() or _CACHE) // self.pool.n_threads, _CACHE)
+            blocks = min(blocks, max(1, n_bytes // (BLOCK * (2 * self.X.shape[1] + 10))))
         self.pool.run(assign_blocks, len(self.X), blocks * BLOCK)
 
 
@@ -255,6 +278,34 @@ def _open_rows(excess: Array, bounds: Bounds, scratch: Scratch, first: int, size
         )
         store(rows, _BEST + offset, full_like(rows, _FAR))
         store(rows, _RUNNER_UP + offset, full_like(rows, _FAR))
+
+
+@kernel
+def _round_open_rows(
+    X: Array,
+    origin: Array,
+    scale: float,
+    shorts: Array,
+    norms: Array,
+    excess: Array,
+    bound_parts: Array,
+    scratch_parts: Array,
+) -> None:
+    bounds, scratch = Bounds(*bound_parts), Scratch(*scratch_parts)
+    rows, n_columns = scratch.rows, X.shape[1]
+    for first in range(0, len(X), BLOCK):
+        size, count = min(BLOCK, len(X) - first), 0
+        excess[first : first + size] = 0
+        _open_rows(excess, bounds, scratch, first, size)
+        for row in range(size):
+            poke(rows, count, first + row)
+            count += peek(rows, _HOME + row) >= 0
+        for at in range(count):
+            ahead = peek(rows, min(at + 4, count - 1))
+            for column in range(0, min(n_columns, 256), 16):
+                prefetch(X, ahead * n_columns + column)
+            place: Any = np.int64(peek(rows, at))
+            round_rows(X, origin, scale, shorts, norms, excess, place, place + 1)
 
 
 @inlined

@@ -4,6 +4,7 @@ from functools import cached_property
 
 import numpy as np
 
+from ... import spill
 from ...backend import Array, Seeding
 from ..jit import inlined, kernel
 from ..machine import LANES
@@ -22,6 +23,8 @@ _STRIDE, _ALL = 48, (1 << LANES) - 1  # rows whose labels are compared together;
 
 
 class DensePartition:
+    """When `spilling`, it assigns with no copy of the rows. No result depends on that."""
+
     def __init__(self, X: Array, weights: Array | None, pool: Pool) -> None:
         self.X, self.pool, self.grid = read_only(X), pool, Grid(X)
         self.weights = read_only(np.empty(0) if weights is None else np.ascontiguousarray(weights))
@@ -39,10 +42,14 @@ class DensePartition:
 
     def assign(self, centers: Array) -> Array:
         centers = np.array(centers, self.X.dtype, order="C")
-        if suits_direct(self.X, len(centers)):
+        may_copy = spill.block_bytes() is None
+        if may_copy and suits_direct(self.X, len(centers)):
             return assign_directly(self.panels, centers, self.pool)[: len(self.X)]
         if self.assigner is None or len(centers) != len(self.assigner.centers):
-            self.assigner = Assigner(self.X, self.grid, self.rounded, centers, self.pool)
+            self.assigner = None  # its bounds make room for the next
+            self.assigner = Assigner(
+                self.X, self.grid, self.rounded if may_copy else None, centers, self.pool
+            )
         self.assigner.assign(centers)
         return self.assigner.bounds.labels
 
@@ -51,8 +58,8 @@ class DensePartition:
         if n_labels != self.part_sums.shape[1]:
             # Each part of the rows has its own sums. Their number follows from the sizes, not the threads.
             n_parts = 1 << min(n_rows // (16 * n_labels + 8192), 63).bit_length()
-            self.part_sums = np.zeros((n_parts, n_labels, n_columns + 2))
-            self.summed_labels = np.full(n_rows, -1, np.int32)
+            self.part_sums = spill.zeros((n_parts, n_labels, n_columns + 2))
+            self.summed_labels = spill.full(n_rows, -1, np.int32)
         labels = np.ascontiguousarray(labels, np.int32)
         size, changes = -(-n_rows // len(self.part_sums)), []
         if afresh:
@@ -67,7 +74,7 @@ class DensePartition:
         return self.part_sums.sum(axis=0), sum(changes)
 
     def costs(self, centers: Array, labels: Array) -> Array:
-        costs, centers = np.empty(len(self.X)), np.array(centers, self.X.dtype, order="C")
+        costs, centers = spill.zeros(len(self.X)), np.array(centers, self.X.dtype, order="C")
         block = 1 + (1 << 20) // self.X.shape[1]
         self.pool.run(
             lambda start, stop: _costs(self.X, centers, labels, costs, start, stop), len(self.X), block
