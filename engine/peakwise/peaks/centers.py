@@ -10,6 +10,7 @@ from peakwise_kernels import Array, Backend
 from ..neighbors.distinct import DistinctRows
 from ..validation import on_host
 from .parents import DecisionGraph
+from .rows import Rows
 
 
 class Clusters(NamedTuple):
@@ -18,15 +19,44 @@ class Clusters(NamedTuple):
 
 
 def highest_gamma(
-    backend: Backend, decision: DecisionGraph, count: int, among_them: Array | None = None
+    backend: Backend,
+    decision: DecisionGraph,
+    count: int,
+    among_them: Array | None = None,
+    *,
+    gamma: Array | None = None,
 ) -> Array:
-    """The rows with the largest density * delta, ties going to the denser."""
+    """The rows with the largest `gamma`, or density * delta, ties going to the denser."""
     xp = backend.xp
-    gamma = decision.density * decision.delta
+    gamma = decision.density * decision.delta if gamma is None else gamma.copy()
     gamma[int(decision.rank.argmin()) if among_them is None else among_them] = xp.inf
     candidates = xp.flatnonzero(gamma >= xp.partition(gamma, len(gamma) - count)[len(gamma) - count])
     candidates = densest_first(decision, candidates)
     return densest_first(decision, candidates[xp.argsort(-gamma[candidates], kind="stable")[:count]])
+
+
+def top_centers(rows: Rows, decision: DecisionGraph, count: int, *, gamma: Array | None = None) -> Array:
+    """So many rows with the largest `gamma`, or density * delta, densest first. A copy is never one."""
+    can_lead = (decision.delta > 0) | (decision.rank == 0)
+    if count > (most := int(can_lead.sum())):
+        raise ValueError(f"n_clusters is {count}, but only {most} rows can be centres.")
+    gamma = decision.density * decision.delta if gamma is None else gamma
+    return highest_gamma(rows.backend, decision, count, gamma=rows.xp.where(can_lead, gamma, -np.inf))
+
+
+def centers_where(rows: Rows, decision: DecisionGraph, is_chosen: Array) -> Array:
+    """The chosen rows and the densest row, densest first. A copy is never one."""
+    return chosen_centers(rows.backend, decision, is_chosen)
+
+
+def chosen_centers(backend: Backend, decision: DecisionGraph, is_chosen: Array) -> Array:
+    is_center = is_chosen & (decision.delta > 0) | (decision.rank == 0)
+    return densest_first(decision, backend.xp.flatnonzero(is_center))
+
+
+def assign(rows: Rows, parent: Array, centers: Array) -> Clusters:
+    """Centre i starts cluster i, and any other row joins its parent. Every root must be a centre."""
+    return follow_parents(rows.backend, parent, centers)
 
 
 def above_thresholds(

@@ -3,6 +3,8 @@
 from peakwise_kernels import Array, Backend, Graph
 
 from ..neighbors.distinct import DistinctRows
+from ..validation import check_choice
+from .rows import Rows, smallest_positive
 
 NEIGHBOR_DENSITIES = ("knn", "kth")
 RADIUS_DENSITIES = ("cutoff", "gaussian")
@@ -26,8 +28,17 @@ def radius_density(backend: Backend, rows: DistinctRows, radius: float, kind: st
 
 def smallest_distance(backend: Backend, graph: Graph) -> float:
     """The smallest positive distance to a nearest neighbour: the floor wherever a distance divides."""
-    nearest = graph.distances[:, 0]
-    if smallest := float(nearest.min()):
-        return smallest
-    positive = nearest[nearest > 0]
-    return float(positive.min()) if len(positive) else 1.0
+    return smallest_positive(graph.distances[:, 0])
+
+
+def list_distances(rows: Rows, k: int) -> tuple[Array, Array]:
+    """Each row's float64 mean and last distance to its k nearest, floored at the smallest positive one."""
+    lists = rows.neighbors(k)
+    mean, last, _ = rows.backend.neighbor_distances(lists, None, lists.indices.shape[1])
+    return rows.xp.maximum(mean, rows.smallest_distance), rows.xp.maximum(last, rows.smallest_distance)
+
+
+def kernel_density(rows: Rows, radius: float, kind: str = "gaussian") -> Array:
+    """The sum of exp(-(distance / radius)²) over the other rows or, for "cutoff", their count within it."""
+    check_choice("density", kind, RADIUS_DENSITIES)
+    return rows.unfold(radius_density(rows.folded.backend, rows.folded.rows, radius, kind))

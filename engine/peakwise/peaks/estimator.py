@@ -25,14 +25,11 @@ from . import centers as centering
 from .centers import Clusters
 from .density import NEIGHBOR_DENSITIES, RADIUS_DENSITIES, neighbor_density, radius_density
 from .halo import find_halo
+from .new_rows import NOISE, label_new_rows
 from .parents import NO_PARENT, link_to_denser
 from .radius import fraction_radius
 from .saddle.sampling import MAX_NEIGHBORS, default_neighbors, fewest_neighbors
 from .saddle.tree import PeakTree, build_tree, cut_tree, single_peak
-
-NOISE = -1
-# A new row is noise when it is this many neighbourhood radii away from the nearest fitted row.
-_REACH = 3
 
 
 class DensityPeaks(ClusterMixin, Estimator):  # type: ignore[misc]
@@ -193,10 +190,10 @@ class DensityPeaks(ClusterMixin, Estimator):  # type: ignore[misc]
         table = self._space.check(X, self, reset=False)
         with open_backend(self.device_, self.n_jobs, self.progress) as backend:
             queries = self._space.embed_new(backend, table, self.delta_.dtype)
-            backend = self._searches(backend)
-            distance, nearest = (values[:, 0] for values in backend.query(self._rows.index, queries, 1))
-            is_near = distance / _REACH <= self._neighborhood.take(nearest)
-            return move(backend.xp.where(is_near, self._labels.take(nearest), NOISE), gpu_of(table))
+            backend, index = self._searches(backend), self._rows.index
+            return move(
+                label_new_rows(backend, index, self._labels, self._neighborhood, queries), gpu_of(table)
+            )
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()

@@ -1,0 +1,1 @@
+"""The published density-peak methods, each a short composition of stages."""
