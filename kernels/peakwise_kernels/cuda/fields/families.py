@@ -1,5 +1,8 @@
 """The catalog's entries for `Fields`."""
 
-from ..family import Family
+from ..family import Family, looped
 
-FAMILIES: dict[str, Family] = {}
+_REDUCERS = ("Potentials", "HighestPerLabel")
+FAMILIES = {
+    "fields": Family(looped("scan_leaves", _REDUCERS, "{threads}") | looped("walk_tree", _REDUCERS, "{threads}"))
+}
