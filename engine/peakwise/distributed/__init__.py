@@ -1,15 +1,61 @@
-"""Clustering on Dask, where the blocks are."""
+"""Clustering on Dask, where the blocks are. Dask is imported only once an input turns out to be its own."""
 
 from typing import Any
+
+_FITTED = "_on_dask"
 
 
 def is_dask(X: object) -> bool:
     return hasattr(X, "__dask_graph__")
 
 
+def refuse_dask(X: object, action: str) -> None:
+    """For what would otherwise gather all rows."""
+    if is_dask(X):
+        raise TypeError(f"{action} does not run on Dask. If the rows fit in memory, pass X.compute().")
+
+
+def lives_on_dask(model: object) -> bool:
+    """Whether the model needs rows that the workers hold."""
+    return hasattr(model, _FITTED)
+
+
+def forget_dask(model: object) -> None:
+    vars(model).pop(_FITTED, None)
+
+
+def require_local(model: object) -> None:
+    if lives_on_dask(model):
+        raise ValueError(
+            f"This {type(model).__name__} was fitted on Dask and needs rows that only the workers hold, so it "
+            "cannot be saved. Write labels_ with Dask, and use predict and cut while the cluster runs."
+        )
+
+
 def fit_on_dask(model: Any, X: Any, sample_weight: Any, **options: Any) -> None:
-    raise NotImplementedError
+    from .fitting import fit
+
+    fitted = fit(model, X, sample_weight, options)
+    # What an earlier fit left describes other rows.
+    for name in set(vars(model)) - set(vars(type(model)(**model.get_params(deep=False)))):
+        if not name.startswith(("_sklearn_", "_metadata_")):
+            delattr(model, name)
+    vars(model).update(fitted)
 
 
 def graph_on_dask(X: Any, n_neighbors: int, **options: Any) -> Any:
-    raise NotImplementedError
+    from .graph import knn_graph
+
+    return knn_graph(X, n_neighbors, **options)
+
+
+def predict_on_dask(model: Any, method: str, X: Any, *arguments: Any, **options: Any) -> Any:
+    from .predicting import predict
+
+    return predict(model, method, X, arguments, options)
+
+
+def cut_on_dask(
+    model: Any, n_clusters: int | None, centers: Any, min_density: float | None, min_delta: float | None
+) -> Any:
+    return getattr(model, _FITTED).cut(n_clusters, model.min_cluster_size, centers, min_density, min_delta)

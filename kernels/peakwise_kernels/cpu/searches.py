@@ -81,6 +81,14 @@ class Searches:
         )
         return found.distances[:, 0], found.indices[:, 0]
 
+    def query_outside(
+        self, index: Index, keys: Array, points: Array, skip_from: Array, skip_to: Array
+    ) -> tuple[Array, Array]:
+        targets = kdtree.spatial_order(points, self.pool)
+        queries, skipped = pack(points, targets, self.pool), (skip_from.take(targets), skip_to.take(targets))
+        found = self._nearest(index, keys, invert(keys, self.pool), queries, targets, *skipped, 1, "parents")
+        return found.distances[:, 0], found.indices[:, 0]
+
     def nearest_listed(self, queries: Array, X: Array, listed: Array, k: int, metric: Metric) -> Graph:
         return nearest_listed(queries, X, listed, k, measure_for(metric, X.dtype), self.pool)
 

@@ -130,6 +130,17 @@ class Searches:
             self._find_nearest(index, fields, found, "parents", queries)
         return found.distances[:, 0], found.indices[:, 0]
 
+    def query_outside(
+        self, index: Index, keys: Array, points: Array, skip_from: Array, skip_to: Array
+    ) -> tuple[Array, Array]:
+        index = cast(CudaIndex, index)
+        ranges, names = self._with_ranges(index, keys), self.positions(keys, len(keys))
+        found = self._empty_graph(index, len(points), 1)
+        for targets, queries in self._batches(points, index.route, "parents"):
+            skipped = (self._as(bound.take(targets), np.int32) for bound in (skip_from, skip_to))
+            self._find_nearest(index, (*ranges, *skipped, names, targets), found, None, queries)
+        return found.distances[:, 0], found.indices[:, 0]
+
     def nearest_listed(self, queries: Array, X: Array, listed: Array, k: int, metric: Metric) -> Graph:
         shape, measure = (len(queries), k), self._measure(metric, X.dtype)
         graph = Graph(self.xp.empty(shape, X.dtype), self.xp.empty(shape, np.int32))

@@ -32,18 +32,29 @@ def find_bridges(
             backend.to_host(values.take(backend.asarray(ends)))
             for values in (terrain.heights, terrain.radii, basins, index.order)
         )
-        shortest = np.lexsort((input_rows[:, 0], lengths))  # positions differ between devices
-        joined = np.sort(parts[pairs[shortest]], axis=1).astype(np.int64)
-        chosen = shortest[np.unique(joined[:, 0] * n_parts + joined[:, 1], return_index=True)[1]]
-        levels = edge_level(
-            heights[chosen, 0],
-            heights[chosen, 1],
-            lengths[chosen],
-            radii[chosen].min(axis=1),
-            terrain.dimension,
+        chosen = shortest_pairs(parts[pairs], lengths, input_rows[:, 0])
+        rounds.append(
+            as_bridges(pairs[chosen], lengths[chosen], heights[chosen], radii[chosen], terrain.dimension)
         )
-        widths = np.full(len(chosen), _NO_WIDTH)
-        rounds.append(Borders(np.sort(pairs[chosen], axis=1), widths, np.log(widths) + TILT * levels, levels))
+
+
+def plan_hops(n_rows: int) -> tuple[bool, int]:
+    """Whether all rows look for another part, or only peaks; and how many searches follow each other."""
+    return (True, 1) if n_rows <= _ALL_ROWS else (False, _HOPS)
+
+
+def shortest_pairs(parts: Array, lengths: Array, first_rows: Array) -> Array:
+    """Of pairs of rows in these pairs of parts, the shortest for each two parts."""
+    shortest = np.lexsort((first_rows, lengths))  # positions differ between devices
+    joined = np.sort(parts[shortest], axis=1).astype(np.int64)
+    return shortest[np.unique(joined[:, 0] << 32 | joined[:, 1], return_index=True)[1]]
+
+
+def as_bridges(basins: Array, lengths: Array, heights: Array, radii: Array, dimension: float) -> Borders:
+    """From what is known of both ends of each."""
+    levels = edge_level(heights[:, 0], heights[:, 1], lengths, radii.min(axis=1), dimension)
+    widths = np.full(len(lengths), _NO_WIDTH)
+    return Borders(np.sort(basins, axis=1), widths, np.log(widths) + TILT * levels, levels)
 
 
 def _near_pairs(
@@ -55,10 +66,10 @@ def _near_pairs(
     sizes = backend.to_host(backend.sum_per_label(parts, None, n_parts)).astype(np.int32)
     lasts = np.cumsum(sizes, dtype=np.int32) - 1
     skip_from, skip_to = backend.asarray(lasts - sizes + 1), backend.asarray(lasts)
-    from_all = len(parts) <= _ALL_ROWS
+    from_all, n_hops = plan_hops(len(parts))
     asking = xp.arange(len(parts), dtype=xp.int32) if from_all else xp.sort(peaks).astype(xp.int32)
     ends, lengths = [], []
-    for _ in range(1 if from_all else _HOPS):
+    for _ in range(n_hops):
         own = parts.take(asking)
         distance, found = backend.nearest_outside(index, keys, asking, skip_from.take(own), skip_to.take(own))
         ends.append(np.column_stack([backend.to_host(asking), backend.to_host(found)]))

@@ -11,20 +11,18 @@ from peakwise_kernels.borders import Borders, Terrain
 from peakwise_kernels.cpu.merging.sweep import Basins
 
 from ...neighbors.distinct import DistinctRows
-from .sampling import Sample
-from .terrain import Survey, find_basins
-from .ties import round_logarithms, round_sums
+from .terrain import find_basins
 
 _MANY_DIMENSIONS = 4.5
 _FEW_COLUMNS = 8  # there densities do as well, and the search is too quick to hide the votes
 _CROWDED_GRID = 1.5  # rows for each cell, beyond which the counts say more than the links
-_MOST_ROUNDS, _SETTLED = 24, 0.02
+MOST_ROUNDS, SETTLED = 24, 0.02
 _FAINTEST = -400.0  # the log of the narrowest bridge over the widest
 
 
-def has_many_dimensions(sample: Sample, surveyed: Survey, n_columns: int) -> bool:
-    is_crowded = sample.total_mass > _CROWDED_GRID * len(sample.mass)
-    return n_columns > _FEW_COLUMNS and surveyed.terrain.dimension > _MANY_DIMENSIONS and not is_crowded
+def has_many_dimensions(n_rows: int, total_mass: float, dimension: float, n_columns: int) -> bool:
+    is_crowded = total_mass > _CROWDED_GRID * n_rows
+    return n_columns > _FEW_COLUMNS and dimension > _MANY_DIMENSIONS and not is_crowded
 
 
 def vote_for_basins(
@@ -33,28 +31,23 @@ def vote_for_basins(
     """Each row's basin, and their number. Rows climb by nearest neighbours only, and then vote."""
     xp = backend.xp
     basins, peaks = find_basins(backend, rows, graph, terrain, n_links=1)
-    for _ in range(_MOST_ROUNDS):
+    for _ in range(MOST_ROUNDS):
         before, basins = basins, backend.majority_labels(graph, terrain.reach, basins)
-        if int((basins != before).sum()) <= _SETTLED * len(rows):
+        if int((basins != before).sum()) <= SETTLED * len(rows):
             break
     numbers = (backend.sum_per_label(basins, None, len(peaks)) > 0).cumsum(dtype=xp.int32)
     return (numbers - 1).take(basins), int(numbers[-1])
 
 
 def sum_communities(
-    backend: Backend,
-    rows: DistinctRows,
-    sample: Sample,
-    surveyed: Survey,
-    mean_shared: Array,
-    basins: Array,
-    n_basins: int,
+    backend: Backend, basins: Array, n_basins: int, mass: Array, shared: Array, spreads: Array, weights: Array
 ) -> Basins:
-    mass, shared, spread, size = (
+    """`shared` is each row's mean count of shared neighbours."""
+    total, levels, spread, size = (
         backend.to_host(backend.sum_per_label(basins, values, n_basins))
-        for values in (sample.mass, sample.mass * mean_shared, sample.mass * surveyed.spreads, rows.weights)
+        for values in (mass, mass * shared, mass * spreads, weights)
     )
-    return Basins(mass, np.log(mass), round_logarithms(shared / mass), round_sums(spread), size)
+    return Basins(total, np.log(total), levels / total, spread, size)
 
 
 def as_links(bridges: list[Borders]) -> list[Borders]:

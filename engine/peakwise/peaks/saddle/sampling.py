@@ -29,33 +29,63 @@ def fewest_neighbors(n_rows: int) -> int:
     return 16 if n_rows >= 1000 else 1
 
 
+def counted_weight(weights: Array) -> float:
+    """How many rows these distinct ones count as, for the length of their lists."""
+    return float(weights.clip(1, MAX_NEIGHBORS).sum())
+
+
+def list_lengths(
+    n_rows: int, weight: float, n_counted: float, n_neighbors: int | None, most: float, merges_saddles: bool
+) -> tuple[int, int]:
+    """The k of the density, and how many neighbours to list, for distinct rows that can have `most`."""
+    usual, n_others = default_neighbors(n_counted), max(n_rows - 1, math.floor(weight) - 1)
+    k = min(int(n_neighbors or max(1, min(usual, most))), n_others)
+    fewest = min(fewest_neighbors(n_rows), most) if merges_saddles else 1
+    return k, int(min(max(k, fewest), n_rows - 1))
+
+
 def describe_sample(backend: Backend, rows: DistinctRows, graph: Graph) -> Sample:
     """On a grid, equal rows are independent ones rounded alike. Elsewhere they are copies of one."""
-    counts = _whole_counts(backend, rows) if _is_on_grid(graph) else None
-    if counts is None:
-        return Sample(None, backend.xp.ones(len(rows)), len(rows), len(rows))
+    counts = _whole_counts(backend, rows) if is_on_grid(count_tied(graph), len(rows)) else None
+    return (
+        Sample(None, backend.xp.ones(len(rows)), len(rows), len(rows))
+        if counts is None
+        else count_cells(counts)
+    )
+
+
+def count_cells(counts: Array) -> Sample:
     # One crowded cell must not pass for a whole cluster's worth of evidence.
-    mass = backend.xp.minimum(counts, MAX_NEIGHBORS)
+    mass = counts.clip(0, MAX_NEIGHBORS)
     return Sample(counts, mass, float(mass.sum()), float(counts.sum()))
 
 
-def _is_on_grid(graph: Graph) -> bool:
-    """There the two nearest neighbours are often equally near."""
+def count_tied(graph: Graph) -> int:
+    """The rows whose two nearest neighbours are equally near."""
     distances = graph.distances
-    return (
-        distances.shape[1] > 1 and float((distances[:, 1] < distances[:, 0] * 1.0001).mean()) >= _GRID_SHARE
-    )
+    return int((distances[:, 1] < distances[:, 0] * 1.0001).sum()) if distances.shape[1] > 1 else 0
+
+
+def is_on_grid(n_tied: int, n_rows: int) -> bool:
+    return n_tied / n_rows >= _GRID_SHARE
+
+
+def common_divisor(backend: Backend, weights: Array, unit: float) -> int:
+    """Of the weights as whole numbers of this unit; 0 if they are not whole."""
+    xp, scaled = backend.xp, weights / unit
+    counts = xp.rint(scaled)
+    if float(counts.max()) >= 2**53 or not bool((xp.abs(scaled - counts) <= 1e-6 * counts).all()):
+        return 0
+    if float(counts.min()) == 1:
+        return 1
+    return int(np.gcd.reduce(backend.to_host(xp.unique(counts)).astype(np.int64)))
 
 
 def _whole_counts(backend: Backend, rows: DistinctRows) -> Array | None:
     """The smallest whole numbers in the weights' proportions, if the weights or their ratios are whole."""
     if not rows.is_weighted:
         return rows.weights
-    xp = backend.xp
-    for scaled in (rows.weights, rows.weights / rows.weights.min()):
-        counts = xp.rint(scaled)
-        if float(counts.max()) < 2**53 and bool((xp.abs(scaled - counts) <= 1e-6 * counts).all()):
-            if float(counts.min()) == 1:
-                return counts
-            return counts / int(np.gcd.reduce(backend.to_host(xp.unique(counts)).astype(np.int64)))
+    for unit in (1.0, float(rows.weights.min())):
+        if divisor := common_divisor(backend, rows.weights, unit):
+            return backend.xp.rint(rows.weights / unit) / divisor
     return None

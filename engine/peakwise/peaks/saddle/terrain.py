@@ -22,27 +22,46 @@ class Survey(NamedTuple):
 
 
 def survey(backend: Backend, rows: DistinctRows, graph: Graph, sample: Sample, n_columns: int) -> Survey:
-    """Height is the log of weight per volume, where volume is the mean neighbour distance ** dimension."""
-    xp, k, floor = backend.xp, graph.indices.shape[1], smallest_distance(backend, graph)
-    mean, last, _ = backend.neighbor_distances(graph, None, k)
     spreads = backend.log_spreads(graph)
-    mean_spread = float(round_sums(float(spreads.mean())))
-    dimension = max(1.0, 1 / max(mean_spread, 1 / n_columns))  # after Levina and Bickel, 2004
+    dimension = intrinsic_dimension(float(spreads.mean()), n_columns)
+    terrain = plain_terrain(backend, graph, smallest_distance(backend, graph), dimension)
+    if not rows.is_weighted:
+        return Survey(rounded(terrain), spreads, 1.0)
+    if sample.counts is not None:
+        return Survey(rounded(with_counts(backend, graph, terrain, sample.counts, n_columns)), spreads, 1.0)
+    terrain, noises = with_weights(backend, graph, terrain, rows.weights / rows.weights.max())
+    return Survey(rounded(terrain), spreads, max(1.0, float(noises.mean())))
+
+
+def intrinsic_dimension(mean_spread: float, n_columns: int) -> float:
+    """After Levina and Bickel, 2004."""
+    return max(1.0, 1 / max(float(round_sums(mean_spread)), 1 / n_columns))
+
+
+def plain_terrain(backend: Backend, graph: Graph, floor: float, dimension: float) -> Terrain:
+    """Height is the log of weight per volume, where volume is the mean neighbour distance ** dimension."""
+    xp, (n_rows, k) = backend.xp, graph.indices.shape
+    mean, last, _ = backend.neighbor_distances(graph, None, k)
     heights = xp.log(xp.maximum(mean, floor)) * -dimension
-    reach, noise = xp.full(len(rows), k, xp.int32), 1.0
-    if rows.is_weighted and sample.counts is not None:
-        reach = _reach_on_grid(backend, graph, sample.counts, n_columns)
-        heights += backend.list_means(graph, reach, xp.log(sample.counts))
-    elif rows.is_weighted:
-        weights = rows.weights / rows.weights.max()
-        listed = backend.list_means(graph, reach, weights)
-        heights += xp.log(listed)
-        # Unequal weights make a list worth fewer rows (Kish, 1965).
-        squares = backend.list_means(graph, reach, weights * weights)
-        noise = max(1.0, float((squares / xp.maximum(listed * listed, 1e-300)).mean()))
-    return Survey(
-        Terrain(round_logarithms(heights), xp.maximum(last, floor), reach, dimension), spreads, noise
-    )
+    return Terrain(heights, xp.maximum(last, floor), xp.full(n_rows, k, xp.int32), dimension)
+
+
+def with_counts(backend: Backend, graph: Graph, terrain: Terrain, counts: Array, n_columns: int) -> Terrain:
+    reach = _reach_on_grid(backend, graph, counts, n_columns)
+    heights = terrain.heights + backend.list_means(graph, reach, backend.xp.log(counts))
+    return terrain._replace(heights=heights, reach=reach)
+
+
+def with_weights(backend: Backend, graph: Graph, terrain: Terrain, weights: Array) -> tuple[Terrain, Array]:
+    """For weights of at most 1. Also gives each row's noise."""
+    xp, listed = backend.xp, backend.list_means(graph, terrain.reach, weights)
+    # Unequal weights make a list worth fewer rows (Kish, 1965).
+    noises = backend.list_means(graph, terrain.reach, weights * weights) / xp.maximum(listed * listed, 1e-300)
+    return terrain._replace(heights=terrain.heights + xp.log(listed)), noises
+
+
+def rounded(terrain: Terrain) -> Terrain:
+    return terrain._replace(heights=round_logarithms(terrain.heights))
 
 
 def with_radius_density(

@@ -1,6 +1,6 @@
 """Builds the tree of peaks, and cuts it."""
 
-from typing import NamedTuple
+from typing import NamedTuple, cast
 
 import numpy as np
 
@@ -32,6 +32,16 @@ class PeakTree(NamedTuple):
     n_significant: int  # the last so many merges cross a significant valley
 
 
+class ValleyTest(NamedTuple):
+    """What the test for a valley knows of all rows together."""
+
+    k: int
+    dimension: float
+    total_mass: float
+    n_observations: float
+    noise: float
+
+
 def build_tree(
     backend: Backend,
     rows: DistinctRows,
@@ -50,16 +60,16 @@ def build_tree(
         graph = Graph(backend.xp.sqrt(graph.distances), graph.indices)
     sample = describe_sample(backend, rows, graph)
     if shorten:
-        graph = _first_entries(backend, graph, default_neighbors(sample.total_mass))
+        graph = first_entries(backend, graph, default_neighbors(sample.total_mass))
     surveyed = survey(backend, rows, graph, sample, n_columns)
     if by_radius:
         surveyed = with_radius_density(backend, surveyed, rows, decision.density, graph.indices.shape[1])
-    elif has_many_dimensions(sample, surveyed, n_columns):
+    elif has_many_dimensions(len(rows), sample.total_mass, surveyed.terrain.dimension, n_columns):
         return _tree_by_links(backend, rows, graph, decision, sample, surveyed)
     return _tree_by_density(backend, rows, graph, decision, sample, surveyed)
 
 
-def _first_entries(backend: Backend, graph: Graph, k: int) -> Graph:
+def first_entries(backend: Backend, graph: Graph, k: int) -> Graph:
     return Graph(*(backend.xp.ascontiguousarray(lists[:, :k]) for lists in graph))
 
 
@@ -71,15 +81,15 @@ def _tree_by_density(
     sample: Sample,
     surveyed: Survey,
 ) -> PeakTree:
-    sample, surveyed = detach_crowds(backend, rows, graph, sample, surveyed)
-    k, terrain = graph.indices.shape[1], surveyed.terrain
+    mass, terrain = detach_crowds(backend, rows, graph, sample.mass, surveyed.terrain)
+    k = graph.indices.shape[1]
     basins, peaks = find_basins(backend, rows, graph, terrain, links_to_try(k, sample.total_mass))
     borders = backend.borders(graph, terrain, basins)
     bridges = find_bridges(backend, rows.index, terrain, basins, peaks, borders.pairs)
-    sums = _sum_basins(backend, rows, surveyed, sample, basins, len(peaks))
-    merges = merge_basins(sums, _with_bridges(borders, bridges), k, terrain.dimension)
-    tops = _densest_rows(backend, decision, basins, len(peaks))
-    return PeakTree(basins, *tops, merges, _count_significant(merges.evidence, sample, surveyed, k))
+    sums = sum_basins(backend, basins, len(peaks), mass, terrain.heights, surveyed.spreads, rows.weights)
+    test = ValleyTest(k, terrain.dimension, sample.total_mass, sample.n_observations, surveyed.noise)
+    tops = densest_rows(backend, decision.rank, basins, len(peaks))
+    return PeakTree(basins, *tops, *merge_by_density(sums, borders, bridges, test))
 
 
 def _tree_by_links(
@@ -91,25 +101,45 @@ def _tree_by_links(
     surveyed: Survey,
 ) -> PeakTree:
     xp = backend.xp
-    sample, surveyed = detach_crowds(backend, rows, graph, sample._replace(mass=xp.ones(len(rows))), surveyed)
-    graph = _first_entries(backend, graph, MAX_NEIGHBORS)
+    mass, terrain = detach_crowds(backend, rows, graph, xp.ones(len(rows)), surveyed.terrain)
+    graph = first_entries(backend, graph, MAX_NEIGHBORS)
     k = graph.indices.shape[1]
-    terrain = surveyed.terrain._replace(reach=xp.minimum(surveyed.terrain.reach, k))
+    terrain = terrain._replace(reach=xp.minimum(terrain.reach, k))
     basins, n_basins = vote_for_basins(backend, rows, graph, terrain)
-    tops, top_ranks = _densest_rows(backend, decision, basins, n_basins)
+    tops, top_ranks = densest_rows(backend, decision.rank, basins, n_basins)
     shared, mean_shared = backend.shared_neighbors(graph, terrain.reach)
     borders = backend.borders(graph, terrain, basins, shared)
     bridges = find_bridges(backend, rows.index, terrain, basins, backend.asarray(tops), borders.pairs)
-    sums = sum_communities(backend, rows, sample, surveyed, mean_shared, basins, n_basins)
-    merges = merge_basins(
-        sums, _with_bridges(borders, as_links(bridges)), k, terrain.dimension, by_links=True
-    )
-    return PeakTree(basins, tops, top_ranks, merges, int((np.maximum.accumulate(merges.evidence) > 0).sum()))
+    sums = sum_communities(backend, basins, n_basins, mass, mean_shared, surveyed.spreads, rows.weights)
+    return PeakTree(basins, tops, top_ranks, *merge_by_links(sums, borders, bridges, k, terrain.dimension))
+
+
+def merge_by_density(
+    sums: Basins, borders: Borders, bridges: list[Borders], test: ValleyTest
+) -> tuple[Merges, int]:
+    """The merges, and how many of them are significant."""
+    sums = _rounded(sums)._replace(log_weight=round_logarithms(sums.log_weight.copy()))
+    merges = merge_basins(sums, _with_bridges(borders, bridges), test.k, test.dimension)
+    return merges, _count_significant(merges.evidence, test)
+
+
+def merge_by_links(
+    sums: Basins, borders: Borders, bridges: list[Borders], k: int, dimension: float
+) -> tuple[Merges, int]:
+    sums = _rounded(sums)._replace(log_weight=np.log(sums.mass))
+    merges = merge_basins(sums, _with_bridges(borders, as_links(bridges)), k, dimension, by_links=True)
+    return merges, int((np.maximum.accumulate(merges.evidence) > 0).sum())
+
+
+def _rounded(sums: Basins) -> Basins:
+    return sums._replace(height=round_logarithms(sums.height.copy()), spread=round_sums(sums.spread))
 
 
 def _with_bridges(borders: Borders, bridges: list[Borders]) -> Borders:
     borders = pool_borders([borders, *bridges]) if bridges else borders
-    return Borders(borders.pairs, round_sums(borders.width), *map(round_logarithms, borders[2:]))
+    return Borders(
+        borders.pairs, round_sums(borders.width), *(round_logarithms(values.copy()) for values in borders[2:])
+    )
 
 
 def single_peak(backend: Backend) -> PeakTree:
@@ -119,46 +149,56 @@ def single_peak(backend: Backend) -> PeakTree:
     )
 
 
-def _sum_basins(
-    backend: Backend, rows: DistinctRows, surveyed: Survey, sample: Sample, basins: Array, n_basins: int
+def sum_basins(
+    backend: Backend,
+    basins: Array,
+    n_basins: int,
+    mass: Array,
+    heights: Array,
+    spreads: Array,
+    weights: Array,
 ) -> Basins:
-    heights = surveyed.terrain.heights
     highest = backend.max_per_label(basins, heights, n_basins)
-    tilted = sample.mass * backend.xp.exp(TILT * (heights - highest.take(basins)))
-    mass, weight, levels, spread, size = (
+    tilted = mass * backend.xp.exp(TILT * (heights - highest.take(basins)))
+    total, weight, levels, spread, size = (
         backend.to_host(backend.sum_per_label(basins, values, n_basins))
-        for values in (sample.mass, tilted, tilted * heights, sample.mass * surveyed.spreads, rows.weights)
+        for values in (mass, tilted, tilted * heights, mass * spreads, weights)
     )
-    log_weight, height = TILT * backend.to_host(highest) + np.log(weight), levels / weight
-    return Basins(mass, round_logarithms(log_weight), round_logarithms(height), round_sums(spread), size)
+    return Basins(total, TILT * backend.to_host(highest) + np.log(weight), levels / weight, spread, size)
 
 
-def _densest_rows(
-    backend: Backend, decision: DecisionGraph, basins: Array, n_basins: int
-) -> tuple[Array, Array]:
+def densest_rows(backend: Backend, rank: Array, basins: Array, n_basins: int) -> tuple[Array, Array]:
+    """On the host: the position of each basin's densest row, and its rank."""
     xp = backend.xp
-    best = (-backend.max_per_label(basins, -decision.rank.astype(xp.float64), n_basins)).astype(xp.int32)
-    tops = xp.flatnonzero(decision.rank == best.take(basins))
+    best = (-backend.max_per_label(basins, -rank.astype(xp.float64), n_basins)).astype(xp.int32)
+    tops = xp.flatnonzero(rank == best.take(basins))
     return backend.to_host(tops[xp.argsort(basins[tops], kind="stable")]), backend.to_host(best)
 
 
-def _count_significant(evidence: Array, sample: Sample, surveyed: Survey, k: int) -> int:
+def _count_significant(evidence: Array, test: ValleyTest) -> int:
     """A step-up test: the more clusters there are, the fewer chances each had to arise from noise."""
     n_splits = np.arange(len(evidence), 0, -1)
-    thresholds = _THRESHOLD * np.log(4 + sample.total_mass / (2 * k * n_splits)) ** 2
-    thresholds *= np.maximum(1, sample.total_mass / (_FULL_TEST_FROM * n_splits)) ** 0.07
-    thresholds *= max(1, MAX_NEIGHBORS / k) * surveyed.noise
+    thresholds = _THRESHOLD * np.log(4 + test.total_mass / (2 * test.k * n_splits)) ** 2
+    thresholds *= np.maximum(1, test.total_mass / (_FULL_TEST_FROM * n_splits)) ** 0.07
+    thresholds *= max(1, MAX_NEIGHBORS / test.k) * test.noise
     # Few rows could never pass the full test, however plain their clusters.
-    thresholds *= min(1, sample.n_observations / _FULL_TEST_FROM) ** (
-        min(surveyed.terrain.dimension, 2) - 0.5
-    )
+    thresholds *= min(1, test.n_observations / _FULL_TEST_FROM) ** (min(test.dimension, 2) - 0.5)
     return int(n_splits[np.maximum.accumulate(evidence) > thresholds].max(initial=0))
 
 
 def cut_tree(
     backend: Backend, tree: PeakTree, decision: DecisionGraph, n_clusters: int | None, min_size: int | None
 ) -> Clusters:
-    """Undo the significant merges, or the last `n_clusters` - 1; none with a side below `min_size`."""
+    if (joined := join_basins(tree, n_clusters, min_size)) is None:
+        return _split_basins(backend, tree, decision, cast(int, n_clusters))
+    return Clusters(backend.asarray(joined.labels).take(tree.basins), backend.asarray(joined.centers))
+
+
+def join_basins(tree: PeakTree, n_clusters: int | None, min_size: int | None) -> Clusters | None:
+    """Undo the significant merges, or the last `n_clusters` - 1; none with a side below `min_size`.
+
+    The labels are the basins', on the host. None says that there are fewer basins than `n_clusters`.
+    """
     n_merges = len(tree.merges.pairs)
     undone = np.flatnonzero(tree.merges.lesser_size >= (min_size or 0))
     if n_clusters is None:
@@ -166,7 +206,7 @@ def cut_tree(
     elif n_clusters <= len(undone) + 1:
         undone = undone[len(undone) + 1 - n_clusters :]
     elif min_size is None or min_size == 1:
-        return _split_basins(backend, tree, decision, n_clusters)
+        return None
     else:
         raise ValueError(
             f"n_clusters is {n_clusters}, but only {len(undone) + 1} peaks reach min_cluster_size={min_size}."
@@ -176,7 +216,7 @@ def cut_tree(
     leaders = by_density[np.sort(np.unique(clusters[by_density], return_index=True)[1])]
     numbers = np.empty(count, np.int32)
     numbers[clusters[leaders]] = np.arange(count)
-    return Clusters(backend.asarray(numbers[clusters]).take(tree.basins), backend.asarray(tree.tops[leaders]))
+    return Clusters(numbers[clusters], tree.tops[leaders])
 
 
 def _split_basins(backend: Backend, tree: PeakTree, decision: DecisionGraph, n_clusters: int) -> Clusters:
