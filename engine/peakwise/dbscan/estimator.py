@@ -13,14 +13,17 @@ from ..base import Estimator
 from ..blocks.rowwise import in_blocks
 from ..distances.choice import MetricParams, choose_search_space, resolve_metric
 from ..distances.foreign import AnyMetric
-from ..distributed import fit_on_dask, is_dask
+from ..distributed import fit_on_dask, forget_dask, is_dask
 from ..neighbors.routes import searching
 from ..running import open_backend
 from ..saving.dbscan import dbscan_state, restore_dbscan
-from ..validation import check_choice, check_count, check_positive, check_weights
+from ..validation import check_choice, check_count, check_memory, check_positive, check_weights
 from .inputs import copy_rows, dense_rows, stays_sparse
 from .knee import k_distance_curve, knee
-from .stages import NOISE, choose_route, cluster, label_by_cores, rounded
+from .stages import NOISE, choose_route, cluster, label_by_cores, rounded_eps
+
+# What a fit takes: copies of the rows, and bytes for each.
+_COPIES, _ROW_BYTES = 3.5, 180
 
 
 class DBSCAN(ClusterMixin, Estimator):  # type: ignore[misc]
@@ -88,6 +91,7 @@ class DBSCAN(ClusterMixin, Estimator):  # type: ignore[misc]
             fit_on_dask(self, X, sample_weight)
             return self
         metric, params = resolve_metric(self.metric, self.metric_params, self.p)
+        check_memory(X, 0 if metric == "precomputed" else _COPIES, _ROW_BYTES)
         takes_sparse = stays_sparse(X, metric)
         rows = X if takes_sparse else dense_rows(X)
         space = choose_search_space(rows, metric, params, "auto")
@@ -105,13 +109,14 @@ class DBSCAN(ClusterMixin, Estimator):  # type: ignore[misc]
                 eps, k_distances = knee(curve), move(curve.distances, home)
             else:
                 eps, k_distances = float(self.eps), None
-            found = cluster(backend, points, index, weights, rounded(eps, points.dtype), min_samples)
+            found = cluster(backend, points, index, weights, rounded_eps(eps, points.dtype), min_samples)
             self.labels_: Any = move(found.labels, home)
             self.core_sample_indices_ = move(found.core_rows, home)
             self.eps_, self.k_distances_, self.n_clusters_ = eps, k_distances, found.n_clusters
             self.neighbors_, self.device_ = index.route, backend.device
             self._space, self._cores, self._dtype = space, found.cores, points.dtype
             self._takes_sparse = takes_sparse or metric == "precomputed"
+        forget_dask(self)
         self.components_ = copy_rows(X, table, self.core_sample_indices_)
         return self
 

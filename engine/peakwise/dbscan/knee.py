@@ -39,7 +39,7 @@ def k_distance_curve(
             f"eps='auto' needs {k - 1} neighbours of each row, but the sparse graph gives some only "
             f"{longest - 1:.0f}. Store more, or give eps as a number."
         )
-    rows = backend.asarray(_sample(n_rows, k))
+    rows = backend.asarray(sample_rows(n_rows, k))
 
     def lists_of(which: Array, length: int) -> Graph:
         """The rows nearest to these rows of the sample, from themselves on."""
@@ -84,7 +84,7 @@ def knee(curve: Curve) -> float:
     return float(distances[np.argmax(shares * (distances[-1] - distances[0]) - distances)])
 
 
-def _sample(n_rows: int, k: int) -> Array:
+def sample_rows(n_rows: int, k: int) -> Array:
     size = max(_FEWEST_ROWS, min(_MOST_ROWS, _MOST_ENTRIES // k))
     if n_rows <= size:
         return np.arange(n_rows, dtype=np.int32)

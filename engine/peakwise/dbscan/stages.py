@@ -40,7 +40,7 @@ def choose_route(backend: Backend, points: Array, metric: Metric) -> Route:
     return "kdtree" if prunes and costs.kdtree <= _TREE_ADVANTAGE * costs.tiles else costs.exact_route
 
 
-def rounded(eps: float, dtype: Any) -> float:
+def rounded_eps(eps: float, dtype: Any) -> float:
     """As distances are, so that one of exactly `eps` is within it even if it was rounded up."""
     return float(dtype.type(min(eps, float(np.finfo(dtype).max))))
 
@@ -50,7 +50,7 @@ def cluster(
 ) -> Clustering:
     """Clusters are numbered in the order of their first core rows."""
     xp = backend.xp
-    is_core, undecided, hints = _classify(backend, index, weights, radius, min_samples)
+    is_core, undecided, hints = classify(backend, index, weights, radius, min_samples)
     if not bool(is_core.any()):
         return Clustering(xp.full(len(points), NOISE, np.int64), xp.zeros(0, np.int64), 0, None)
     if index.route == "kdtree" or bool(is_core.all()):
@@ -78,7 +78,7 @@ def label_by_cores(backend: Backend, cores: Cores, points: Array, *, in_order: b
     return backend.xp.where(nearest < 0, NOISE, cores.labels.take(nearest)).astype(np.int64)
 
 
-def _classify(
+def classify(
     backend: Backend, index: Index, weights: Array | None, radius: float, min_samples: int
 ) -> tuple[Array, Array, Array | None]:
     """Whether each position is core; the other rows that may be near one, in the index's order; any hints."""

@@ -22,7 +22,7 @@ from ..saving.checks import WHOLE, checked_array, public_part
 from ..saving.trees import restore_tree, tree_state
 from ..validation import check_count
 from .borrowed import choose_metric, is_borrowed, measure_with_scipy
-from .building import build_tree, check_table, choose_rule, link_condensed
+from .building import build_tree, check_linkage_memory, check_table, choose_rule, link_condensed
 from .connectivity import Connectivity
 from .tree import MergeTree
 
@@ -93,6 +93,7 @@ class AgglomerativeClustering(ClusterMixin, Estimator):  # type: ignore[misc]
         self._check_options()
         metric, params = choose_metric(self.metric, self.metric_params)
         rule = choose_rule("linkage", self.linkage, metric)
+        check_linkage_memory(X, rule, metric)
         space = Space(EUCLIDEAN) if is_borrowed(metric) else choose_space(metric, params)
         table = check_table(space, X, self)
         n_rows, home, graph = len(table), gpu_of(table), None

@@ -13,7 +13,7 @@ from ..distances.edges import Edges
 from ..distances.precomputed import Precomputed
 from ..distances.spaces import Space
 from ..neighbors.routes import build_index
-from ..validation import check_choice
+from ..validation import check_choice, check_memory
 from .centers import link_centers
 from .connectivity import Connectivity, link_graph
 from .matrices import link_matrix, link_measured, link_single, require_matrix_memory
@@ -31,6 +31,12 @@ def choose_rule(option: str, name: str, metric: Any) -> Rule:
             f"metric={metric!r}. Choose single, complete, average or weighted linkage."
         )
     return RULES[name]
+
+
+def check_linkage_memory(X: Any, rule: Rule, metric: Any) -> None:
+    """For what grows with the rows. `require_matrix_memory` refuses a matrix."""
+    copies = 9.5 if rule.has_centers else 4.5 if rule is Rule.SINGLE else 1
+    check_memory(X, 0 if metric == "precomputed" else copies, 150, "Cluster a sample, or KMeans's centres.")
 
 
 def check_table(space: Space, X: Any, estimator: Any = None) -> Array:

@@ -25,8 +25,8 @@ FORMATS = {
 STANDARD_STREAM = Path("-")  # CSV on standard input or output
 
 
-def format_of(path: Path) -> Format:
-    if path == STANDARD_STREAM:
+def format_of(path: Path, *, may_be_piped: bool = False) -> Format:
+    if may_be_piped and path == STANDARD_STREAM:
         return FORMATS[".csv"]
     for ending, file_format in FORMATS.items():
         if path.name.lower().endswith(ending):

@@ -18,7 +18,9 @@ def open_table(path: Path, *, has_header: bool | None = None, n_threads: int | N
     A folder holds Parquet files. "-" is CSV on standard input, which can only be read in chunks, and once.
     """
     is_piped = path == STANDARD_STREAM
-    file_format = FORMATS[".parquet"] if path.is_dir() and not is_piped else format_of(path)
+    file_format = (
+        FORMATS[".parquet"] if path.is_dir() and not is_piped else format_of(path, may_be_piped=True)
+    )
     if file_format.kind == "npy":
         return NpyTable(path)
     with explaining_errors(f"read {PipedTable.NAME if is_piped else path}"):

@@ -50,7 +50,7 @@ class LabelWriter:
     ) -> None:
         self.path = path
         self.notes: list[str] = []
-        self._format = format_of(path)
+        self._format = format_of(path, may_be_piped=True)
         self._clustered = clustered
         self._source = table if isinstance(table, SqlTable) and self._format.kind != "npy" else None
         carried = self._source.names if self._source else []

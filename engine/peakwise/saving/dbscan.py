@@ -3,7 +3,7 @@
 import numpy as np
 from scipy import sparse
 
-from ..dbscan.stages import Cores, rounded
+from ..dbscan.stages import Cores, rounded_eps
 from ..running import open_backend
 from ..validation import check_positive, on_host
 from .checks import FLOATS, WHOLE, State, checked_array, public_part, require
@@ -43,7 +43,7 @@ def restore_dbscan(state: State) -> State:
         is_core, labels = backend.xp.ones(len(rows), bool), backend.asarray(labels[rows].astype(np.int32))
     if fitted["components_"] is None:
         fitted["components_"] = state["index"]["points"].copy()
-    return fitted | {"_cores": Cores(index, is_core, labels, rounded(state["eps_"], dtype))}
+    return fitted | {"_cores": Cores(index, is_core, labels, rounded_eps(state["eps_"], dtype))}
 
 
 def _are_same(points: np.ndarray | None, components: np.ndarray) -> bool:

@@ -12,6 +12,7 @@ from sklearn.utils.validation import check_is_fitted
 from peakwise_kernels import select_backend
 
 from .. import __version__
+from ..distributed import is_dask, require_local
 from ..registry import METHODS, locate
 from .archive import ModelFileError, read_archive, reporting_damage, write_archive
 from .checks import require
@@ -31,11 +32,15 @@ def save(model: Any, path: str | PathLike[str], extra: Mapping[str, Any] | None 
     name = type(model).__name__
     if name not in CLASSES or locate(CLASSES[name]) is not type(model):
         raise TypeError(f"Only Peakwise's own estimators can be saved, and {name} is not one. Use pickle.")
+    require_local(model)
     check_is_fitted(model)
     arrays: Arrays = {}
     try:
         params = _encode_params(model, arrays)
-        state = encode(model._state(), "state", arrays)
+        # Of a fit on Dask, what the workers hold stays there.
+        state = encode(
+            {key: value for key, value in model._state().items() if not is_dask(value)}, "state", arrays
+        )
         own = encode(extra or {}, "extra", arrays)
     except UnsavableError as error:
         raise TypeError(

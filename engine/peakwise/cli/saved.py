@@ -1,0 +1,127 @@
+"""A saved model together with the table that it was fitted on: its columns, and a digest of their values."""
+
+import hashlib
+from collections.abc import Iterator, Sequence
+from dataclasses import asdict, dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from peakwise.cli.terminal import Fact
+from peakwise.io.columns import choose_columns, find_column, list_briefly
+from peakwise.io.errors import UsageError, quoted
+from peakwise.io.features import feature_chunks
+from peakwise.io.table import Table, numbered_names
+from peakwise.saving.archive import reporting_damage
+from peakwise.saving.checks import require
+from peakwise.saving.files import load_with_extra, save
+from peakwise.settings import memory_budget
+
+_VALUES_PER_UPDATE = 1 << 16
+# What a chunk takes by default, and for each row: in all, for each clustered value and for each other.
+_CHUNK_BYTES, _ROW_BYTES, _VALUE_BYTES, _CELL_BYTES = 1 << 28, 256, 64, 32
+
+
+@dataclass(frozen=True)
+class FittedTable:
+    names: list[str]
+    used: list[int]
+    digest: str | None = None
+
+
+class Digest:
+    """Of the clustered values, whatever the file's format and however its rows are cut into chunks."""
+
+    def __init__(self) -> None:
+        self._hash = hashlib.sha256()
+
+    def add(self, X: Any) -> None:
+        step = 1 + _VALUES_PER_UPDATE // X.shape[1]
+        for start in range(0, len(X), step):
+            self._hash.update(
+                np.add(X[start : start + step], 0.0, dtype="<f8", order="C")
+            )  # -0.0 becomes 0.0
+
+    def __str__(self) -> str:
+        return self._hash.hexdigest()
+
+
+def save_fitted(model: Any, path: Path, table: Table, used: Sequence[int], X: Any) -> None:
+    """For a model that was just fitted on X, which holds the columns `used` of the table."""
+    (digest := Digest()).add(X)
+    save(model, path, {"table": asdict(FittedTable(table.names, list(used), str(digest)))})
+
+
+class SavedModel:
+    def __init__(self, path: Path, device: str, n_jobs: int | None) -> None:
+        self.path = path
+        self.model, extra = load_with_extra(path, device=device)
+        self.model.set_params(n_jobs=n_jobs)
+        self.name = type(self.model).__name__
+        # Columns are matched here, and the model gets an array.
+        names = vars(self.model).pop("feature_names_in_", None)
+        with reporting_damage(path):
+            n_columns = self.model.n_features_in_
+            self.fitted = FittedTable(
+                numbered_names(n_columns) if names is None else list(names), list(range(n_columns))
+            )
+            if "table" in extra:
+                self.fitted = FittedTable(**extra["table"])
+            self.columns = [str(self.fitted.names[column]) for column in self.fitted.used]
+            require(len(self.columns) == n_columns, "it does not name each column")
+
+    def match_columns(self, table: Table, wanted: Sequence[str] | None) -> list[int]:
+        """The table's column for each of the model's: the `wanted` one, its namesake, or the next in order."""
+        if wanted is not None:
+            found = [find_column(table, name) for name in wanted]
+        elif table.names == self.fitted.names:
+            found = self.fitted.used  # even where names repeat, or there are none
+        elif _has_names(table.names) and _has_names(self.fitted.names):
+            found = [self._namesake(table, name) for name in self.columns]
+        else:
+            found = self._in_order(table)
+        if len(set(found)) != len(self.columns) or len(found) != len(self.columns):
+            names = list_briefly([quoted(table.names[column]) for column in found])
+            raise UsageError(
+                f"{self.path} needs {len(self.columns):,} different columns{self._listed()}, not {names}. "
+                "Name them in that order with --columns"
+            )
+        return found
+
+    def read(self, table: Table, columns: Sequence[int]) -> Iterator[tuple[Table, Any]]:
+        """Each chunk, with its rows as the model takes them."""
+        row_bytes = _ROW_BYTES + _VALUE_BYTES * len(columns) + _CELL_BYTES * len(table.names)
+        n_bytes = min(_CHUNK_BYTES, (memory_budget() or 2 * _CHUNK_BYTES) // 2)
+        return feature_chunks(table, columns, max(1, n_bytes // row_bytes))
+
+    def describe(self) -> Fact:
+        return "Model", f"{self.path} ({self.name})"
+
+    def describe_columns(self, table: Table, columns: Sequence[int]) -> Fact:
+        names = [table.names[column] for column in columns]
+        if _has_names(self.fitted.names):
+            names = [
+                new if new == old else f"{new} as {old}" for new, old in zip(names, self.columns, strict=True)
+            ]
+        return "Columns", list_briefly(names)
+
+    def _namesake(self, table: Table, name: str) -> int:
+        try:
+            return find_column(table, name)
+        except UsageError as error:
+            advice = f"{self.path} needs the columns{self._listed()}; --columns names others in their place"
+            raise UsageError(f"{error}. {advice}") from None
+
+    def _in_order(self, table: Table) -> list[int]:
+        if _has_names(table.names) or _has_names(self.fitted.names):
+            lacking = self.path if _has_names(table.names) else table.path
+            table.note(f"{lacking} has no column names, so columns are matched by their order")
+        return choose_columns(table).used
+
+    def _listed(self) -> str:
+        return f" ({list_briefly(list(map(quoted, self.columns)))})" if _has_names(self.fitted.names) else ""
+
+
+def _has_names(names: list[str]) -> bool:
+    return names != numbered_names(len(names))
