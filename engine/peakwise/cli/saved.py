@@ -72,7 +72,7 @@ class SavedModel:
             require(len(self.columns) == n_columns, "it does not name each column")
 
     def match_columns(self, table: Table, wanted: Sequence[str] | None) -> list[int]:
-        """The table's column for each of the model's: the `wanted` one, its namesake, or the next in order."""
+        """The table's column for each of the model's: the `wanted` one, its namesake, or the next one."""
         if wanted is not None:
             found = [find_column(table, name) for name in wanted]
         elif table.names == self.fitted.names:
