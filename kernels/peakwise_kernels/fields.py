@@ -24,7 +24,14 @@ class Fields(Protocol):
         """
 
     def highest_per_label(
-        self, index: Index, labels: Array, values: Array, radii: Array, positions: Array, after: Array, width: int
+        self,
+        index: Index,
+        labels: Array,
+        values: Array,
+        radii: Array,
+        positions: Array,
+        after: Array,
+        width: int,
     ) -> tuple[Array, Array]:
         """For each of the ascending `positions`: the lower labels around it, and the highest value of each.
 

@@ -10,7 +10,7 @@ from peakwise_kernels import Array, Backend, Metric, Progress, gpu_of, move
 
 from ..distances.choice import MetricParams, choose_space
 from ..distances.lookups import own_and_nearest
-from ..distances.spaces import row_blocks
+from ..distances.spaces import Space, row_blocks
 from ..running import open_backend
 from ..validation import check_choice, check_count, check_points, on_host
 from .labels import compact, encode_labels
@@ -108,18 +108,30 @@ def _silhouettes(
     table = space.check(X)
     grouping = _group(labels, table.shape[0], noise, sample_size, random_state)
     with open_backend(device, n_jobs, progress, space.job(table), space.metric) as backend:
-        xp, points = backend.xp, space.fit(backend, table)
-        rows, codes, sizes = grouping = _Grouping(*map(backend.asarray, grouping))
-        if space.metric.is_squared and len(sizes) * _ROWS_PER_CENTER <= len(rows):
-            own, other = _mean_squares(backend, points, grouping)
-        else:
-            own, other = space.searches(backend).cluster_distances(points[rows], sizes, space.metric)
-        size = sizes.take(codes)
-        own = own * size / xp.maximum(size - 1, 1)
-        larger = xp.maximum(own, other)
-        values = xp.full(len(points), np.nan)
-        values[rows] = xp.where(size > 1, (other - own) / xp.where(larger > 0, larger, 1), 0)
+        points = space.fit(backend, table)
+        values = backend.xp.full(len(points), np.nan)
+        values[backend.asarray(grouping.rows)] = _grouped_silhouettes(backend, space, points, grouping)
         return move(values, gpu_of(table))
+
+
+def _grouped_silhouettes(backend: Backend, space: Space, points: Array, grouping: _Grouping) -> Array:
+    xp = backend.xp
+    rows, codes, sizes = grouping = _Grouping(*map(backend.asarray, grouping))
+    if space.metric.is_squared and len(sizes) * _ROWS_PER_CENTER <= len(rows):
+        own, other = _mean_squares(backend, points, grouping)
+    else:
+        own, other = space.searches(backend).cluster_distances(points[rows], sizes, space.metric)
+    size = sizes.take(codes)
+    own = own * size / xp.maximum(size - 1, 1)
+    larger = xp.maximum(own, other)
+    return xp.where(size > 1, (other - own) / xp.where(larger > 0, larger, 1), 0)
+
+
+def mean_silhouette(backend: Backend, space: Space, points: Array, labels: Array) -> float:
+    """Of points that a space has embedded, with host labels. Where it is undefined, the worst score."""
+    if not 2 <= len(np.unique(labels)) < len(labels):
+        return -1.0
+    return float(_grouped_silhouettes(backend, space, points, _group(labels, len(labels), "cluster")).mean())
 
 
 def _group(

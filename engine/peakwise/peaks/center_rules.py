@@ -3,6 +3,7 @@
 import math
 import warnings
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -11,7 +12,7 @@ from peakwise_kernels import Array, Backend
 
 from ..validation import check_choice, check_count, check_positive
 from .centers import above_thresholds, chosen_centers, highest_gamma
-from .checks import check_between, check_flag, check_rule_params
+from .checks import RuleParams, check_between, check_flag, check_rule_params
 from .extremes import extreme_value_quantile
 from .parents import DecisionGraph
 from .rows import Rows
@@ -69,11 +70,8 @@ def box(plot: Plot, *, min_density: float | None = None, min_delta: float | None
         return plot.where(
             (plot.density >= plot.mean_density()) & (plot.delta >= 2 * plot.moments(plot.delta)[1])
         )
-    limits = [-math.inf if limit is None else limit for limit in (min_density, min_delta)]
-    for name, limit in zip(("min_density", "min_delta"), limits, strict=True):
-        check_between(name, limit, -math.inf, math.inf)
-    above_thresholds(plot.backend, plot.decision, *limits)
-    return plot.where((plot.density > limits[0]) & (plot.delta > limits[1]))
+    limits = (-math.inf if limit is None else limit for limit in (min_density, min_delta))
+    return above_thresholds(plot.backend, plot.decision, *limits)
 
 
 def slope(plot: Plot) -> Array:
@@ -89,7 +87,6 @@ def slope(plot: Plot) -> Array:
 
 def weighted_slope(plot: Plot, *, max_clusters: int = 49) -> Array:
     """Rows up to the steepest drop of the sorted, scaled gamma, each drop weighted by the rows before it."""
-    check_count("max_clusters", max_clusters, optional=False)
     density, delta = plot.scaled()
     slopes = plot.slopes(density * delta)[:max_clusters]
     count = int((slopes * plot.xp.arange(len(slopes))).argmax()) + 1 if len(slopes) else 1
@@ -101,7 +98,6 @@ def gap(plot: Plot, *, above_means: bool = True) -> Array:
 
     With `above_means`, only rows above the mean density and the mean delta take part.
     """
-    check_flag("above_means", above_means)
     gamma = plot.density * plot.delta
     if above_means:
         takes_part = (plot.density > plot.mean_density()) & (plot.delta > plot.moments(plot.delta)[0])
@@ -115,15 +111,13 @@ def gap(plot: Plot, *, above_means: bool = True) -> Array:
 
 def chebyshev(plot: Plot, *, deviations: float = 2.0) -> Array:
     """Rows whose lesser of scaled density and delta is so many standard deviations above its mean."""
-    check_positive("deviations", deviations)
     theta = plot.xp.minimum(*plot.scaled())
     mean, deviation = plot.moments(theta)
     return plot.where(theta > mean + deviations * deviation)
 
 
 def gev(plot: Plot, *, quantile: float = 0.99) -> Array:
-    """Rows whose lesser of scaled density and delta is above a quantile of the extreme value law fitted to it."""
-    check_between("quantile", quantile, 0, 1, ends=False)
+    """Rows whose lesser of scaled density and delta is above a quantile of a fitted extreme value law."""
     xp = plot.xp
     theta = xp.minimum(*plot.scaled())
     values, weights = theta, plot.originals
@@ -139,17 +133,40 @@ def gev(plot: Plot, *, quantile: float = 0.99) -> Array:
     return plot.where(theta > limit)
 
 
-RULES: dict[str, Callable[..., Array]] = dict(
+def _check_limit(name: str, value: object) -> None:
+    if value is not None:
+        check_between(name, value, -math.inf, math.inf)
+
+
+_RULES: dict[str, Callable[..., Array]] = dict(
     zip(CENTER_RULES, (box, slope, weighted_slope, gap, gev, chebyshev), strict=True)
 )
+_CHECKS: dict[str, Callable[[str, Any], None]] = {
+    "min_density": _check_limit,
+    "min_delta": _check_limit,
+    "max_clusters": partial(check_count, optional=False),
+    "above_means": check_flag,
+    "deviations": check_positive,
+    "quantile": partial(check_between, low=0, high=1, ends=False),
+}
+
+
+def check_center_params(centers: object, params: object) -> None:
+    check_rule_params(
+        "centers", centers, _RULES.get(centers) if isinstance(centers, str) else None, params, _CHECKS
+    )
 
 
 def check_center_rule(rule: str, params: object) -> None:
     check_choice("centers", rule, CENTER_RULES)
-    check_rule_params("centers", rule, RULES[rule], params)
+    check_center_params(rule, params)
+
+
+def apply_center_rule(plot: Plot, rule: str, params: RuleParams) -> Array:
+    return _RULES[rule](plot, **(params or {}))
 
 
 def centers_by_rule(rows: Rows, decision: DecisionGraph, rule: str, **params: Any) -> Array:
     """The centres that a rule of `centers=` picks, densest first."""
     check_center_rule(rule, params)
-    return RULES[rule](Plot(rows.backend, decision), **params)
+    return apply_center_rule(Plot(rows.backend, decision), rule, params)

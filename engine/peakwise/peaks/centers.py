@@ -9,6 +9,7 @@ from peakwise_kernels import Array, Backend
 
 from ..neighbors.distinct import DistinctRows
 from ..validation import on_host
+from .new_rows import NOISE
 from .parents import DecisionGraph
 from .rows import Rows
 
@@ -59,6 +60,21 @@ def assign(rows: Rows, parent: Array, centers: Array) -> Clusters:
     return follow_parents(rows.backend, parent, centers)
 
 
+def around_densest(rows: Rows, groups: Array, density: Array) -> Clusters:
+    """Make clusters of groups with any numbers from 0, or -1 for noise. A centre is its group's densest row."""
+    backend, xp = rows.backend, rows.xp
+    members = xp.flatnonzero(groups != NOISE)
+    own, ties = groups.take(members), rows.order.take(members).astype(np.float64)
+    count = int(groups.max()) + 1
+    is_top = density.take(members) == backend.max_per_label(own, density.take(members), count).take(own)
+    first = -backend.max_per_label(own[is_top], -ties[is_top], count)
+    centers = rows.position.take(xp.sort(first[first < np.inf]).astype(np.int32))
+    centers = centers.take(xp.argsort(0.0 - density.take(centers), kind="stable"))
+    names = xp.full(count + 1, NOISE, np.int32)
+    names[groups.take(centers)] = xp.arange(len(centers), dtype=np.int32)
+    return Clusters(names.take(groups), centers)
+
+
 def above_thresholds(
     backend: Backend, decision: DecisionGraph, min_density: float, min_delta: float
 ) -> Array:
@@ -71,13 +87,13 @@ def above_thresholds(
             f"No row has density above min_density={min_density:g} and delta above min_delta={min_delta:g}. "
             f"Density runs from {density}, and delta from {delta}."
         )
-    return densest_first(decision, backend.xp.flatnonzero(chosen | (decision.rank == 0)))
+    return chosen_centers(backend, decision, chosen)
 
 
 def check_center_rows(centers: ArrayLike, n_rows: int) -> Array:
     given = np.asarray(on_host(centers))
     if given.ndim != 1 or given.size == 0 or given.dtype.kind not in "iu":
-        raise ValueError(f"centers must be 'saddle', 'gamma' or a list of row numbers, not {centers!r}.")
+        raise ValueError(f"centers must be the name of a rule or a list of row numbers, not {centers!r}.")
     if given.min() < 0 or given.max() >= n_rows:
         raise ValueError(f"centers must be row numbers from 0 to {n_rows - 1}, not {centers!r}.")
     return given.astype(np.int64)

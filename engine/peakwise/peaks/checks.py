@@ -3,9 +3,11 @@
 import inspect
 from collections.abc import Callable, Mapping
 from numbers import Real
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
+
+RuleParams: TypeAlias = Mapping[str, Any] | None
 
 
 def check_flag(name: str, value: object) -> None:
@@ -27,10 +29,19 @@ def check_enough_rows(n_clusters: int | None, n_distinct: int, n_rows: int) -> N
         )
 
 
-def check_rule_params(option: str, value: object, rule: Callable[..., Any] | None, params: object) -> None:
+def check_rule_params(
+    option: str,
+    value: object,
+    rule: Callable[..., Any] | None,
+    params: object,
+    checks: Mapping[str, Callable[[str, Any], None]],
+) -> None:
     """A rule's parameters are its function's keyword-only ones."""
     declared = [] if rule is None else inspect.signature(rule).parameters.values()
     accepted = [parameter.name for parameter in declared if parameter.kind is parameter.KEYWORD_ONLY]
-    if params is not None and not (isinstance(params, Mapping) and set(params) <= set(accepted)):
+    given = {} if params is None else params
+    if not isinstance(given, Mapping) or not set(given) <= set(accepted):
         wanted = f"a dict with {' or '.join(map(repr, accepted))}" if accepted else "None"
         raise ValueError(f"With {option}={value!r}, {option}_params must be {wanted}, not {params!r}.")
+    for name, setting in given.items():
+        checks[name](name, setting)

@@ -1,7 +1,10 @@
 """The densities of the decision graph. Each equals its definition on the rows before they were folded."""
 
+import numpy as np
+
 from peakwise_kernels import Array, Backend, Graph
 
+from ..distances.spaces import row_blocks
 from ..neighbors.distinct import DistinctRows
 from ..validation import check_choice
 from .rows import Rows, smallest_positive
@@ -36,6 +39,15 @@ def list_distances(rows: Rows, k: int) -> tuple[Array, Array]:
     lists = rows.neighbors(k)
     mean, last, _ = rows.backend.neighbor_distances(lists, None, lists.indices.shape[1])
     return rows.xp.maximum(mean, rows.smallest_distance), rows.xp.maximum(last, rows.smallest_distance)
+
+
+def list_gaussian_density(rows: Rows, k: int, radius: float) -> Array:
+    """The sum of exp(-(distance / radius)²) over each row's k nearest."""
+    distances, density = rows.neighbors(k).distances, rows.xp.empty(len(rows))
+    for block in row_blocks(rows.backend, *distances.shape):
+        scaled = distances[block].astype(np.float64) / radius
+        density[block] = rows.xp.exp(-scaled * scaled).sum(axis=1)
+    return density
 
 
 def kernel_density(rows: Rows, radius: float, kind: str = "gaussian") -> Array:

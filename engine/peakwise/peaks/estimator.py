@@ -20,14 +20,18 @@ from ..neighbors.distinct import DistinctRows, fold_duplicates
 from ..neighbors.routes import Search, recall_of, require_graph_memory, searching
 from ..neighbors.supplied import Supplied, adopt_graph, read_graph
 from ..running import open_backend
-from ..validation import check_choice, check_count, check_positive, check_weights
+from ..validation import check_choice, check_count, check_weights
 from . import centers as centering
+from .center_rules import Plot, apply_center_rule, check_center_params
 from .centers import Clusters
+from .checks import RuleParams, check_enough_rows, check_flag
 from .density import NEIGHBOR_DENSITIES, RADIUS_DENSITIES, neighbor_density, radius_density
 from .halo import find_halo
 from .new_rows import NOISE, label_new_rows
 from .parents import NO_PARENT, link_to_denser
-from .radius import fraction_radius
+from .radius_rules import apply_radius_rule, check_radius
+from .rows import Folded
+from .rule_names import CENTER_RULES
 from .saddle.sampling import MAX_NEIGHBORS, default_neighbors, fewest_neighbors
 from .saddle.tree import PeakTree, build_tree, cut_tree, single_peak
 
@@ -44,12 +48,16 @@ class DensityPeaks(ClusterMixin, Estimator):  # type: ignore[misc]
         of rows within `radius`. Of two equally dense rows the earlier counts as denser.
     n_neighbors : int, optional
         The length of neighbour lists. By default it follows the number of rows.
-    radius : float or "fraction", optional
-        For the last two densities and the halo. "fraction" is the 2% quantile of all pair distances, and
-        the default with those densities. With the others it is the median distance to the last neighbour.
-    centers : "saddle", "gamma" or row numbers
+    radius : float, "fraction", "knn-spread", "entropy", "gini" or "search", optional
+        For the last two densities and the halo: a distance, or the rule that chooses it. "fraction" is the 2%
+        quantile of all pair distances, and the default with those densities. With the others the default is
+        the median distance to the last neighbour.
+    centers : "saddle", "gamma", "box", "slope", "weighted-slope", "gap", "gev", "chebyshev" or row numbers
         Merge peaks over the saddles between them; or take the `n_clusters` rows with the largest
-        density * delta; or take these rows, and the densest row if it is not among them.
+        density * delta; or let a published rule read them off the decision graph; or take these rows, and the
+        densest row if it is not among them.
+    radius_params, centers_params : dict, optional
+        The parameters of those rules.
     min_cluster_size : int, optional
         With "saddle", a peak with fewer rows (or less weight) is merged into a neighbour.
     halo : bool
@@ -65,7 +73,7 @@ class DensityPeaks(ClusterMixin, Estimator):  # type: ignore[misc]
     device, n_jobs, progress
         Where to compute; on how many CPU threads; True for a bar, or a function of (stage, done, total).
     random_state : int or RandomState, optional
-        For an approximate search, and `radius="fraction"` on many rows. None is seed 0, so every fit repeats.
+        For an approximate search, and the rules for the radius. None is seed 0, so every fit repeats.
 
     Attributes
     ----------
@@ -89,6 +97,8 @@ class DensityPeaks(ClusterMixin, Estimator):  # type: ignore[misc]
         n_neighbors: int | None = None,
         radius: float | str | None = None,
         centers: str | ArrayLike = "saddle",
+        radius_params: RuleParams = None,
+        centers_params: RuleParams = None,
         min_cluster_size: int | None = None,
         halo: bool = False,
         metric: AnyMetric = "euclidean",
@@ -105,6 +115,8 @@ class DensityPeaks(ClusterMixin, Estimator):  # type: ignore[misc]
         self.n_neighbors = n_neighbors
         self.radius = radius
         self.centers = centers
+        self.radius_params = radius_params
+        self.centers_params = centers_params
         self.min_cluster_size = min_cluster_size
         self.halo = halo
         self.metric = metric
@@ -143,8 +155,8 @@ class DensityPeaks(ClusterMixin, Estimator):  # type: ignore[misc]
             points, backend = space.fit(backend, table, weights), space.searches(backend)
             rows, distinct = fold_duplicates(backend, points, weights, space.metric, self._search())
             backend = searching(backend, rows.index)
-            _check_enough_rows(self.n_clusters, rows)
-            self._fit_peaks(backend, space, rows, distinct, supplied)
+            check_enough_rows(self.n_clusters, len(rows), len(rows.position))
+            self._fit_peaks(backend, space, rows, distinct, supplied, given)
             clusters = self._choose_clusters(backend, self.n_clusters, self.min_cluster_size, given)
             self._publish(backend, clusters, gpu_of(table))
         return self
@@ -167,7 +179,7 @@ class DensityPeaks(ClusterMixin, Estimator):  # type: ignore[misc]
         has_thresholds = min_density is not None or min_delta is not None
         if (n_clusters is not None) + (centers is not None) + has_thresholds > 1:
             raise ValueError("Give cut only one of n_clusters, centers, or min_density and min_delta.")
-        _check_enough_rows(n_clusters, self._rows)
+        check_enough_rows(n_clusters, len(self._rows), len(self.labels_))
         with open_backend(self.device_, self.n_jobs, self.progress) as backend:
             backend = self._searches(backend)
             if has_thresholds:
@@ -207,18 +219,17 @@ class DensityPeaks(ClusterMixin, Estimator):  # type: ignore[misc]
             check_count(name, getattr(self, name))
         check_choice("density", self.density, NEIGHBOR_DENSITIES + RADIUS_DENSITIES)
         self._search().check()
-        if not isinstance(self.halo, bool | np.bool_):
-            raise ValueError(f"halo must be True or False, not {self.halo!r}.")
-        if isinstance(self.radius, str):
-            check_choice("radius, unless a number,", self.radius, ["fraction"])
-        elif self.radius is not None:
-            check_positive("radius", self.radius)
+        check_flag("halo", self.halo)
+        check_radius(self._radius_rule(), self.radius_params)
+        check_center_params(self.centers, self.centers_params)
         if self.radius is not None and self.density in NEIGHBOR_DENSITIES and not self.halo:
             raise ValueError(
                 f"density={self.density!r} has no use for a radius. Choose 'cutoff' or 'gaussian'."
             )
         if isinstance(self.centers, str):
-            check_choice("centers, unless row numbers,", self.centers, ["saddle", "gamma"])
+            check_choice("centers, unless row numbers,", self.centers, ["saddle", "gamma", *CENTER_RULES])
+            if self.centers in CENTER_RULES and self.n_clusters is not None:
+                raise ValueError(f"centers={self.centers!r} finds the number itself. Leave n_clusters out.")
             if self.centers == "gamma" and self.n_clusters is None:
                 raise ValueError("centers='gamma' needs n_clusters. The default, 'saddle', finds the number.")
         elif self.n_clusters is not None and self.n_clusters != np.size(self.centers):
@@ -227,6 +238,9 @@ class DensityPeaks(ClusterMixin, Estimator):  # type: ignore[misc]
             )
         if self.min_cluster_size is not None and not self._merges_saddles():
             raise ValueError("min_cluster_size works only with centers='saddle'.")
+
+    def _radius_rule(self) -> float | str | None:
+        return "fraction" if self.radius is None and self.density in RADIUS_DENSITIES else self.radius
 
     def _search(self) -> Search:
         # Sums within a radius go through all tiles anyway, so approximate lists would gain little.
@@ -240,10 +254,15 @@ class DensityPeaks(ClusterMixin, Estimator):  # type: ignore[misc]
         return isinstance(self.centers, str) and self.centers == "saddle"
 
     def _fit_peaks(
-        self, backend: Backend, space: Space, rows: DistinctRows, points: Array, supplied: Supplied | None
+        self,
+        backend: Backend,
+        space: Space,
+        rows: DistinctRows,
+        points: Array,
+        supplied: Supplied | None,
+        given: Array | None,
     ) -> None:
         """All the distance work: what any cut and `predict` need."""
-        xp = backend.xp
         k, graph, recall = None, None, None
         if len(rows) > 1 and (self.density in NEIGHBOR_DENSITIES or self._merges_saddles()):
             n_others = max(len(rows) - 1, math.floor(rows.weights.sum()) - 1)
@@ -257,7 +276,27 @@ class DensityPeaks(ClusterMixin, Estimator):  # type: ignore[misc]
                 graph, recall = adopt_graph(backend, rows, points, supplied, n_listed, self._search())
             else:
                 graph = backend.neighbors(rows.index, n_listed)
-        radius = self._choose_radius(backend, space, rows, points, graph)
+
+        def labels_at(radius: float) -> Array:
+            self._fit_at(backend, rows, graph, k, radius)
+            clusters = self._choose_clusters(backend, self.n_clusters, self.min_cluster_size, given)
+            return self._without_halo(backend, clusters)
+
+        radius = None
+        if (rule := self._radius_rule()) is not None:
+            folded = Folded(backend, space, rows, points, self._search())
+            radius = apply_radius_rule(folded, rule, self.radius_params, labels_at)
+        elif self.halo and graph is not None:
+            radius = float(backend.xp.median(graph.distances[:, -1]))
+        self._fit_at(backend, rows, graph, k, radius)
+        self._space, self.device_ = space, backend.device
+        self.recall_ = recall_of(backend, rows.index, graph) if recall is None else recall
+        self.neighbors_ = rows.index.route if recall is None else "supplied"
+
+    def _fit_at(
+        self, backend: Backend, rows: DistinctRows, graph: Graph | None, k: int | None, radius: float | None
+    ) -> None:
+        xp = backend.xp
         if radius is not None and self.density in RADIUS_DENSITIES:
             density = radius_density(backend, rows, radius, self.density)
         elif k is not None and graph is not None:
@@ -282,22 +321,6 @@ class DensityPeaks(ClusterMixin, Estimator):  # type: ignore[misc]
             xp.full(len(rows), radius or 0.0) if graph is None else graph.distances[:, -1].copy()
         )
         self._rows, self._decision, self.n_neighbors_, self.radius_ = rows, decision, k, radius
-        self._space, self.device_ = space, backend.device
-        self.recall_ = recall_of(backend, rows.index, graph) if recall is None else recall
-        self.neighbors_ = rows.index.route if recall is None else "supplied"
-
-    def _choose_radius(
-        self, backend: Backend, space: Space, rows: DistinctRows, points: Array, graph: Graph | None
-    ) -> float | None:
-        if self.radius is not None and not isinstance(self.radius, str):
-            return float(self.radius)
-        if self.radius is None and self.density in NEIGHBOR_DENSITIES:
-            return (
-                float(backend.xp.median(graph.distances[:, -1])) if self.halo and graph is not None else None
-            )
-        weights = backend.xp.empty_like(rows.weights)
-        weights[rows.index.order] = rows.weights
-        return fraction_radius(backend, space, points, weights, self._search().random())
 
     def _choose_clusters(
         self, backend: Backend, n_clusters: int | None, min_size: int | None, given: Array | None
@@ -308,9 +331,12 @@ class DensityPeaks(ClusterMixin, Estimator):  # type: ignore[misc]
             return cut_tree(backend, self._tree, self._decision, n_clusters, min_size)
         elif n_clusters is not None:
             chosen = centering.highest_gamma(backend, self._decision, int(n_clusters))
+        elif isinstance(self.centers, str) and self.centers in CENTER_RULES:
+            plot = Plot(backend, self._decision, self._rows.weights)
+            chosen = apply_center_rule(plot, self.centers, self.centers_params)
         else:
             raise ValueError(
-                "Only a model fitted with centers='saddle' can find the number of clusters itself."
+                "Only a model fitted with centers='saddle', or another rule, can find the number of clusters."
             )
         return centering.follow_parents(backend, self._decision.parent, chosen)
 
@@ -339,11 +365,3 @@ class DensityPeaks(ClusterMixin, Estimator):  # type: ignore[misc]
         labels = rows.per_input_row(backend, self._labels)
         self.labels_: Any = move(labels, home)
         self.halo_ = move(labels == NOISE, home) if self.halo else None
-
-
-def _check_enough_rows(n_clusters: int | None, rows: DistinctRows) -> None:
-    if n_clusters is not None and n_clusters > len(rows):
-        raise ValueError(
-            f"n_clusters is {n_clusters}, but there are only {len(rows)} distinct rows "
-            f"(n_samples={len(rows.position)})."
-        )

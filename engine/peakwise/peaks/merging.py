@@ -1,4 +1,4 @@
-"""Joins small clusters into larger ones. Whatever has one entry per cluster or pair of them is on the host."""
+"""Joins clusters. Whatever has one entry per cluster, or per pair of them, is on the host."""
 
 from typing import NamedTuple
 
@@ -9,7 +9,9 @@ from scipy.sparse.csgraph import connected_components
 from peakwise_kernels import Array
 
 from .centers import Clusters
+from .parents import DecisionGraph
 from .rows import Rows
+from .summaries import cluster_sizes
 
 
 class Saddles(NamedTuple):
@@ -20,7 +22,7 @@ class Saddles(NamedTuple):
 
 
 def regroup(rows: Rows, clusters: Clusters, groups: Array) -> Clusters:
-    """Join the clusters that have the same number in `groups`. Each group keeps its first cluster's centre."""
+    """Join the clusters that have the same number in `groups`. A group keeps its first cluster's centre."""
     _, first, group = np.unique(groups, return_index=True, return_inverse=True)
     names = first.argsort().argsort().take(group).astype(np.int32)
     # Noise is -1, and so picks the entry at the end.
@@ -33,6 +35,16 @@ def union(rows: Rows, clusters: Clusters, pairs: Array) -> Clusters:
     count = len(clusters.centers)
     links = sparse.coo_array((np.ones(len(pairs), bool), (pairs[:, 0], pairs[:, 1])), (count, count))
     return regroup(rows, clusters, connected_components(links, directed=False)[1])
+
+
+def absorb_small(rows: Rows, clusters: Clusters, decision: DecisionGraph, min_size: int) -> Clusters:
+    """Join each cluster of fewer rows to the one that holds its centre's parent."""
+    if min_size <= 1:
+        return clusters
+    parents = decision.parent.take(clusters.centers)
+    above = rows.backend.to_host(clusters.labels.take(rows.xp.where(parents < 0, clusters.centers, parents)))
+    small = np.flatnonzero(cluster_sizes(rows, clusters) < min_size)
+    return union(rows, clusters, np.column_stack([small, above[small]]))
 
 
 def prominences(peaks: Array, saddles: Saddles) -> Array:

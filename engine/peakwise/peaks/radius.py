@@ -1,49 +1,64 @@
 """The radius within which a row has, on average, a given share of the others."""
 
 import math
+from collections.abc import Callable
 
 import numpy as np
 
 from peakwise_kernels import Array, Backend
 
 from ..distances.spaces import Space
+from .rows import Folded
 
 FRACTION = 0.02
-_MAX_EXACT_ROWS = 4096
+_MAX_EXACT_ROWS, _MAX_KEPT_PAIRS = 4096, 1 << 20
 _SAMPLED_PAIRS = 1_000_000
 _VALUES_PER_BLOCK = 1 << 20
 
 
-def fraction_radius(
-    backend: Backend, space: Space, points: Array, weights: Array, random: np.random.RandomState
-) -> float:
-    """The 2% quantile of all pair distances or, where that is 0, the smallest positive one.
+def pair_quantiles(folded: Folded, largest: float) -> Callable[[float], float]:
+    """From a share of at most `largest` to that quantile of all pair distances, or the smallest positive one.
 
-    `points` are distinct, and a weight counts as so many copies. Many rows are judged by random pairs.
+    A weight counts as so many copies. Many rows are judged by random pairs.
     """
-    if len(points) == 1:
-        return 1.0
-    host_weights = backend.to_host(weights)
-    # Pairs of fractions of a row make no sense: count in rows of the lightest weight.
-    host_weights = host_weights / min(host_weights.min(), 1)
-    total = host_weights.sum()
-    n_pairs, twin_pairs = total * (total - 1) / 2, (host_weights * (host_weights - 1)).sum() / 2
-    place = max(math.floor(FRACTION * n_pairs + 0.5) - twin_pairs, 1)
-    if len(points) <= _MAX_EXACT_ROWS:
-        radius = _weighted_place(*_closest_pairs(backend, space, points, host_weights, place), place)
+    (backend, space, _, points, search), weights = folded, folded.counts()
+    total = weights.sum()
+    n_pairs, twin_pairs = total * (total - 1) / 2, (weights * (weights - 1)).sum() / 2
+
+    def place_of(share: float) -> float:
+        return float(max(math.floor(share * n_pairs + 0.5) - twin_pairs, 1))
+
+    reached = None
+    if len(points) <= _MAX_EXACT_ROWS and largest * len(points) ** 2 / 2 <= _MAX_KEPT_PAIRS:
+        distances, reached = _accumulate(*_closest_pairs(backend, space, points, weights, place_of(largest)))
     else:
-        distances = _random_pair_distances(backend, space, points, host_weights, random)
-        drawn_place = math.floor(place / max(n_pairs - twin_pairs, place + 1) * (len(distances) - 1))
-        radius = float(np.partition(distances, drawn_place)[drawn_place])
-    # Distinct rows can be so close that their distance rounds to 0.
-    return max(radius, float(np.finfo(points.dtype).tiny))
+        distances = np.sort(_random_pair_distances(backend, space, points, weights, search.random()))
+
+    def radius_at(share: float) -> float:
+        place = place_of(share)
+        if reached is None:
+            radius = distances[
+                math.floor(place / max(n_pairs - twin_pairs, place + 1) * (len(distances) - 1))
+            ]
+        else:
+            radius = _weighted_place(distances, reached, place)
+        # Distinct rows can be so close that their distance rounds to 0.
+        return max(float(radius), float(np.finfo(points.dtype).tiny))
+
+    return radius_at
 
 
-def _weighted_place(distances: Array, weights: Array, place: float) -> float:
-    """The smallest distance up to which the weights reach `place`; the largest if they never do."""
+def _accumulate(distances: Array, weights: Array) -> tuple[Array, Array]:
+    """The distances in ascending order, and the weight up to each."""
+    if weights.min() == weights.max():
+        return np.sort(distances), np.cumsum(weights)
     order = np.argsort(distances)
-    reached = np.searchsorted(np.cumsum(weights[order]), place)
-    return float(distances[order[min(int(reached), len(order) - 1)]])
+    return distances[order], np.cumsum(weights[order])
+
+
+def _weighted_place(distances: Array, reached: Array, place: float) -> float:
+    """The smallest distance up to which the weights reach `place`; the largest if they never do."""
+    return float(distances[min(int(np.searchsorted(reached, place)), len(distances) - 1)])
 
 
 def _closest_pairs(
@@ -60,7 +75,7 @@ def _closest_pairs(
         distances = np.concatenate([distances, matrix[rows, columns]])
         pair_weights = np.concatenate([pair_weights, weights[start + rows] * weights[start + columns]])
         if pair_weights.sum() >= 2 * place:
-            bound = _weighted_place(distances, pair_weights, place)
+            bound = _weighted_place(*_accumulate(distances, pair_weights), place)
             kept = distances <= bound
             distances, pair_weights = distances[kept], pair_weights[kept]
     return distances, pair_weights

@@ -22,6 +22,12 @@ class Folded(NamedTuple):
     points: Array  # in input order
     search: Search
 
+    def counts(self) -> Array:
+        """The weights of `points` on the host. Fractions of a row make no pairs, so the least is 1 or more."""
+        weights = np.empty(len(self.rows))
+        weights[self.backend.to_host(self.rows.index.order)] = self.backend.to_host(self.rows.weights)
+        return weights / min(weights.min(), 1)
+
 
 class Rows:
     """Every input row, copies included, in an order that suits searching.
@@ -50,7 +56,7 @@ class Rows:
         return len(self.order)
 
     def neighbors(self, k: int) -> Graph:
-        """Each row's k nearest others, or all of them. Lists are shared between callers: never write to them."""
+        """Each row's k nearest others, or all of them. The lists are shared: never write to them."""
         k = min(int(k), len(self) - 1)
         if self.lists is None or self.lists.indices.shape[1] < k:
             self.lists = self._find_lists(k)

@@ -1,7 +1,6 @@
 """What the variants share: checks on the input, the fitted attributes, and `predict`."""
 
 import inspect
-from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple, Self, dataclass_transform
 
@@ -18,14 +17,17 @@ from ...distances.choice import MetricParams, choose_space
 from ...distances.spaces import Space, map_rows
 from ...neighbors.routes import Search, build_index, searching
 from ...running import open_backend
-from ...validation import check_count, check_points
+from ...validation import check_count, check_memory, check_points, check_positive
 from ..center_rules import centers_by_rule, check_center_rule
 from ..centers import Clusters, top_centers
-from ..checks import check_enough_rows, check_flag
+from ..checks import RuleParams, check_enough_rows, check_flag
 from ..new_rows import label_new_rows
 from ..parents import NO_PARENT, DecisionGraph
+from ..radius_rules import check_radius, radius_by_rule
 from ..rows import Rows
 
+# The memory of a fit, without its lists: the kept, the indexed and the ordered rows, and per-row arrays.
+_COPIES, _ROW_BYTES = 3.5, 120
 _PARAMETERS = "\n\nParameters\n----------\n"
 
 
@@ -51,7 +53,7 @@ def _described_parameters(cls: type) -> dict[str, str]:
 
 @dataclass_transform(eq_default=False, kw_only_default=True, field_specifiers=(field,))
 class _Declared(ClusterMixin, Estimator):  # type: ignore[misc]
-    """Annotated class attributes become the constructor's parameters, and their descriptions are inherited."""
+    """Annotated class attributes become the constructor's parameters. Their descriptions are inherited."""
 
     def __init_subclass__(cls, **options: Any) -> None:
         super().__init_subclass__(**options)
@@ -66,7 +68,7 @@ class _Declared(ClusterMixin, Estimator):  # type: ignore[misc]
 
 
 class Variant(_Declared):
-    """A density-peak method. A subclass declares its parameters as annotated attributes, and writes `cluster`.
+    """A density-peak method. A subclass declares parameters as annotated attributes, and writes `cluster`.
 
     A fit sets `labels_`, `n_clusters_`, `center_indices_`, `density_`, `delta_`, `parent_`, `n_neighbors_`,
     `radius_`, `neighbors_`, `recall_` and `device_` as `DensityPeaks` does; what a method lacks is None.
@@ -112,7 +114,7 @@ class Variant(_Declared):
             raise ValueError(f"scale=True would change the angles or periods of metric={self.metric!r}.")
 
     def neighbors_wanted(self, n_rows: int) -> int:
-        """How long the lists of a `graph` should be to spare a fit on so many rows its search; 0 if it has none."""
+        """How long the lists of a `graph` must be to spare a fit its search; 0 if the method uses none."""
         return 0
 
     def prepare(self, backend: Backend, X: Array, *, reset: bool) -> Array:
@@ -131,9 +133,10 @@ class Variant(_Declared):
     def fit(self, X: ArrayLike, y: Any = None, *, graph: Any = None) -> Self:
         """Cluster the rows of X.
 
-        `graph` spares the search if its lists are long enough. It takes the same forms as in `DensityPeaks.fit`.
+        `graph` spares the search if its lists are long enough. Its forms are those of `DensityPeaks.fit`.
         """
         self.check_options()
+        check_memory(X, _COPIES, _ROW_BYTES)
         space, table = choose_space(self.metric, self.metric_params), check_points(X, self)
         k = self.neighbors_wanted(len(table))
         with open_backend(self.device, self.n_jobs, self.progress, table, space.metric) as backend:
@@ -177,6 +180,9 @@ class Variant(_Declared):
 
     def _restore(self, state: dict[str, Any]) -> None:
         super()._restore({**state, "_searchable": None})
+
+    def _check_options(self) -> None:
+        self.check_options()
 
     def _search(self, k: int) -> Search:
         return Search(seed=self.random_state)
@@ -250,6 +256,38 @@ class KnnVariant(ListVariant):
         return min(int(self.n_neighbors), n_rows - 1)
 
 
+class RadiusVariant(Variant):
+    """A method on the pairs within a radius. A subclass writes `cluster_at` in place of `cluster`.
+
+    Parameters
+    ----------
+    radius : float, "fraction", "knn-spread", "entropy", "gini" or "search"
+        The cutoff distance, or the rule that chooses it.
+    radius_params : dict, optional
+        That rule's parameters.
+    """
+
+    radius: float | str = "fraction"
+    radius_params: RuleParams = None
+
+    def cluster_at(self, rows: Rows, radius: float) -> Result:
+        """The method itself. A search for the radius calls it many times."""
+        raise NotImplementedError
+
+    def cluster(self, rows: Rows) -> Result:
+        def labels_at(radius: float) -> Array:
+            return self.cluster_at(rows, radius).clusters.labels
+
+        radius = radius_by_rule(rows, self.radius, labels_at, **(self.radius_params or {}))
+        return self.cluster_at(rows, radius)._replace(radius=radius)
+
+    def check_options(self) -> None:
+        super().check_options()
+        if not isinstance(self.radius, str):
+            check_positive("radius", self.radius)
+        check_radius(self.radius, self.radius_params)
+
+
 class CountedVariant(Variant):
     """A method that can be told the number of clusters.
 
@@ -289,7 +327,7 @@ class PeakVariant(CountedVariant):
     """
 
     centers: str = "gap"
-    centers_params: Mapping[str, Any] | None = None
+    centers_params: RuleParams = None
 
     def check_options(self) -> None:
         super().check_options()

@@ -1,20 +1,37 @@
 """Classic density peaks."""
 
+from ...validation import check_choice
 from ..centers import assign
-from ..density import kernel_density
+from ..checks import check_flag
+from ..density import RADIUS_DENSITIES, kernel_density
+from ..halo import drop_halo
 from ..parents import decision_graph
-from ..radius import fraction_radius
 from ..rows import Rows
-from .base import PeakVariant, Result
+from .base import PeakVariant, RadiusVariant, Result
 
 
-class DPC(PeakVariant):
-    """Classic density peaks (Rodriguez and Laio, 2014)."""
+class DPC(RadiusVariant, PeakVariant):
+    """Classic density peaks (Rodriguez and Laio, 2014): centres are dense, and far from any denser row.
 
-    def cluster(self, rows: Rows) -> Result:
-        backend, space, distinct, points, search = rows.folded
-        weights = backend.xp.empty_like(distinct.weights)
-        weights[distinct.index.order] = distinct.weights
-        radius = fraction_radius(backend, space, points, weights, search.random())
-        decision = decision_graph(rows, kernel_density(rows, radius))
-        return Result(assign(rows, decision.parent, self.choose_centers(rows, decision)), decision, radius)
+    Parameters
+    ----------
+    density : {"gaussian", "cutoff"}
+        The Gaussian sum over the other rows, or their count within the radius.
+    halo : bool
+        Label -1 the rows that are less dense than their cluster's densest border.
+    """
+
+    density: str = "gaussian"
+    halo: bool = False
+
+    def cluster_at(self, rows: Rows, radius: float) -> Result:
+        decision = decision_graph(rows, kernel_density(rows, radius, self.density))
+        clusters = assign(rows, decision.parent, self.choose_centers(rows, decision))
+        return Result(
+            drop_halo(rows, clusters, decision.density, radius) if self.halo else clusters, decision
+        )
+
+    def check_options(self) -> None:
+        super().check_options()
+        check_choice("density", self.density, RADIUS_DENSITIES)
+        check_flag("halo", self.halo)

@@ -86,7 +86,11 @@ def _record(reducer: HighestPerLabel, packet: Packet, label: int, counts: Mask, 
         held, held_value = load(reducer.found, at), load(reducer.highest, at)
         is_same, displaces = incoming == held, incoming < held
         store(reducer.found, at, minimum(incoming, held))
-        store(reducer.highest, at, where(is_same, maximum(value, held_value), where(displaces, value, held_value)))
+        store(
+            reducer.highest,
+            at,
+            where(is_same, maximum(value, held_value), where(displaces, value, held_value)),
+        )
         incoming, value = where(is_same, none, maximum(incoming, held)), where(displaces, held_value, value)
         if not bits(incoming < none):
             return

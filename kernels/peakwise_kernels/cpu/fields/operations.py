@@ -27,9 +27,13 @@ class CpuFields:
 
     def potentials(self, index: Index, weights: Array, radii: Array) -> Array:
         if radii[-1] / _WIDEST_RATIO > radii[0]:
-            return np.concatenate([self.potentials(index, weights, half) for half in np.array_split(radii, 2)])
+            return np.concatenate(
+                [self.potentials(index, weights, half) for half in np.array_split(radii, 2)]
+            )
         index, bins, largest = cast(CpuIndex, index), make_bins(radii), float(radii[-1])
-        limit = reduced_limit(index.metric, largest * math.sqrt(POTENTIAL_REACH), index.panels.dtype, inclusive=True)
+        limit = reduced_limit(
+            index.metric, largest * math.sqrt(POTENTIAL_REACH), index.panels.dtype, inclusive=True
+        )
         weights = padded(weights, np.float64)
         totals = np.zeros((len(radii), len(weights)))
 
@@ -45,7 +49,14 @@ class CpuFields:
         return totals[:, : len(index.order)]
 
     def highest_per_label(
-        self, index: Index, labels: Array, values: Array, radii: Array, positions: Array, after: Array, width: int
+        self,
+        index: Index,
+        labels: Array,
+        values: Array,
+        radii: Array,
+        positions: Array,
+        after: Array,
+        width: int,
     ) -> tuple[Array, Array]:
         index, backend, count = cast(CpuIndex, index), self.backend, len(positions)
         queries, limits = index.panels, reduced_limits(index.metric, radii, index.panels.dtype)

@@ -68,7 +68,10 @@ class Potentials(NamedTuple):
         return 0
 
     def fold(self, packet: Packet, leaf: int, tile: Array) -> None:
-        lowest, highest = full_like(self.squares, self.bins.lowest), full_like(self.squares, self.bins.highest)
+        lowest, highest = (
+            full_like(self.squares, self.bins.lowest),
+            full_like(self.squares, self.bins.highest),
+        )
         for row in range(LEAF):
             square = to_float32(scaled_square(packet.measure, load(tile, row * LANES), self.scale)) + lowest
             square = where(square < highest, square, highest)
@@ -90,6 +93,11 @@ class Potentials(NamedTuple):
             weight, moment = load(self.moments, at), load(self.moments, at + LANES)
             if bits(weight > zero):
                 for radius in range(n_radii):
-                    line, target = (number * n_radii + radius) * 2, radius * self.totals.shape[1] + packet.first
-                    term = weight * broadcast(self.bins.lines, line) + moment * broadcast(self.bins.lines, line + 1)
+                    line, target = (
+                        (number * n_radii + radius) * 2,
+                        radius * self.totals.shape[1] + packet.first,
+                    )
+                    term = weight * broadcast(self.bins.lines, line) + moment * broadcast(
+                        self.bins.lines, line + 1
+                    )
                     store(self.totals, target, load(self.totals, target) + term)

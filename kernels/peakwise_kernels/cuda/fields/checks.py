@@ -19,9 +19,19 @@ def _check_fields(backend: CudaBackend, unit: Unit) -> Answers:
         order = backend.to_host(index.order)
         near, labels = distances[order][:, order], np.arange(len(X)) // 64
         terms = np.exp(-((near / radii[:, None, None]) ** 2))
-        yield "potentials", backend.fields.potentials(index, backend.asarray(values + 1), radii), terms @ (values + 1)
+        yield (
+            "potentials",
+            backend.fields.potentials(index, backend.asarray(values + 1), radii),
+            terms @ (values + 1),
+        )
         found, highest = backend.fields.highest_per_label(
-            index, backend.asarray(labels), backend.asarray(values), radii, rows, backend.xp.full(len(X), -1), 1
+            index,
+            backend.asarray(labels),
+            backend.asarray(values),
+            radii,
+            rows,
+            backend.xp.full(len(X), -1),
+            1,
         )
         counts = (near <= np.minimum.outer(radii[labels], radii[labels])) & (labels < labels[:, None])
         lowest = np.where(counts, labels, NO_LABEL).min(axis=1)

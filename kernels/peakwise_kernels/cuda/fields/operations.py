@@ -33,7 +33,14 @@ class CudaFields:
         return totals
 
     def highest_per_label(
-        self, index: Index, labels: Array, values: Array, radii: Array, positions: Array, after: Array, width: int
+        self,
+        index: Index,
+        labels: Array,
+        values: Array,
+        radii: Array,
+        positions: Array,
+        after: Array,
+        width: int,
     ) -> tuple[Array, Array]:
         index, backend, xp, count = cast(CudaIndex, index), self.backend, self.xp, len(positions)
         found, highest = xp.full((width, count), NO_LABEL, np.int32), xp.full((width, count), -np.inf)
