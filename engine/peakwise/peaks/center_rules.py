@@ -98,7 +98,8 @@ def gap(plot: Plot, *, above_means: bool = True) -> Array:
 
     With `above_means`, only rows above the mean density and the mean delta take part.
     """
-    gamma = plot.density * plot.delta
+    density, delta = plot.scaled()
+    gamma = density * delta
     if above_means:
         takes_part = (plot.density > plot.mean_density()) & (plot.delta > plot.moments(plot.delta)[0])
         ascending = plot.xp.sort(gamma[takes_part])
