@@ -34,13 +34,6 @@ class DeviceError(RuntimeError):
     """The device that was asked for cannot be used."""
 
 
-def require_room(n_bytes: int, limit: float, kind: str, remedy: str) -> None:
-    if n_bytes > limit:
-        raise MemoryError(
-            f"This needs {n_bytes / 1e9:,.1f} GB of {kind}; there are {limit / 1e9:,.1f}. {remedy}"
-        )
-
-
 class Graph(NamedTuple):
     """Neighbour lists, nearest first, as two (rows, k) arrays."""
 
@@ -191,6 +184,11 @@ class Backend(Protocol):
         (inf, -1). There is one query for each of `positions`, which are best given in ascending order.
         """
 
+    def query_outside(
+        self, index: Index, keys: Array, points: Array, skip_from: Array, skip_to: Array
+    ) -> tuple[Array, Array]:
+        """As `nearest_outside`, for one or more new points."""
+
     def nearest_listed(self, queries: Array, X: Array, listed: Array, k: int, metric: Metric) -> Graph:
         """Each query's k nearest among the rows of `X` that its row of `listed` names, ties to the earlier.
 
@@ -200,7 +198,8 @@ class Backend(Protocol):
     def index_cells(self, X: Array, cells: Cells, metric: Metric) -> Index:
         """An index for the next two operations alone, under a metric that `sums_squares`."""
 
-    def points_at(self, index: Index, positions: Array | slice) -> Array: ...
+    def points_at(self, index: Index, positions: Array | slice) -> Array:
+        """The rows at these positions of any index."""
 
     def nearest_in_cells(
         self,

@@ -6,8 +6,9 @@ from typing import TYPE_CHECKING, cast
 
 import numpy as np
 
-from ..backend import Array, Cells, Cone, Graph, Index, Partition, Progress, require_room
+from ..backend import Array, Cells, Cone, Graph, Index, Partition, Progress
 from ..borders import Borders, Terrain
+from ..budget import require_room
 from ..metric import Metric
 from ..residence import move
 from . import borders, communities, duplicates, graphs, ranking
@@ -16,8 +17,10 @@ from .cells.search import nearest_in_cells
 from .centers.dense import DensePartition
 from .linkage.linking import CpuLinking
 from .machine import usable_cores, usable_memory
+from .panels import unpack
 from .pool import Pool
 from .reachable import RadiusSearches
+from .searches import CpuIndex
 
 if TYPE_CHECKING:
     from ..categories import Categories
@@ -103,6 +106,8 @@ class CpuBackend(RadiusSearches):
         return index_cells(X, cells, metric, self.pool)
 
     def points_at(self, index: Index, positions: Array | slice) -> Array:
+        if isinstance(index, CpuIndex):
+            return unpack(index.panels, np.arange(len(index.order))[positions])
         index = cast(CellIndex, index)
         return index.stored.rows[positions, : index.n_columns]
 

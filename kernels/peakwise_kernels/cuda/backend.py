@@ -6,8 +6,9 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from ..backend import Array, Graph, Partition, require_room
+from ..backend import Array, Graph, Partition
 from ..borders import Borders, Terrain
+from ..budget import require_room
 from ..residence import move
 from .borders import sum_borders
 from .centers.partition import CudaPartition
