@@ -94,7 +94,7 @@ def weighted_slope(plot: Plot, *, max_clusters: int = 49) -> Array:
 
 
 def gap(plot: Plot, *, above_means: bool = True) -> Array:
-    """Rows up to the last gap in the sorted gamma that reaches the mean gap.
+    """Rows up to the last gap in the sorted, scaled gamma that reaches the mean gap.
 
     With `above_means`, only rows above the mean density and the mean delta take part.
     """

@@ -61,7 +61,7 @@ def assign(rows: Rows, parent: Array, centers: Array) -> Clusters:
 
 
 def around_densest(rows: Rows, groups: Array, density: Array) -> Clusters:
-    """Make clusters of groups with any numbers from 0, or -1 for noise. A centre is its group's densest row."""
+    """Make clusters of groups, numbered anyhow from 0, with -1 for noise. Each one's densest row leads it."""
     backend, xp = rows.backend, rows.xp
     members = xp.flatnonzero(groups != NOISE)
     own, ties = groups.take(members), rows.order.take(members).astype(np.float64)

@@ -15,10 +15,17 @@ RADIUS_DENSITIES = ("cutoff", "gaussian")
 
 def neighbor_density(backend: Backend, rows: DistinctRows, graph: Graph, k: float, kind: str) -> Array:
     """One over the mean distance to the k nearest rows ("knn"), or over the distance to the k-th ("kth")."""
-    mean, last, found = backend.neighbor_distances(graph, rows.weights if rows.is_weighted else None, k)
-    distance = backend.xp.maximum(mean if kind == "knn" else last, smallest_distance(backend, graph))
+    weights = rows.weights if rows.is_weighted else None
+    return list_density(backend, graph, weights, k, kind, smallest_distance(backend, graph))
+
+
+def list_density(
+    backend: Backend, graph: Graph, weights: Array | None, k: float, kind: str, floor: float
+) -> Array:
+    mean, last, found = backend.neighbor_distances(graph, weights, k)
+    distance = backend.xp.maximum(mean if kind == "knn" else last, floor)
     # With weights below 1 a list can hold less than k.
-    return found / k / distance if rows.is_weighted else 1 / distance
+    return 1 / distance if weights is None else found / k / distance
 
 
 def radius_density(backend: Backend, rows: DistinctRows, radius: float, kind: str) -> Array:

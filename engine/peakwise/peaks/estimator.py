@@ -15,12 +15,13 @@ from ..blocks.rowwise import in_blocks
 from ..distances.choice import MetricParams, choose_search_space, takes_sparse_rows
 from ..distances.foreign import AnyMetric
 from ..distances.spaces import Space
-from ..distributed import fit_on_dask, is_dask
+from ..distributed import cut_on_dask, fit_on_dask, forget_dask, is_dask, lives_on_dask
 from ..neighbors.distinct import DistinctRows, fold_duplicates
 from ..neighbors.routes import Search, recall_of, require_graph_memory, searching
 from ..neighbors.supplied import Supplied, adopt_graph, read_graph
 from ..running import open_backend
-from ..validation import check_choice, check_count, check_weights
+from ..saving.peaks import peaks_state, restore_peaks
+from ..validation import check_choice, check_count, check_memory, check_weights
 from . import centers as centering
 from .center_rules import Plot, apply_center_rule, check_center_params
 from .centers import Clusters
@@ -32,8 +33,11 @@ from .parents import NO_PARENT, link_to_denser
 from .radius_rules import apply_radius_rule, check_radius
 from .rows import Folded
 from .rule_names import CENTER_RULES
-from .saddle.sampling import MAX_NEIGHBORS, default_neighbors, fewest_neighbors
+from .saddle.sampling import MAX_NEIGHBORS, counted_weight, list_lengths
 from .saddle.tree import PeakTree, build_tree, cut_tree, single_peak
+
+# The memory of a fit besides its lists, which are checked once their length is known.
+_COPIES, _ROW_BYTES = 3, 120
 
 
 class DensityPeaks(ClusterMixin, Estimator):  # type: ignore[misc]
@@ -139,6 +143,9 @@ class DensityPeaks(ClusterMixin, Estimator):  # type: ignore[misc]
         if is_dask(X):
             fit_on_dask(self, X, sample_weight, graph=graph)
             return self
+        forget_dask(self)
+        if self.metric != "precomputed":
+            check_memory(X, _COPIES, _ROW_BYTES)
         space = choose_search_space(X, self.metric, self.metric_params, self.neighbors)
         table = space.check(X, self)
         weights = check_weights(sample_weight, table.shape[0])
@@ -179,6 +186,8 @@ class DensityPeaks(ClusterMixin, Estimator):  # type: ignore[misc]
         has_thresholds = min_density is not None or min_delta is not None
         if (n_clusters is not None) + (centers is not None) + has_thresholds > 1:
             raise ValueError("Give cut only one of n_clusters, centers, or min_density and min_delta.")
+        if lives_on_dask(self):
+            return cut_on_dask(self, n_clusters, centers, min_density, min_delta)
         check_enough_rows(n_clusters, len(self._rows), len(self.labels_))
         with open_backend(self.device_, self.n_jobs, self.progress) as backend:
             backend = self._searches(backend)
@@ -213,6 +222,12 @@ class DensityPeaks(ClusterMixin, Estimator):  # type: ignore[misc]
         inputs.pairwise = inputs.positive_only = self.metric == "precomputed"
         inputs.sparse = takes_sparse_rows(self.metric, self.neighbors, self.device)
         return tags
+
+    def _state(self) -> dict[str, Any]:
+        return peaks_state(super()._state())
+
+    def _restore(self, state: dict[str, Any]) -> None:
+        super()._restore(restore_peaks(state))
 
     def _check_options(self) -> None:
         for name in ("n_clusters", "n_neighbors", "min_cluster_size"):
@@ -265,12 +280,9 @@ class DensityPeaks(ClusterMixin, Estimator):  # type: ignore[misc]
         """All the distance work: what any cut and `predict` need."""
         k, graph, recall = None, None, None
         if len(rows) > 1 and (self.density in NEIGHBOR_DENSITIES or self._merges_saddles()):
-            n_others = max(len(rows) - 1, math.floor(rows.weights.sum()) - 1)
-            usual = default_neighbors(float(rows.weights.clip(1, MAX_NEIGHBORS).sum()))
             most = supplied.length if supplied else space.most_neighbors(backend, rows.index)
-            k = min(int(self.n_neighbors or max(1, min(usual, most))), n_others)
-            fewest = min(fewest_neighbors(len(rows)), most) if self._merges_saddles() else 1
-            n_listed = int(min(max(k, fewest), len(rows) - 1))
+            sizes = len(rows), float(rows.weights.sum()), counted_weight(rows.weights)
+            k, n_listed = list_lengths(*sizes, self.n_neighbors, most, self._merges_saddles())
             require_graph_memory(backend, points, n_listed)
             if supplied:
                 graph, recall = adopt_graph(backend, rows, points, supplied, n_listed, self._search())

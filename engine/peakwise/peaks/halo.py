@@ -8,7 +8,7 @@ from .rows import Rows
 
 
 def drop_halo(rows: Rows, clusters: Clusters, density: Array, radius: float) -> Clusters:
-    """Make noise of the rows that are less dense than their cluster's densest border pair within the radius."""
+    """Make noise of the rows that are less dense than their cluster's densest border pair."""
     folded = Clusters(rows.fold(clusters.labels), clusters.centers)
     halo = find_halo(rows.folded.backend, rows.folded.rows.index, folded, rows.fold(density), radius)
     return Clusters(rows.xp.where(rows.unfold(halo), NOISE, clusters.labels), clusters.centers)

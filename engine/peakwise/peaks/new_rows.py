@@ -4,10 +4,10 @@ from peakwise_kernels import Array, Backend, Index
 
 NOISE = -1
 # A new row is noise when it is this many neighbourhood radii away from the nearest fitted row.
-_REACH = 3
+REACH = 3
 
 
 def label_new_rows(backend: Backend, index: Index, labels: Array, radii: Array, points: Array) -> Array:
     """The label of the nearest indexed row, or -1 if that is far away for its neighbourhood's radius."""
     distance, nearest = (values[:, 0] for values in backend.query(index, points, 1))
-    return backend.xp.where(distance / _REACH <= radii.take(nearest), labels.take(nearest), NOISE)
+    return backend.xp.where(distance / REACH <= radii.take(nearest), labels.take(nearest), NOISE)

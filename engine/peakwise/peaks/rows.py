@@ -23,7 +23,7 @@ class Folded(NamedTuple):
     search: Search
 
     def counts(self) -> Array:
-        """The weights of `points` on the host. Fractions of a row make no pairs, so the least is 1 or more."""
+        """The weights of `points`, on the host. Parts of rows make no pairs, so the least is 1 or more."""
         weights = np.empty(len(self.rows))
         weights[self.backend.to_host(self.rows.index.order)] = self.backend.to_host(self.rows.weights)
         return weights / min(weights.min(), 1)

@@ -27,7 +27,7 @@ from ..radius_rules import check_radius, radius_by_rule
 from ..rows import Rows
 
 # The memory of a fit, without its lists: the kept, the indexed and the ordered rows, and per-row arrays.
-_COPIES, _ROW_BYTES = 3.5, 120
+_COPIES, _ROW_BYTES = 4.5, 150
 _PARAMETERS = "\n\nParameters\n----------\n"
 
 

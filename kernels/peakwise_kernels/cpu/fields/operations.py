@@ -75,5 +75,5 @@ class CpuFields:
             np.full(shape, NO_LABEL, np.int32),
             np.full(shape, -np.inf),
         )
-        backend._search(index, queries, count, lambda n_slots: reducer, "borders")
+        backend._search(index, queries, count, lambda n_slots: reducer, "borders", sieved=True)
         return reducer.found[:, :count], reducer.highest[:, :count]

@@ -21,7 +21,7 @@ _BIN_SHIFT = 18
 
 
 class Bins(NamedTuple):
-    """Of (distance / largest radius)² + `lowest`, which makes the bins near 0 as narrow as any radius needs."""
+    """Of (distance / largest radius)² + `lowest`, which spares the bins near 0 that no radius needs."""
 
     lowest: float
     highest: float  # where the last bin starts, which adds nothing
