@@ -1,7 +1,8 @@
 """Checks on users' arrays and options, with errors that name the cause."""
 
+import contextlib
 import math
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
 from numbers import Integral, Real
 from typing import Any
 
@@ -9,7 +10,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.utils.validation import check_array, validate_data
 
-from peakwise_kernels import Array, borrowed, gpu_of, move
+from peakwise_kernels import Array, borrowed, gpu_of, move, spill
 from peakwise_kernels.backend import MAX_ROWS
 from peakwise_kernels.budget import budget, require_room
 from peakwise_kernels.residence import room_on
@@ -19,6 +20,8 @@ _NARROW_TYPES = {"bool", "boolean", "int8", "uint8", "float16", "float32"}
 _SAFE_MAGNITUDES = {np.dtype(np.float32): (1e-8, 1e15), np.dtype(np.float64): (1e-130, 1e150)}
 
 SMALL_BYTES = 1 << 24  # no machine is asked whether it has so little
+_LEAST_ROOM = 1 << 18  # below this, blocks would be a handful of rows
+_SCANNED_VALUES = 1 << 17  # so few are still in the cache for a second look
 _FEWER_ROWS = "Fit a sample and predict the other rows, which goes in blocks, or use KMeans."
 
 
@@ -30,14 +33,7 @@ def check_memory(
     The job takes so many `copies` of the checked rows, `row_bytes` for each row and `more`. The copy that
     checking makes is added here. Rows on a GPU are left to `Backend.require_memory`.
     """
-    shape = getattr(X, "shape", ())
-    if len(shape) != 2 or gpu_of(X) is not None:
-        return
-    if hasattr(X, "nnz"):
-        n_bytes = 12 * X.nnz * copies
-    else:
-        n_bytes = math.prod(shape) * point_type(X).itemsize * (copies + (not is_ready(X)))
-    require_host_memory(n_bytes + shape[0] * row_bytes + more, remedy)
+    require_host_memory(table_bytes(X, copies, row_bytes) + more, remedy)
 
 
 def require_host_memory(n_bytes: float, remedy: str) -> None:
@@ -47,6 +43,45 @@ def require_host_memory(n_bytes: float, remedy: str) -> None:
 
 def fits_host(n_bytes: float) -> bool:
     return n_bytes <= min(SMALL_BYTES, budget()) or n_bytes <= room_on("cpu")
+
+
+@contextlib.contextmanager
+def within_memory(n_bytes: float, fixed: float = 0, remedy: str = "") -> Iterator[bool]:
+    """For work that takes `n_bytes` at once, or else can go in blocks. Gives whether it is `spilling`.
+
+    Either way it takes `fixed` bytes more, and the remedy is for those.
+    """
+    if spill.block_bytes() is not None or fits_host(n_bytes + fixed):
+        yield spill.block_bytes() is not None
+        return
+    require_host_memory(fixed + _LEAST_ROOM, remedy)
+    with spill.spilling(room_on("cpu") - fixed):
+        yield True
+
+
+def table_bytes(X: Any, copies: float, row_bytes: float) -> float:
+    """So many copies of the checked rows and bytes a row, and the copy that checking makes, on the host."""
+    shape = getattr(X, "shape", ())
+    if len(shape) != 2 or gpu_of(X) is not None:
+        return 0
+    if hasattr(X, "nnz"):
+        return float(12 * X.nnz * copies + shape[0] * row_bytes)
+    return float(shape[0] * (shape[1] * point_type(X).itemsize * (copies + (not is_ready(X))) + row_bytes))
+
+
+def slice_rows(X: Any, rows: slice) -> Any:
+    return getattr(X, "iloc", X)[rows]
+
+
+@contextlib.contextmanager
+def counting_from(start: int) -> Iterator[None]:
+    """For work on a block, whose errors name rows by their place in it."""
+    try:
+        yield
+    except ValueError as error:
+        if start and type(error) is ValueError:
+            raise ValueError(f"In the block that starts at row {start:,}: {error}") from error
+        raise
 
 
 def point_type(X: Any) -> np.dtype[Any]:
@@ -74,7 +109,23 @@ def check_points(X: ArrayLike, estimator: Any = None, *, reset: bool = True) -> 
                 validate_data(estimator, points, reset=reset, skip_check_array=True)
             return _check_values(points, reset)
     options = {"dtype": _float_types(X), "order": "C", "ensure_all_finite": False}
-    return _check_values(_check_table(X, estimator, reset, **options), reset)
+    shape = getattr(X, "shape", ())
+    if spill.block_bytes() and len(shape) == 2 and all(shape) and not is_ready(X):
+        if estimator is not None:
+            validate_data(estimator, X, reset=reset, skip_check_array=True)
+        points = spill.by_rows(
+            lambda rows: check_array(slice_rows(X, rows), input_name="X", **options), shape[0], 32 * shape[1]
+        )
+    else:
+        check_memory(X, 0, 0, "That is X as floats in C order. Pass it so, which needs no copy.")
+        points = _check_table(X, estimator, reset, **options)
+    return _check_values(points, reset)
+
+
+def convert(array: Array, dtype: Any) -> Array:
+    if array.dtype == dtype or not isinstance(array, np.ndarray):
+        return array.astype(dtype, copy=False)
+    return spill.by_rows(lambda rows: array[rows].astype(dtype), len(array), 8 * array[:1].size)
 
 
 def check_sparse(X: Any, estimator: Any, formats: list[str], *, reset: bool) -> Any:
@@ -117,15 +168,21 @@ def _device_points(array: Array) -> Array:
 def _check_values(points: Array, reset: bool) -> Array:
     if len(points) > MAX_ROWS:
         raise ValueError(f"X has {len(points):,} rows; the limit is {MAX_ROWS:,}.")
-    magnitude = max(-float(points.min()), float(points.max()))
-    if not math.isfinite(magnitude):
-        row, column = divmod(int(np.isfinite(points).argmin()), points.shape[1])
-        value = "NaN" if math.isnan(points[row, column]) else "infinity"
-        raise ValueError(f"X contains {value} at row {row}, column {column}. Drop or fill such values.")
+    magnitude, n_columns = 0.0, points.shape[1]
+    size = 1 + _SCANNED_VALUES // n_columns if isinstance(points, np.ndarray) else len(points)
+    for start in range(0, len(points), size):
+        block = points[start : start + size]
+        if not math.isfinite(largest := max(-float(block.min()), float(block.max()))):
+            row, column = divmod(int(np.isfinite(block).argmin()), n_columns)
+            value = "NaN" if math.isnan(block[row, column]) else "infinity"
+            raise ValueError(
+                f"X contains {value} at row {start + row}, column {column}. Drop or fill such values."
+            )
+        magnitude = max(magnitude, largest)
     for dtype in (points.dtype, np.dtype(np.float64)):
         smallest, largest = _SAFE_MAGNITUDES[dtype]
         if magnitude <= largest and (magnitude >= smallest or magnitude == 0 or not reset):
-            return points.astype(dtype, copy=False)
+            return convert(points, dtype)
     fault = "overflow" if magnitude > 1 else "underflow"
     raise ValueError(
         f"The largest magnitude in X is {magnitude:.3g}, so squared distances would {fault}. "
@@ -137,7 +194,13 @@ def check_weights(sample_weight: ArrayLike | None, n_rows: int, *, signed: bool 
     if sample_weight is None:
         return None
     if isinstance(sample_weight, Real):
-        sample_weight = np.full(n_rows, sample_weight)
+        sample_weight = spill.full(n_rows, float(sample_weight))
+    elif (
+        isinstance(sample_weight, np.ndarray)
+        and sample_weight.ndim == 1
+        and sample_weight.dtype.kind in "biuf"
+    ):
+        sample_weight = convert(sample_weight, np.float64)
     weights = check_array(
         on_host(sample_weight), dtype=np.float64, ensure_2d=False, input_name="sample_weight"
     )
@@ -145,10 +208,10 @@ def check_weights(sample_weight: ArrayLike | None, n_rows: int, *, signed: bool 
         raise ValueError(f"sample_weight has shape {weights.shape}, but X has {n_rows} rows.")
     if weights.min() < 0 and not signed:
         raise ValueError(f"sample_weight is negative at row {weights.argmin()}.")
-    sizes = np.abs(weights) if signed else weights
-    if sizes.max() == 0:
+    if (largest := max(weights.max(), -weights.min())) == 0:
         raise ValueError("Every sample weight is zero, which leaves nothing to cluster.")
-    if sizes.max() > 1e100 or sizes[sizes > 0].min() < 1e-100:
+    sizes = (np.abs(weights[rows]) for rows in spill.runs(n_rows, 16))
+    if largest > 1e100 or any(((block > 0) & (block < 1e-100)).any() for block in sizes):
         raise ValueError("sample_weight must be 0 or between 1e-100 and 1e100. Rescale it.")
     return weights
 

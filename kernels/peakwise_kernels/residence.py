@@ -2,9 +2,12 @@
 
 import contextlib
 from collections.abc import Iterator
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from .backend import Array
+
+if TYPE_CHECKING:
+    from .cuda.gpu import Gpu
 
 _DLPACK_CUDA, _DLPACK_MANAGED = 2, 13
 
@@ -52,6 +55,17 @@ def room_on(device: str) -> float:
         from .cpu.machine import usable_memory
 
         return usable_memory()
+    return _gpu_named(device).free_memory()
+
+
+def stream_rows(X: Array, device: str, size: int) -> Iterator[tuple[slice, Array]]:
+    """Host rows on that GPU, `size` at a time. A block lasts until the next is asked for."""
+    from .cuda.streaming import stream_blocks
+
+    return stream_blocks(_gpu_named(device), X, size)
+
+
+def _gpu_named(device: str) -> "Gpu":
     from .cuda.gpu import find_gpu
 
-    return find_gpu(int(number) if (number := device.partition(":")[2]) else None).free_memory()
+    return find_gpu(int(number) if (number := device.partition(":")[2]) else None)

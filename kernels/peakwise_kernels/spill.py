@@ -5,12 +5,13 @@ They have no names: however the process ends, they are gone.
 """
 
 import contextlib
-import math
+import errno
 import mmap
 import os
+import shutil
 import tempfile
 import weakref
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextvars import ContextVar
 from dataclasses import dataclass
 from typing import IO, Any
@@ -18,8 +19,9 @@ from typing import IO, Any
 import numpy as np
 
 from .backend import Array
+from .budget import describe_size
 
-_BLOCK_SHARE, _LARGEST_BLOCKS = 1 / 8, 1 << 26
+_BLOCK_SHARE, _ROW_SHARE, _LARGEST_BLOCKS = 1 / 8, 3 / 4, 1 << 26
 _DISK = "/var/tmp"  # unlike /tmp, it is never in memory itself
 
 
@@ -38,8 +40,7 @@ _allowance: ContextVar[_Allowance | None] = ContextVar("allowance", default=None
 @contextlib.contextmanager
 def spilling(room: float) -> Iterator[None]:
     """Within this, `zeros` and the blocks being worked on take at most `room` bytes of memory together."""
-    for_blocks = int(min(room * _BLOCK_SHARE, _LARGEST_BLOCKS))
-    token = _allowance.set(_Allowance(for_blocks, room - 2 * for_blocks))
+    token = _allowance.set(_Allowance(1 + int(min(room * _BLOCK_SHARE, _LARGEST_BLOCKS)), room * _ROW_SHARE))
     try:
         yield
     finally:
@@ -49,6 +50,26 @@ def spilling(room: float) -> Iterator[None]:
 def block_bytes() -> int | None:
     """What the blocks being worked on may take; None unless `spilling`."""
     return None if (allowance := _allowance.get()) is None else allowance.for_blocks
+
+
+def runs(n_rows: int, row_bytes: int) -> list[slice]:
+    """Blocks of rows whose work takes so many bytes each. Unless `spilling`, all rows are one."""
+    size = max(1, n_rows if (n_bytes := block_bytes()) is None else n_bytes // row_bytes)
+    return [slice(start, min(start + size, n_rows)) for start in range(0, n_rows, size)]
+
+
+def by_rows(compute: Callable[[slice], Array], n_rows: int, row_bytes: int) -> Array:
+    """One array of what `compute` gives for each of the `runs`."""
+    first, *others = runs(n_rows, row_bytes) or [slice(0, 0)]
+    block = compute(first)
+    if not others:
+        return block
+    result = zeros((n_rows, *block.shape[1:]), block.dtype)
+    result[first] = block
+    del block
+    for rows in others:
+        result[rows] = compute(rows)
+    return result
 
 
 def zeros(shape: int | tuple[int, ...], dtype: Any = np.float64, xp: Any = np) -> Array:
@@ -61,7 +82,7 @@ def zeros(shape: int | tuple[int, ...], dtype: Any = np.float64, xp: Any = np) -
         allowance.for_rows -= n_bytes
         weakref.finalize(array, allowance.release, n_bytes)
         return array
-    with _scratch_file() as file:
+    with _scratch_file(n_bytes) as file:
         # A write to a mapped page that the disk has no room for would kill the process.
         if hasattr(os, "posix_fallocate"):
             os.posix_fallocate(file.fileno(), 0, n_bytes)
@@ -77,35 +98,27 @@ def full(shape: int | tuple[int, ...], value: float, dtype: Any = np.float64, xp
 
 
 def join(blocks: Iterable[Array]) -> Array:
-    """As `np.concatenate`, when `spilling`, for one or more blocks of a type whose number is not known."""
-    allowance, held, rest = _allowance.get(), [], iter(blocks)
-    room = math.inf if allowance is None else allowance.for_rows
-    for block in rest:
-        held.append(block)
-        # Joining takes as much again, and the caller has more to hold.
-        if (room := room - 4 * block.nbytes) < 0 and not block.dtype.hasobject:
-            break
-    else:
-        shape = (sum(map(len, held)), *held[0].shape[1:])
-        return np.concatenate(held, out=zeros(shape, np.result_type(*{block.dtype for block in held})))
-    dtype, row_shape = block.dtype, block.shape[1:]
+    """As `np.concatenate`, but in a scratch file. The blocks have one type, and are not all empty."""
     with _scratch_file() as file:
-        while (block := held.pop(0) if held else next(rest, None)) is not None:
-            file.write(block.astype(dtype, order="C", casting="safe", copy=False))
-        return _map(file, dtype).reshape(-1, *row_shape)
+        for block in blocks:
+            file.write(np.ascontiguousarray(block).data)
+        return _map(file, block.dtype).reshape(-1, *block.shape[1:])
 
 
 @contextlib.contextmanager
-def _scratch_file() -> Iterator[IO[bytes]]:
+def _scratch_file(n_bytes: int = 0) -> Iterator[IO[bytes]]:
     folder = os.environ.get("TMPDIR") or (_DISK if os.access(_DISK, os.W_OK) else tempfile.gettempdir())
+    remedy = "Set TMPDIR to a folder on a larger disk, or allow more memory."
+    if n_bytes > (free := shutil.disk_usage(folder).free):
+        sizes = describe_size(n_bytes), describe_size(free)
+        raise MemoryError(f"This needs {sizes[0]} for a scratch file; {folder} has {sizes[1]} free. {remedy}")
     try:
         with tempfile.TemporaryFile(dir=folder) as file:
             yield file
     except OSError as error:
-        if error.errno is None:
+        if error.errno not in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG):
             raise
-        problem = f"Cannot keep what does not fit in memory in {folder}: {error.strerror}"
-        raise OSError(error.errno, f"{problem}. Set TMPDIR to use another disk") from error
+        raise MemoryError(f"What does not fit in memory does not fit in {folder} either. {remedy}") from error
 
 
 def _map(file: IO[bytes], dtype: Any) -> Array:

@@ -4,6 +4,7 @@ import contextlib
 import math
 import warnings
 from collections.abc import Iterator
+from functools import partial
 from numbers import Real
 from typing import Any, Self
 
@@ -14,37 +15,55 @@ from sklearn.base import ClassNamePrefixFeaturesOutMixin, ClusterMixin, Transfor
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.utils.validation import check_array, check_is_fitted, check_random_state
 
-from peakwise_kernels import Array, gpu_of, move
+from peakwise_kernels import Array, Backend, gpu_of, move, select_backend
 
 from ..base import Estimator
+from ..blocks.rowwise import in_blocks
+from ..blocks.streaming import outgrows
 from ..distributed import fit_on_dask, is_dask
 from ..running import open_backend
-from ..validation import check_choice, check_count, check_weights, on_host
-from .inputs import check_centers, check_rows, unit_rows
+from ..saving.kmeans import centers_state, restore_centers
+from ..validation import (
+    check_choice,
+    check_count,
+    check_memory,
+    check_weights,
+    convert,
+    on_host,
+    point_type,
+    table_bytes,
+    within_memory,
+)
+from .inputs import check_centers, check_rows, load_rows, unit_rows
 from .lloyd import Problem, Solution, run_rounds
 from .parts import Parts
-from .starts import RANDOM_STARTS
+from .starts import RANDOM_STARTS, count_judges
+from .streamed import StreamedProblem, device_row_bytes
 
 USUAL_ROUNDS = 20
 _SPARSE_DEVICES = ("auto", "cpu")
+_CENTER_COPIES = 10  # in float64: sums, means, moves, and the best run so far
 
 
 class CenterEstimator(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin, Estimator):  # type: ignore[misc]
     """A model whose clusters have centres, which runs of Lloyd's rounds find."""
 
+    _fits_any_size = False
+
     def fit(self, X: ArrayLike, y: None = None, sample_weight: ArrayLike | None = None) -> Self:
         if is_dask(X):
             fit_on_dask(self, X, sample_weight)
             return self
-        with self._open(X, sample_weight, reset=True) as problem:
+        with self._open(X, sample_weight, reset=True, any_size=self._fits_any_size) as problem:
             self._fit(problem)
         return self
 
     def score(self, X: ArrayLike, y: None = None, sample_weight: ArrayLike | None = None) -> float:
         """Minus the inertia of X."""
-        with self._open(X, sample_weight, reset=False) as problem:
-            return -problem.inertia(self._centers, problem.partition.assign(self._centers))
+        with self._open(X, sample_weight, reset=False, any_size=True) as problem:
+            return -problem.total_cost(self._centers)
 
+    @in_blocks
     def transform(self, X: ArrayLike) -> Array:
         """Each row's distance to each centre."""
         with self._open(X, None, reset=False) as problem:
@@ -66,31 +85,73 @@ class CenterEstimator(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Cluster
         return np.asarray(on_host(self.cluster_centers_))
 
     @contextlib.contextmanager
-    def _open(self, X: ArrayLike, sample_weight: ArrayLike | None, *, reset: bool) -> Iterator[Problem]:
+    def _open(
+        self, X: Any, sample_weight: ArrayLike | None, *, reset: bool, any_size: bool = False
+    ) -> Iterator[Problem]:
+        """With `any_size`, the work reads rows only through the Problem's passes, so they need not fit."""
         if reset:
             self._check_options()
         else:
             check_is_fitted(self, "cluster_centers_")
-        rows = check_rows(X, self, reset=reset)
-        if not reset:
-            check_centers(self._centers, rows)
-        weights, spherical = check_weights(sample_weight, rows.shape[0]), self.metric == "cosine"
-        home, is_sparse = gpu_of(rows), sparse.issparse(rows)
-        if is_sparse and self.device not in _SPARSE_DEVICES:
-            raise ValueError(
-                f"Sparse rows are clustered on the CPU, not on device={self.device!r}. Use 'auto'."
-            )
-        device = "cpu" if is_sparse else self.device
-        n_centers = self._centers_in_all_rounds() if reset else len(self.cluster_centers_)
-        with open_backend(device, self.n_jobs, self.progress, rows, n_centers=n_centers) as backend:
-            rows = rows if is_sparse else backend.asarray(rows)
+        X, names, held = load_rows(
+            X, None if reset else getattr(self, "feature_names_in_", None), self.n_jobs
+        )
+        if reset:
+            self._check_memory(X)
+        n_bytes, fixed = self._estimate_memory(X, reset) if any_size else (0, 0)
+        with within_memory(n_bytes, fixed + held, "That is for the centres. Ask for fewer clusters."):
+            rows = check_rows(X, self, reset=reset, names=names)
             if not reset:
-                rows = rows.astype(np.result_type(rows.dtype, self._centers.dtype), copy=False)
-            weights = None if weights is None else backend.asarray(weights)
-            yield Problem(backend, unit_rows(backend, rows) if spherical else rows, weights, spherical, home)
+                check_centers(self._centers, rows)
+            weights = check_weights(sample_weight, rows.shape[0])
+            if sparse.issparse(rows) and self.device not in _SPARSE_DEVICES:
+                raise ValueError(
+                    f"Sparse rows are clustered on the CPU, not on device={self.device!r}. Use 'auto'."
+                )
+            device = "cpu" if sparse.issparse(rows) else self.device
+            n_centers = self._centers_in_all_rounds() if reset else len(self.cluster_centers_)
+            with open_backend(device, self.n_jobs, self.progress, rows, n_centers=n_centers) as backend:
+                dtype = rows.dtype if reset else np.result_type(rows.dtype, self._centers.dtype)
+                yield self._pose(backend, rows, weights, dtype, any_size)
+
+    def _pose(
+        self, backend: Backend, rows: Array, weights: Array | None, dtype: Any, any_size: bool
+    ) -> Problem:
+        spherical, home, make = self.metric == "cosine", gpu_of(rows), partial(Problem)
+        if any_size and outgrows(backend, rows, device_row_bytes(rows)):
+            make = partial(StreamedProblem, helper=backend)
+            backend = select_backend("cpu", self.n_jobs, backend.report)
+        rows = convert(rows if sparse.issparse(rows) else backend.asarray(rows), dtype)
+        weights = None if weights is None else backend.asarray(weights)
+        return make(backend, unit_rows(backend, rows) if spherical else rows, weights, spherical, home)
+
+    def _check_memory(self, X: Any) -> None:
+        """Refuse a fit that needs all rows in memory, and cannot have that."""
+        check_memory(X, 2.75 + (self.metric == "cosine"), 72)
+
+    def _estimate_memory(self, X: Any, is_fit: bool) -> tuple[float, float]:
+        """Of Lloyd's rounds: what they take for the rows when all fits, and what in any case."""
+        if len(shape := getattr(X, "shape", ())) != 2:
+            return 0, 0
+        k = self.n_clusters if is_fit else len(self.cluster_centers_)
+        k = min(self.max_clusters if isinstance(k, str) else int(k), shape[0])
+        copies, fixed = 1.5 + (self.metric == "cosine"), 8 * _CENTER_COPIES * k * (shape[1] + 2)
+        if sparse.issparse(X):
+            return 0, fixed + table_bytes(X, 3 + copies, 200)
+        if is_fit and isinstance(self.init, str) and self.init == "k-means++":
+            fixed += count_judges(shape[0], k) * (1.5 * shape[1] * point_type(X).itemsize + 96)
+        widens = not is_fit and self.cluster_centers_.dtype.itemsize > point_type(X).itemsize
+        n_groups = min(k // 16 + 1, max(8, shape[1] // 2))
+        return table_bytes(X, 2 * copies + 2 if widens else copies, 56 + 4 * n_groups), fixed
 
     def _fit(self, problem: Any) -> None:
         raise NotImplementedError
+
+    def _state(self) -> dict[str, Any]:
+        return centers_state(super()._state())
+
+    def _restore(self, state: dict[str, Any]) -> None:
+        super()._restore(restore_centers(state))
 
     def _centers_in_all_rounds(self) -> int:
         """About how many a fit measures each row against."""
@@ -161,6 +222,7 @@ class CenterEstimator(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Cluster
         if not isinstance(problem, Problem) or sparse.issparse(problem.X):
             raise ValueError("init='density-peaks' needs dense rows, all in one place.")
         backend, weights = problem.backend, problem.weights
+        check_memory(problem.X, 4, 350, "That is for init='density-peaks'. Use 'k-means++'.")
         first = backend.first_occurrences(problem.X)
         n_distinct = len(backend.xp.unique(first if weights is None else first[weights > 0]))
         model = DensityPeaks(min(k, n_distinct), device=backend.device, n_jobs=self.n_jobs)

@@ -21,6 +21,8 @@ from .parts import Parts
 class KMeans(CenterEstimator):
     """k-means with scikit-learn's parameters and, from the same starting centres, its answers.
 
+    X may be larger than memory: a memory map, or the path of a table or of a folder of Parquet files.
+
     Parameters
     ----------
     n_clusters : int or "auto"
@@ -51,6 +53,8 @@ class KMeans(CenterEstimator):
     inertia_curve_
         With "auto", the inertia for 1, 2, ... clusters; else None.
     """
+
+    _fits_any_size = True
 
     def __init__(
         self,
@@ -92,14 +96,14 @@ class KMeans(CenterEstimator):
         """
         if not hasattr(self, "cluster_centers_"):
             return self.fit(X, y, sample_weight)
-        with self._open(X, sample_weight, reset=False) as problem:
+        with self._open(X, sample_weight, reset=False, any_size=True) as problem:
             partition, centers = problem.partition, self._centers
             tally = problem.tally(partition.sums(partition.assign(centers), len(centers))[0])
             # Centres that the caller assigned have been given no rows.
             if np.array_equal(centers, getattr(self, "_tallied_centers", ())):
                 tally = self._tally.plus(tally)
             centers = problem.centers(tally, centers)
-            labels, n_rounds = partition.assign(centers), getattr(self, "n_iter_", 0) + 1
+            labels, n_rounds = problem.labels(centers), getattr(self, "n_iter_", 0) + 1
             self._publish(
                 problem, Solution(centers, labels, problem.inertia(centers, labels), n_rounds, tally)
             )
@@ -110,6 +114,9 @@ class KMeans(CenterEstimator):
         """Each row's nearest centre; of equally near ones, the first."""
         with self._open(X, None, reset=False) as problem:
             return move(problem.partition.assign(self._centers), problem.home)
+
+    def _check_memory(self, X: object) -> None:
+        """Rows that do not fit go in blocks."""
 
     def _centers_in_all_rounds(self) -> int:
         k = math.comb(self.max_clusters + 1, 2) if isinstance(self.n_clusters, str) else self.n_clusters

@@ -1,18 +1,39 @@
 """k-means takes dense or sparse rows."""
 
+from collections.abc import Sequence
+from os import PathLike
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 from scipy import sparse
 
-from peakwise_kernels import Array, Backend, Metric
+from peakwise_kernels import Array, Backend, Metric, spill
 
 from ..distances.spaces import Directions, require_directions
-from ..validation import check_points, check_sparse
+from ..validation import check_points, check_sparse, counting_from
 
 
-def check_rows(X: ArrayLike, estimator: Any, *, reset: bool) -> Array:
+def load_rows(
+    X: Any, names: Sequence[str] | None, n_jobs: int | None
+) -> tuple[Any, Sequence[str] | None, int]:
+    """If X is a path: its rows, their columns' names, and the memory that they take."""
+    if not isinstance(X, str | PathLike):
+        return X, None, 0
+    from ..blocks import files
+
+    table, columns = files.open_rows(X, names, n_jobs)
+    rows = files.read_rows(table, columns)
+    return rows, files.names_of(table, columns), files.bytes_held(rows)
+
+
+def check_rows(X: ArrayLike, estimator: Any, *, reset: bool, names: Sequence[str] | None = None) -> Array:
+    """`names` are those of columns that were read from a file, and matched then."""
+    if names is not None:
+        rows = check_points(X, estimator if reset else None, reset=reset)
+        if reset:
+            estimator.feature_names_in_ = np.array(names, object)
+        return rows
     if not sparse.issparse(X):
         return check_points(X, estimator, reset=reset)
     rows = check_sparse(X, estimator, ["csr"], reset=reset)
@@ -30,8 +51,14 @@ def check_centers(centers: Array, rows: Array) -> None:
 
 
 def unit_rows(backend: Backend, rows: Array) -> Array:
+    def embed(block: slice) -> Array:
+        with counting_from(block.start):
+            return Directions(Metric("cosine")).embed(backend, rows[block])
+
+    if isinstance(rows, np.ndarray):
+        return spill.by_rows(embed, len(rows), 32 * rows.shape[1])
     if not isinstance(rows, sparse.csr_array | sparse.csr_matrix):
-        return Directions(Metric("cosine")).embed(backend, rows)
+        return embed(slice(0, len(rows)))
     lengths = np.sqrt(np.ravel(rows.astype(np.float64).power(2).sum(axis=1)))
     require_directions(lengths > 0)
     return (sparse.diags_array(1 / lengths, format="csr") @ rows).astype(rows.dtype)

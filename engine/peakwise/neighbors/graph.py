@@ -4,14 +4,17 @@ from typing import cast
 
 from numpy.typing import ArrayLike
 
-from peakwise_kernels import Graph, Progress, gpu_of, move
+from peakwise_kernels import Array, Backend, Graph, Progress, gpu_of, move
 
+from ..blocks.streaming import outgrows
 from ..distances.choice import MetricParams, choose_search_space
 from ..distances.foreign import AnyMetric
+from ..distances.spaces import Space
 from ..distributed import graph_on_dask, is_dask
 from ..running import open_backend
-from ..validation import check_count
-from .routes import Search, Seed, build_index, recall_of, require_graph_memory, searching
+from ..validation import check_count, table_bytes, within_memory
+from .routes import Search, Seed, build_index, check_graph_memory, recall_of, require_graph_memory, searching
+from .streamed import device_row_bytes, streamed_graph
 
 
 class NeighborGraph(Graph):
@@ -56,15 +59,32 @@ def knn_graph(
             NeighborGraph, graph_on_dask(X, int(n_neighbors), search=search, progress=progress, **options)
         )
     space = choose_search_space(X, metric, metric_params, neighbors)
-    table, k = space.check(X), int(n_neighbors)
-    if k >= table.shape[0]:
-        raise ValueError(f"n_neighbors is {k}, but each row of X has only {table.shape[0] - 1} others.")
-    with open_backend(device, n_jobs, progress, space.job(table), space.metric) as backend:
-        points, backend = space.fit(backend, table), space.searches(backend)
-        require_graph_memory(backend, points, k)
-        index = build_index(backend, points, space.metric, search)
-        del points
-        found = searching(backend, index).neighbors(index, k, input_order=True)
-        graph = NeighborGraph(*(move(part, gpu_of(table)) for part in found))
-        graph.neighbors_, graph.recall_ = index.route, recall_of(backend, index, found, input_order=True)
-        return graph
+    k = int(n_neighbors)
+    if not str(device).startswith("cuda"):
+        check_graph_memory(X, k, space)
+    with within_memory(table_bytes(X, 0, 12 * k)):
+        table = space.check(X)
+        if k >= table.shape[0]:
+            raise ValueError(f"n_neighbors is {k}, but each row of X has only {table.shape[0] - 1} others.")
+        with open_backend(device, n_jobs, progress, space.job(table), space.metric) as backend:
+            has_kernels = space.searches(backend) is backend
+            if has_kernels and outgrows(backend, table, device_row_bytes(table, k)):
+                return _stream(backend, space, table, search)
+            points, backend = space.fit(backend, table), space.searches(backend)
+            require_graph_memory(backend, points, k)
+            index = build_index(backend, points, space.metric, search)
+            del points
+            found = searching(backend, index).neighbors(index, k, input_order=True)
+            graph = NeighborGraph(*(move(part, gpu_of(table)) for part in found))
+            graph.neighbors_, graph.recall_ = index.route, recall_of(backend, index, found, input_order=True)
+            return graph
+
+
+def _stream(backend: Backend, space: Space, table: Array, search: Search) -> NeighborGraph:
+    if search.kind not in ("auto", "exact"):
+        remedy = "Only an exact search streams: pass neighbors='exact', or device='cpu'."
+        backend.require_memory(len(table) * device_row_bytes(table, search.k), remedy)
+    found, route = streamed_graph(backend, space, table, search.k)
+    graph = NeighborGraph(*found)
+    graph.neighbors_, graph.recall_ = route, 1.0
+    return graph

@@ -1,7 +1,7 @@
 """Chooses how neighbours are searched, from the data alone, so that every machine agrees."""
 
 from numbers import Real
-from typing import NamedTuple, TypeAlias, cast
+from typing import Any, NamedTuple, TypeAlias, cast
 
 import numpy as np
 from sklearn.utils.validation import check_random_state
@@ -9,8 +9,11 @@ from sklearn.utils.validation import check_random_state
 from peakwise_kernels import Array, Backend, Graph, Index, Metric
 from peakwise_kernels.backend import MAX_CELL_COLUMNS
 
+from ..distances.mahalanobis import Whitened
 from ..distances.measured import Measuring
-from ..validation import check_choice
+from ..distances.precomputed import Precomputed
+from ..distances.spaces import Space, Sphere
+from ..validation import check_choice, check_memory, point_type
 from .approximate import ProbedIndex, Probing, probe_cells
 from .costs import estimate_costs
 from .descent import Descending, DescentIndex
@@ -92,6 +95,24 @@ def _probe(backend: Backend, X: Array, metric: Metric, search: Search) -> Probed
     return probe_cells(backend, X, metric, min(search.k, len(X) - 1), search.min_recall, search.random())
 
 
+def check_graph_memory(X: Any, k: int, space: Space) -> None:
+    """As `check_memory`, for a search of each row's k nearest."""
+    if len(shape := getattr(X, "shape", ())) == 2 and k < shape[0]:
+        check_memory(X, search_copies(X, space), 48 + 1.25 * k * (point_type(X).itemsize + 4), _advice(k))
+
+
+def search_copies(X: Any, space: Space) -> float:
+    """Of the checked rows: what embedding, indexing and searching them take."""
+    if isinstance(space, Precomputed):
+        return 0
+    widening = 8 / point_type(X).itemsize if isinstance(space, Whitened | Sphere) else 1
+    return (4 if type(space) is Space else 4.5) * widening
+
+
+def _advice(k: int) -> str:
+    return f"Ask for fewer than {k:,} neighbours, or pass fewer rows or float32."
+
+
 def require_graph_memory(backend: Backend, X: Array, k: int) -> None:
     n_bytes = len(X) * k * (X.itemsize + 4) + 2 * X.nbytes
-    backend.require_memory(n_bytes, f"Ask for fewer than {k:,} neighbours, or pass fewer rows or float32.")
+    backend.require_memory(n_bytes, _advice(k))

@@ -48,6 +48,11 @@ class DeviceArray(np.lib.mixins.NDArrayOperatorsMixin):
         self.machine.downloads.append(self.nbytes)
         return self._values.copy()
 
+    def set(self, arr, stream):
+        if (arr.dtype, arr.shape) != (self.dtype, self.shape) or not self.flags.c_contiguous:
+            raise ValueError("`set` takes an array of the same type and shape, into one in C order.")
+        stream.upload(_unwrap(self), arr)
+
     def __array__(self, *arguments, **options):
         raise TypeError("Implicit conversion to a NumPy array is not allowed. Use `.get()`.")
 

@@ -5,6 +5,8 @@ import threading
 import weakref
 from dataclasses import dataclass
 
+import numpy as np
+
 N_DEVICES = 2
 
 
@@ -23,6 +25,7 @@ class Machine:
         self.used_bytes = self.pooled_bytes = 0
         self.launches = []  # the kernels' names
         self.downloads = []  # the bytes of each copy to the host
+        self.uploads = []  # of each copy on a stream: its bytes, whether they were pinned, and the stream
         self.current = _Current()
         self._pointees = {}
         self._launch_numbers = itertools.count()
@@ -80,6 +83,7 @@ class Device:
 class Stream:
     def __init__(self, machine, *, non_blocking=False, is_default=False):
         self.machine, self.ptr = machine, 0 if is_default else id(self)
+        self.copies = []
 
     def __enter__(self):
         self.machine.current.streams.append(self)
@@ -89,7 +93,22 @@ class Stream:
         self.machine.current.streams.pop()
 
     def synchronize(self):
-        """Emulated work is done by the time its call returns."""
+        """Emulated work is done by the time its call returns, but for copies from the host."""
+        while self.copies:
+            np.copyto(*self.copies.pop(0))
+
+    def upload(self, target, source):
+        """The copy lands when it is waited for, and until then its target is spoiled."""
+        pinned = source
+        while isinstance(pinned, np.ndarray | memoryview):
+            pinned = pinned.obj if isinstance(pinned, memoryview) else pinned.base
+        self.machine.uploads.append((source.nbytes, isinstance(pinned, PinnedMemory), self.ptr))
+        target.view(np.uint8)[...] = 0xFF
+        self.copies.append((target, source))
+
+
+class PinnedMemory(bytearray):
+    pass
 
 
 class MemoryPool:

@@ -8,7 +8,7 @@ import numpy as np
 
 from .arrays import METHODS, DeviceArray, on_device  # noqa: F401
 from .kernels import RawModule
-from .machine import N_DEVICES, Device, Machine, MemoryPool, OutOfMemoryError, Stream
+from .machine import N_DEVICES, Device, Machine, MemoryPool, OutOfMemoryError, PinnedMemory, Stream
 
 CONSTANTS = ["float32", "float64", "inf", "int32", "int64", "uint32", "uint64"]
 UFUNCS = ["abs", "add", "cos", "exp", "fmod", "isfinite", "log", "logaddexp"]
@@ -43,6 +43,7 @@ class EmulatedCupy:
         self.cuda = SimpleNamespace(
             Device=partial(Device, machine),
             Stream=partial(Stream, machine),
+            alloc_pinned_memory=PinnedMemory,
             get_current_stream=machine.current_stream,
             set_allocator=lambda allocator: None,  # every array is a heap block of its own already
             memory=SimpleNamespace(OutOfMemoryError=OutOfMemoryError),
