@@ -1,7 +1,10 @@
 """The densities of the decision graph. Each equals its definition on the rows before they were folded."""
 
+import numpy as np
+
 from peakwise_kernels import Array, Backend, Graph
 
+from ..distances.spaces import row_blocks
 from ..neighbors.distinct import DistinctRows
 from ..validation import check_choice
 from .rows import Rows, smallest_positive
@@ -12,10 +15,17 @@ RADIUS_DENSITIES = ("cutoff", "gaussian")
 
 def neighbor_density(backend: Backend, rows: DistinctRows, graph: Graph, k: float, kind: str) -> Array:
     """One over the mean distance to the k nearest rows ("knn"), or over the distance to the k-th ("kth")."""
-    mean, last, found = backend.neighbor_distances(graph, rows.weights if rows.is_weighted else None, k)
-    distance = backend.xp.maximum(mean if kind == "knn" else last, smallest_distance(backend, graph))
+    weights = rows.weights if rows.is_weighted else None
+    return list_density(backend, graph, weights, k, kind, smallest_distance(backend, graph))
+
+
+def list_density(
+    backend: Backend, graph: Graph, weights: Array | None, k: float, kind: str, floor: float
+) -> Array:
+    mean, last, found = backend.neighbor_distances(graph, weights, k)
+    distance = backend.xp.maximum(mean if kind == "knn" else last, floor)
     # With weights below 1 a list can hold less than k.
-    return found / k / distance if rows.is_weighted else 1 / distance
+    return 1 / distance if weights is None else found / k / distance
 
 
 def radius_density(backend: Backend, rows: DistinctRows, radius: float, kind: str) -> Array:
@@ -36,6 +46,15 @@ def list_distances(rows: Rows, k: int) -> tuple[Array, Array]:
     lists = rows.neighbors(k)
     mean, last, _ = rows.backend.neighbor_distances(lists, None, lists.indices.shape[1])
     return rows.xp.maximum(mean, rows.smallest_distance), rows.xp.maximum(last, rows.smallest_distance)
+
+
+def list_gaussian_density(rows: Rows, k: int, radius: float) -> Array:
+    """The sum of exp(-(distance / radius)²) over each row's k nearest."""
+    distances, density = rows.neighbors(k).distances, rows.xp.empty(len(rows))
+    for block in row_blocks(rows.backend, *distances.shape):
+        scaled = distances[block].astype(np.float64) / radius
+        density[block] = rows.xp.exp(-scaled * scaled).sum(axis=1)
+    return density
 
 
 def kernel_density(rows: Rows, radius: float, kind: str = "gaussian") -> Array:
