@@ -1,5 +1,5 @@
 """The catalog's entries for `Covers`."""
 
-from ..family import Family
+from ..family import Family, looped
 
-FAMILIES: dict[str, Family] = {}
+FAMILIES = {"covers": Family(looped("walk_tree", ("CoverCount",), "{threads}"), dtypes=("float64",))}
