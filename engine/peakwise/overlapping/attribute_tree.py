@@ -4,7 +4,6 @@ Each level sorts on one attribute. A node's children have disjoint intervals of 
 """
 
 import bisect
-from collections.abc import Iterable
 from dataclasses import dataclass, field
 from operator import attrgetter
 
@@ -46,7 +45,7 @@ class AttributeTree:
             self.attributes.append(attribute)
             low, high = lows[:, attribute].tolist(), highs[:, attribute].tolist()
             for node in level:
-                node.children = _sweep(Node(low[one], high[one], members={one}) for one in node.members)
+                node.children = _merge([Node(low[one], high[one], members={one}) for one in node.members])
                 node.members = set()
             n_above, level = len(level), [child for node in level for child in node.children]
             if n_above / len(level) >= ratio:
@@ -81,29 +80,39 @@ def _meeting(node: Node, low: float, high: float) -> slice:
     return slice(bisect.bisect_left(children, low, key=_HIGH), bisect.bisect_right(children, high, key=_LOW))
 
 
-def _sweep(nodes: Iterable[Node], mixed: list[Node] | None = None) -> list[Node]:
-    """Join the nodes whose intervals meet. One that gets the children of two is noted in `mixed`."""
-    joined: list[Node] = []
+def _sweep(nodes: list[Node]) -> list[list[Node]]:
+    """The runs of nodes whose intervals meet, in ascending order."""
+    runs: list[list[Node]] = []
+    reached = -np.inf
     for node in sorted(nodes, key=_LOW):
-        if not joined or node.low > joined[-1].high:
-            joined.append(node)
-            continue
-        last = joined[-1]
-        if mixed is not None and last.children and node.children:
-            mixed.append(last)
-        if len(node.members) > len(last.members):
-            last.members, node.members = node.members, last.members
-        last.high = max(last.high, node.high)
-        last.members |= node.members
-        last.children = last.children + node.children if last.children else node.children
-    return joined
+        if not runs or node.low > reached:
+            runs.append([])
+        runs[-1].append(node)
+        reached = max(reached, node.high)
+    return runs
+
+
+def _join(run: list[Node]) -> Node:
+    """The fullest node takes in the others. Its children may then overlap."""
+    host = max(run, key=lambda node: len(node.children) + len(node.members))
+    for node in run:
+        if node is not host:
+            host.low, host.high = min(host.low, node.low), max(host.high, node.high)
+            host.children += node.children
+            host.members |= node.members
+    return host
 
 
 def _merge(nodes: list[Node]) -> list[Node]:
-    """Sweep the nodes, and then each level below them that this has put out of order."""
-    mixed: list[Node] = []
-    joined = _sweep(nodes, mixed)
+    """Join the nodes whose intervals meet, and so on below each that got the children of several."""
+    top = Node(-np.inf, np.inf, nodes)
+    mixed = [top]
     while mixed:
-        node = mixed.pop(0)
-        node.children = _sweep(node.children, mixed)
-    return joined
+        parent = mixed.pop()
+        runs, parent.children = _sweep(parent.children), []
+        for run in runs:
+            is_mixed = sum(bool(node.children) for node in run) > 1
+            parent.children.append(_join(run))
+            if is_mixed:
+                mixed.append(parent.children[-1])
+    return top.children

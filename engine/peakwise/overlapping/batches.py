@@ -47,11 +47,11 @@ def add_batch(reach: Reach, old: Cover, batch: Array, tree: AttributeTree | None
     near = xp.concatenate([centers, batch[kept]]).take(backend.asarray(reached), axis=0)
     new = find_patterns(reach, points, near)
     if tree is not None:
-        for member, *box in zip(reached.tolist(), *boxes(backend, points, new, len(near)), strict=True):
-            if np.isfinite(box[0][0]):
-                # The centre ties the new rows' box to the node that holds the member.
-                center = backend.to_host(near[int(np.searchsorted(reached, member))])
-                tree.insert(member, np.minimum(box[0], center), np.maximum(box[1], center))
+        # With its centre, the box of a cover's new rows meets the nodes that hold the cover.
+        lows, highs = boxes(backend, points, new, len(near))
+        grown, own = np.flatnonzero(np.isfinite(lows[:, 0])), backend.to_host(near)
+        for at in grown:
+            tree.insert(int(reached[at]), np.minimum(lows[at], own[at]), np.maximum(highs[at], own[at]))
     new = new._replace(centers=reached[new.centers].astype(np.int32))
     return Cover(
         xp.concatenate([old.points, batch]),

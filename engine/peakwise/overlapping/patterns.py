@@ -92,10 +92,15 @@ def extend(backend: Backend, old: Patterns, changed: Array, new: Patterns) -> Pa
     sizes, lengths, centers = map(np.concatenate, zip(old[1:], new[1:], strict=True))
     if not len(changed):
         return Patterns(of_row, sizes, lengths, centers)
-    sizes[:n_old] -= backend.to_host(backend.sum_per_label(of_row.take(changed), None, n_old)).astype(np.int64)
+    sizes[:n_old] -= backend.to_host(backend.sum_per_label(of_row.take(changed), None, n_old)).astype(
+        np.int64
+    )
     of_row[changed] = new.of_row[: len(changed)] + n_old
     is_used = sizes > 0
     numbers = backend.asarray((np.cumsum(is_used) - 1).astype(np.int32))
     return Patterns(
-        backend.gather(numbers, of_row), sizes[is_used], lengths[is_used], centers[np.repeat(is_used, lengths)]
+        backend.gather(numbers, of_row),
+        sizes[is_used],
+        lengths[is_used],
+        centers[np.repeat(is_used, lengths)],
     )

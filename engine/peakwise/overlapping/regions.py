@@ -19,7 +19,9 @@ class Clusters(NamedTuple):
     weak_links: Any  # (representatives, clusters): whether it has a weak link into the cluster
 
 
-def link(backend: Backend, patterns: Patterns, n_centers: int, alpha: float, beta: float, least: int) -> Clusters:
+def link(
+    backend: Backend, patterns: Patterns, n_centers: int, alpha: float, beta: float, least: int
+) -> Clusters:
     """From scratch, as a new batch can weaken a link and so split a cluster."""
     has_center = patterns.matrix(n_centers)
     strong, weak = _links(backend, patterns, has_center, alpha, beta)
@@ -30,7 +32,9 @@ def link(backend: Backend, patterns: Patterns, n_centers: int, alpha: float, bet
     return Clusters(labels, weak @ _one_hot(labels))
 
 
-def _links(backend: Backend, patterns: Patterns, has_center: Any, alpha: float, beta: float) -> tuple[Any, Any]:
+def _links(
+    backend: Backend, patterns: Patterns, has_center: Any, alpha: float, beta: float
+) -> tuple[Any, Any]:
     """The strong and the weak ones. Pairs of covers that meet at all are held only a block at a time."""
     rows_in = has_center.T.multiply(patterns.sizes).tocsr()
     sizes, n_centers = rows_in.sum(axis=1), rows_in.shape[0]
