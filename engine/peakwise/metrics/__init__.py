@@ -15,11 +15,13 @@ from .agreement import (
     purity_score,
     rand_score,
 )
+from .overlap import bcubed_scores, omega_score, overlapping_nmi_score
 from .separation import calinski_harabasz_score, silhouette_samples, silhouette_score
 
 __all__ = [
     "adjusted_mutual_info_score",
     "adjusted_rand_score",
+    "bcubed_scores",
     "calinski_harabasz_score",
     "class_f_score",
     "entropy_score",
@@ -29,6 +31,8 @@ __all__ = [
     "mean_purity_score",
     "mutual_info_score",
     "normalized_mutual_info_score",
+    "omega_score",
+    "overlapping_nmi_score",
     "pair_f1_score",
     "purity_score",
     "rand_score",

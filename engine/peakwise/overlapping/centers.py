@@ -27,13 +27,17 @@ _UNDERFLOW = 1e-150  # lengths below it lose digits when squared
 def choose_centers(reach: Reach, points: Array) -> Array:
     """Their row numbers, in the order of the walk."""
     backend = reach.backend
-    index = backend.build_index(points, estimate_costs(backend, points, EUCLIDEAN).exact_route)
-    if index.route == "kdtree" and len(points) >= _MIN_BOUNDED_ROWS:
-        probes = index.order[:: -(-len(points) // _PROBES)]
+    index = backend.build_index(points, "kdtree")
+    order = index.order
+    if estimate_costs(backend, points, EUCLIDEAN).exact_route == "tiles":
+        # In the tree's order, a filter can rule out the queries of one vector together.
+        index = backend.build_index(points.take(order, axis=0), "tiles")
+    elif len(points) >= _MIN_BOUNDED_ROWS:
+        probes = order[:: -(-len(points) // _PROBES)]
         if float(_count(reach, index, points, probes).mean()) >= _MIN_BOUNDED_COUNT:
             return _walk_under_bounds(reach, index, points)
     counts = backend.weight_within(index, None, math.nextafter(reach.radius, math.inf))
-    return _walk(reach, points, _by_count(reach, index.order, counts, len(points)), (0, len(points)))
+    return _walk(reach, points, _by_count(reach, order, counts, len(points)), (0, len(points)))
 
 
 def _count(reach: Reach, index: Index, points: Array, rows: Array) -> Array:

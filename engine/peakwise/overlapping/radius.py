@@ -6,6 +6,7 @@ from peakwise_kernels import EUCLIDEAN, Array, Backend
 from peakwise_kernels.rounding import reduced_limit
 
 _QUANTILE, _SAMPLE = 0.1, 2000
+_ROWS_PER_BLOCK = 256
 # Far more than the relative rounding of a float64 distance. Bounds are loosened by it.
 SLACK = 1e-9
 
@@ -19,10 +20,9 @@ def default_radius(backend: Backend, points: Array) -> float:
     if size == 1:
         return 1.0
     sample = points.take(backend.asarray(np.arange(size) * (len(points) - 1) // (size - 1)), axis=0)
-    distances = backend.distances(sample, None).ravel()
-    pair, share = divmod(_QUANTILE * (size * (size - 1) // 2 - 1), 1)
-    # In ascending order the diagonal comes first, and then each pair twice.
-    place = size + 2 * int(pair) + 1
+    distances = _pair_distances(backend, sample)
+    whole, share = divmod(_QUANTILE * (len(distances) - 1), 1)
+    place = int(whole)
     distances = backend.xp.partition(distances, place)
     radius = float(distances[place])
     if share:
@@ -31,6 +31,15 @@ def default_radius(backend: Backend, points: Array) -> float:
         return radius
     distances = distances[distances > 0]
     return float(distances.min()) / 2 if len(distances) else 1.0
+
+
+def _pair_distances(backend: Backend, points: Array) -> Array:
+    """Each pair's, once."""
+    xp, parts = backend.xp, []
+    for start in range(0, len(points), _ROWS_PER_BLOCK):
+        block = backend.distances(points[start : start + _ROWS_PER_BLOCK], points[start:])
+        parts.append(block[xp.arange(len(block))[:, None] < xp.arange(block.shape[1])])
+    return xp.concatenate(parts)
 
 
 class Reach:
