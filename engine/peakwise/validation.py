@@ -67,6 +67,8 @@ def check_points(X: ArrayLike, estimator: Any = None, *, reset: bool = True) -> 
     With an estimator, its columns are recorded or, when not `reset`, compared with those it was fitted on.
     An array on a GPU stays there, as CuPy's.
     """
+    if not reset and _needs_no_conversion(X, estimator):
+        return _check_values(X, reset)
     if gpu_of(X) is not None:
         with borrowed(X) as array:
             points = _device_points(array)
@@ -75,6 +77,13 @@ def check_points(X: ArrayLike, estimator: Any = None, *, reset: bool = True) -> 
             return _check_values(points, reset)
     options = {"dtype": _float_types(X), "order": "C", "ensure_all_finite": False}
     return _check_values(_check_table(X, estimator, reset, **options), reset)
+
+
+def _needs_no_conversion(X: Any, estimator: Any) -> bool:
+    """scikit-learn takes as long to find this out as a stream takes to cluster a small chunk."""
+    fitted = vars(estimator) if estimator is not None else {}
+    is_table = type(X) is np.ndarray and X.ndim == 2 and X.size > 0 and is_ready(X)
+    return is_table and fitted.get("n_features_in_") == X.shape[1] and "feature_names_in_" not in fitted
 
 
 def check_sparse(X: Any, estimator: Any, formats: list[str], *, reset: bool) -> Any:
@@ -163,6 +172,11 @@ def check_count(name: str, value: object, *, optional: bool = True) -> None:
         return
     if isinstance(value, bool) or not isinstance(value, Integral) or value < 1:
         raise ValueError(f"{name} must be a whole number of at least 1, not {value!r}.")
+
+
+def check_not_negative(name: str, value: object) -> None:
+    if isinstance(value, bool) or not isinstance(value, Real) or not 0 <= float(value) < math.inf:
+        raise ValueError(f"{name} must be a finite number of at least 0, not {value!r}.")
 
 
 def check_positive(name: str, value: object) -> None:

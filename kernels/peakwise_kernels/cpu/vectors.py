@@ -320,6 +320,11 @@ def widen(call: _Call, vector: Any) -> Any:
     return vector if vector.type == call.result else call.builder.fpext(vector, call.result)
 
 
+@_operation(lambda floats, array: floats.of(array.dtype))
+def narrow_like(call: _Call, floats: Any, array: Any) -> Any:
+    return floats if floats.type == call.result else call.builder.fptrunc(floats, call.result)
+
+
 @_operation(lambda vector: vector.of(types.float32))
 def to_float32(call: _Call, vector: Any) -> Any:
     if not call.is_float():
@@ -487,6 +492,27 @@ def exp_negative(call: _Call, x: Any) -> Any:
     exponent = builder.shl(builder.bitcast(shifted, integers), constant(limits.nmant, integers))
     scaled = builder.bitcast(builder.add(builder.bitcast(series, integers), exponent), x.type)
     return builder.select(in_range, scaled, constant(0.0))
+
+
+@_operation(lambda vector: vector)
+def logarithm(call: _Call, x: Any) -> Any:
+    """ln(x) of positive normal numbers, within a few units in the last place. Finite for 0."""
+    builder, width = call.builder, call.types[0].element.bitwidth
+    limits, integers = np.finfo(f"float{width}"), ir.VectorType(ir.IntType(width), LANES)
+
+    def constant(value: float, kind: Any = x.type) -> Any:
+        return ir.Constant(kind, [kind.element(value)] * LANES)
+
+    # x is 2**power times a number between sqrt(1/2) and sqrt(2), whose logarithm is 2 atanh(s).
+    raw, places = builder.bitcast(x, integers), constant(limits.nmant, integers)
+    power = builder.ashr(builder.sub(raw, builder.bitcast(constant(math.sqrt(0.5)), integers)), places)
+    rest = builder.bitcast(builder.sub(raw, builder.shl(power, places)), x.type)
+    s = builder.fdiv(builder.fsub(rest, constant(1.0)), builder.fadd(rest, constant(1.0)))
+    square, series = builder.fmul(s, s), constant(0.0)
+    for odd in range(9 if width == 32 else 21, 0, -2):
+        series = call.llvm(f"fmuladd.{call.suffix()}", x.type, series, square, constant(2 / odd))
+    whole = builder.sitofp(builder.trunc(power, ir.VectorType(_INT32, LANES)), x.type)
+    return builder.fadd(builder.fmul(whole, constant(math.log(2))), builder.fmul(series, s))
 
 
 _operator(operator.xor, _arithmetic("xor"))  # of integers

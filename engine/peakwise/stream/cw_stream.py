@@ -1,0 +1,207 @@
+"""The CWStream estimator."""
+
+import numpy as np
+from numpy.typing import ArrayLike
+from scipy.optimize import linear_sum_assignment
+from scipy.spatial.distance import cdist
+
+from peakwise_kernels import Array, Backend, Progress, move
+
+from ..blocks.rowwise import in_blocks
+from ..validation import check_choice, check_count, check_not_negative, check_points, check_positive, on_host
+from .base import StreamEstimator
+from .peak_start import AUTO_CLUSTERS, density_peaks
+from .restarts import SIGNIFICANT, Past, pulls, restart, with_past
+from .rounds import Settled, check_fuzzifier, settle
+
+_LONGEST_WAIT = 128  # chunks between two attempts at a restart, when nothing calls for one
+_ATTEMPTS = 8  # in one chunk
+
+
+class CWStream(StreamEstimator):
+    """CW-Stream (Hua, Du and Qu): fuzzy c-means on each chunk and the old centres, whose weights fade.
+
+    Parameters
+    ----------
+    n_clusters : int or "auto"
+        How many clusters. "auto" finds 2 to 20 in the first chunk; with `restart`, more can appear, up to 20.
+    m : float
+        The fuzzifier, above 1.
+    decay : float
+        Weights fade by 2^-decay with each chunk.
+    chunk_size : int
+        The rows in a chunk. `partial_fit` takes whatever it is given as one.
+    restart : bool
+        Whether centres may jump to follow clusters that appear or move. False is the published method.
+    init : "density-peaks" or centres
+        The starting centres.
+    radius : float, optional
+        The radius of the start's density. By default, the 2% quantile of the positive distances.
+    max_iter : int
+        The most rounds on a chunk.
+    tol : float
+        Rounds end when no centre moves more than this share of the rows' standard deviation.
+    device, n_jobs, progress
+        Where to compute; on how many CPU threads; True for a bar, or a function of (stage, done, total).
+
+    Attributes
+    ----------
+    labels_
+        The nearest centres of the last call's rows; -1 until there have been as many rows as clusters.
+    cluster_centers_, cluster_weights_
+        The centres and their faded sums of memberships, as NumPy arrays on every device.
+    restarted_
+        The clusters whose centres jumped in the last chunk, so that their numbers have a new meaning.
+    n_clusters_, n_restarts_, n_rows_seen_, n_iter_, device_
+        `n_restarts_` counts all jumps so far, and `n_iter_` the last chunk's rounds.
+    """
+
+    _label_type = np.int32
+
+    def __init__(
+        self,
+        n_clusters: int | str = 8,
+        *,
+        m: float = 1.05,
+        decay: float = 0.125,
+        chunk_size: int = 1980,
+        restart: bool = True,
+        init: str | ArrayLike = "density-peaks",
+        radius: float | None = None,
+        max_iter: int = 100,
+        tol: float = 1e-3,
+        device: str = "auto",
+        n_jobs: int | None = None,
+        progress: bool | Progress = False,
+    ) -> None:
+        self.n_clusters = n_clusters
+        self.m = m
+        self.decay = decay
+        self.chunk_size = chunk_size
+        self.restart = restart
+        self.init = init
+        self.radius = radius
+        self.max_iter = max_iter
+        self.tol = tol
+        self.device = device
+        self.n_jobs = n_jobs
+        self.progress = progress
+
+    @in_blocks
+    def predict_proba(self, X: ArrayLike) -> Array:
+        """Each row's membership of each cluster, without learning. They sum to 1, once there are clusters."""
+        with self._open(X, reset=False, progress=self.progress) as (backend, rows, home):
+            if not self.n_clusters_:
+                return move(backend.xp.zeros((len(rows), 0), rows.dtype), home)
+            return move(backend.memberships.table(*self._in_one_type(rows), float(self.m)), home)
+
+    def _check_options(self) -> None:
+        super()._check_options()
+        if not (isinstance(self.n_clusters, str) and self.n_clusters == "auto"):
+            check_count("n_clusters, unless 'auto',", self.n_clusters, optional=False)
+        check_fuzzifier(self.m)
+        check_count("max_iter", self.max_iter, optional=False)
+        check_not_negative("tol", self.tol)
+        if self.radius is not None:
+            check_positive("radius", self.radius)
+        if isinstance(self.init, str):
+            check_choice("init, unless centres,", self.init, ["density-peaks"])
+        if not isinstance(self.restart, bool | np.bool_):
+            raise ValueError(f"restart must be True or False, not {self.restart!r}.")
+
+    @property
+    def _counts(self) -> range:
+        """How many clusters there may be."""
+        if isinstance(self.n_clusters, str):
+            return range(2, AUTO_CLUSTERS + 1)
+        return range(self.n_clusters, self.n_clusters + 1)
+
+    def _begin(self, n_columns: int) -> None:
+        centers = np.empty((0, n_columns), np.float32)
+        if not isinstance(self.init, str):
+            centers = check_points(on_host(self.init))
+            if centers.shape[1] != n_columns or len(centers) not in self._counts:
+                raise ValueError(
+                    f"init has shape {centers.shape}, but X has {n_columns} columns "
+                    f"and n_clusters is {self.n_clusters!r}."
+                )
+        super()._begin(n_columns)
+        self.cluster_centers_, self.cluster_weights_ = centers.copy(), np.zeros(len(centers))
+        self.restarted_, self.n_restarts_, self.n_iter_ = np.empty(0, np.int64), 0, 0
+        self._early_rows = centers[:0]  # those that wait for the start
+        self._inertia = 0.0  # faded, like the weights
+        self._idle_pull = 0.0  # the pull at which the last attempts at a restart found nothing; it fades too
+        self._wait, self._patience = 0, 1  # chunks until the next attempt, and after that one
+
+    def _fade(self, fading: float) -> None:
+        self.cluster_weights_ = self.cluster_weights_ * fading
+        self._inertia, self._idle_pull = self._inertia * fading, self._idle_pull * fading
+
+    def _predict(self, backend: Backend, rows: Array) -> Array:
+        rows, centers = self._in_one_type(rows)
+        return backend.partition(rows, None).assign(centers)
+
+    def _in_one_type(self, rows: Array) -> tuple[Array, Array]:
+        centers = self.cluster_centers_
+        if centers.shape[1:] != rows.shape[1:]:
+            raise ValueError(
+                f"X has {rows.shape[1]} columns, but cluster_centers_ has shape {centers.shape}."
+            )
+        dtype = np.promote_types(rows.dtype, centers.dtype)
+        return rows.astype(dtype, copy=False), np.ascontiguousarray(centers, dtype)
+
+    def _learn(self, backend: Backend, rows: Array, fading: float) -> Array:
+        n_rows, first = len(rows), len(self._early_rows)
+        if first:
+            rows = backend.xp.concatenate([backend.asarray(self._early_rows), rows])
+        rows, centers = self._in_one_type(rows)
+        if not len(centers) and len(rows) < self._counts[-1]:
+            self._early_rows = backend.to_host(rows).copy()
+            return self._noise(backend, rows[first:])
+        past = Past(centers, self.cluster_weights_ * fading)
+        if len(centers) < self._counts[0]:
+            past = self._start(backend, rows, past)
+        blend = with_past(backend, rows, past, self.m, self.tol)
+        settled = settle(blend, past.centers, self.max_iter, self.tol)
+        self._fade(fading)
+        self.restarted_ = self.restarted_[:0]
+        if self.restart and (better := self._restart(backend, rows, past, settled)):
+            blend = with_past(backend, rows, better, self.m, self.tol)
+            settled = settle(blend, better.centers, self.max_iter, self.tol)
+        self.cluster_centers_, self.cluster_weights_ = settled.centers, settled.step.weights.copy()
+        self.n_clusters_, self.n_iter_ = len(settled.centers), settled.n_rounds
+        self._inertia, self._early_rows = self._inertia + settled.step.inertia, self._early_rows[:0]
+        return blend.labels[first : first + n_rows]
+
+    def _start(self, backend: Backend, rows: Array, past: Past) -> Past:
+        """While too few rows have differed, each kind is a centre, and the start is made again."""
+        points = backend.xp.concatenate([backend.asarray(past.centers), rows])
+        count = None if isinstance(self.n_clusters, str) else self.n_clusters
+        peaks = density_peaks(backend, points, count, self.radius)
+        _, order = linear_sum_assignment(cdist(past.centers, peaks))
+        others = np.delete(peaks, order, axis=0)
+        return Past(np.concatenate([past.centers, others]), np.append(past.weights, np.zeros(len(others))))
+
+    def _restart(self, backend: Backend, rows: Array, past: Past, settled: Settled) -> Past | None:
+        """Attempts are dear. They are made when rows pull at a centre, and otherwise ever more seldom."""
+        weights = settled.step.weights
+        scatter = (self._inertia + settled.step.inertia) / float(weights.sum())
+        pull = float(pulls(past, settled.centers, weights).max())
+        self._wait -= 1
+        if self._wait > 0 and pull <= max(SIGNIFICANT * scatter, 2 * self._idle_pull):
+            return None
+        is_first, better = not self.n_clusters_, None
+        if is_first:  # peaks are single rows, and far from their clusters' means
+            past = Past(settled.centers, past.weights)
+        for attempt in range(_ATTEMPTS):
+            turn = self.n_rows_seen_ + attempt + 1
+            if not (found := restart(backend, rows, better or past, self.m, scatter, self._counts, turn)):
+                break
+            better, jumped = found
+            self.restarted_ = self.restarted_ if is_first else np.union1d(self.restarted_, jumped)
+            if not len(jumped):
+                break
+        self.n_restarts_ += len(self.restarted_)
+        self._idle_pull = 0.0 if better else max(pull, self._idle_pull)
+        self._wait = self._patience = 1 if len(self.restarted_) else min(2 * self._patience, _LONGEST_WAIT)
+        return better

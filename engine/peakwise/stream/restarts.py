@@ -1,0 +1,132 @@
+"""Lets CW-Stream's centres jump to where the rows now are.
+
+Under their full weight the old centres would pin any stale solution. So a chunk is clustered once more with a
+light past and with spare centres in the rows that fit badly. Then the cheapest pairs merge until the count is
+right again. A centre restarts only if that moves it by much more than chance would.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+from scipy.optimize import linear_sum_assignment
+from scipy.spatial.distance import cdist
+
+from peakwise_kernels import Array, Backend
+from peakwise_kernels.draws import draw_by_potential
+from peakwise_kernels.memberships import Blend
+
+from .rounds import open_blend, settle
+
+# By chance, rows times the squared offset of their mean is about one row's squared distance to its centre.
+SIGNIFICANT = 10
+_PAST_SHARE = 0.25  # all older rows together weigh this much of the chunk
+_SPARES, _ROUNDS, _TOLERANCE = 12, 4, 1e-3
+# A spare starts this far from a centre towards a row. In many columns it would win no other row from there.
+_REACH = 0.25
+_FEWEST_ROWS = 2.5  # fewer are outliers, not a cluster
+# A spare must gain this many times what the merge that pays for it costs; the latter if it only halves a ball.
+_RELUCTANCE, _RELUCTANCE_TO_HALVE = 1.5, 30
+# In squared distances of a row to its centre. The halves of one uniform cluster are up to 12 apart.
+_APART = 13
+
+
+class Past(NamedTuple):
+    """The centres as the heavy points that stand for all older rows."""
+
+    centers: Array
+    weights: Array
+
+
+def with_past(backend: Backend, rows: Array, past: Past, m: float, tol: float) -> Blend:
+    points = backend.xp.concatenate([rows, backend.asarray(past.centers)])
+    weights = backend.xp.ones(len(points))
+    weights[len(rows) :] = backend.asarray(past.weights)
+    return open_blend(backend, points, weights, m, tol)
+
+
+def pulls(past: Past, centers: Array, weights: Array) -> Array:
+    """Each cluster's new rows times their mean's squared offset, from how far they moved its centre."""
+    moves = centers - past.centers
+    return np.einsum("ij,ij->i", moves, moves) * weights**2 / np.maximum(weights - past.weights, 1)
+
+
+def restart(
+    backend: Backend, rows: Array, past: Past, m: float, scatter: float, counts: range, turn: int
+) -> tuple[Past, Array] | None:
+    """A better past to go on from, and the clusters that have jumped in it; None if none has.
+
+    `scatter` is a row's usual squared distance to its centre. There are at least the first of `counts`
+    clusters if the rows allow it, and more only where they lie apart. `turn` varies the draws.
+    """
+    share = min(_PAST_SHARE * len(rows) / max(past.weights.sum(), 1), 1)
+    blend = with_past(backend, rows, Past(past.centers, past.weights * share), m, _TOLERANCE)
+    spares = _draw_spares(backend, blend, rows, past, scatter, turn)
+    centers, step, _ = settle(blend, np.concatenate([past.centers, spares]), _ROUNDS, _TOLERANCE)
+    # The scatter so far may be that of a bad solution.
+    if len(rows) > 2 * len(centers):
+        scatter = min(scatter, step.inertia / (len(rows) - len(centers)))
+    is_spare = np.arange(len(centers)) >= len(past.centers)
+    kept = ~is_spare | (step.weights >= min(_FEWEST_ROWS, len(rows) / 2))
+    counts = range(max(counts.start, len(past.centers)), counts.stop)
+    centers, weights = _merge(centers[kept], step.weights[kept], is_spare[kept], scatter, counts)
+
+    # Under a concave cost, one centre jumps far rather than several taking each other's places.
+    _, order = linear_sum_assignment(np.sqrt(cdist(past.centers, centers)))
+    order = np.concatenate([order, np.setdiff1d(np.arange(len(centers)), order)])
+    centers, weights, n_old = centers[order].astype(rows.dtype), weights[order], len(past.centers)
+    moves = np.square(centers[:n_old] - past.centers, dtype=np.float64).sum(axis=1)
+    stays = np.flatnonzero(weights[:n_old] * moves <= SIGNIFICANT * scatter)
+    if len(stays) == len(centers):
+        return None
+    centers[stays], moves[stays] = past.centers[stays], 0
+    heirs = cdist(past.centers, centers).argmin(axis=1)
+    has_jumped = (moves > _APART * scatter) | ((moves > 0) & (heirs != np.arange(n_old)))
+    jumped = np.append(np.flatnonzero(has_jumped), np.arange(n_old, len(centers)))
+    return Past(centers, np.bincount(heirs, past.weights, len(centers))), jumped
+
+
+def _draw_spares(backend: Backend, blend: Blend, rows: Array, past: Past, scatter: float, turn: int) -> Array:
+    """Rows are drawn by their squared distance, and the more from a cluster whose mean has shifted."""
+    step, labels = blend.step(past.centers), blend.labels[: len(rows)]
+    shifts = step.weights * np.square(step.centers - past.centers, dtype=np.float64).sum(axis=1) + scatter
+    odds = backend.asarray(shifts / (shifts.max() or 1) + 1e-12)
+    potentials = blend.costs[: len(rows)] * odds.take(labels)
+    if not (total := float(potentials.sum())):
+        return past.centers[:0]
+    golden_step = (turn * 0.6180339887498949) % 1
+    uniforms = backend.asarray((np.arange(_SPARES) + golden_step) / _SPARES)
+    drawn = backend.xp.unique(draw_by_potential(backend.xp, potentials, total, uniforms))
+    nearest = past.centers[backend.to_host(labels[drawn])]
+    return nearest + _REACH * (backend.to_host(rows[drawn]) - nearest)
+
+
+def _merge(
+    centers: Array, weights: Array, is_spare: Array, scatter: float, counts: range
+) -> tuple[Array, Array]:
+    """Merge the pair that adds least to the inertia, again and again. Spares go first if in doubt."""
+    centers, weights, is_left = centers.astype(np.float64), weights + 1e-100, np.ones(len(centers), bool)
+
+    def costs_of(some: Array | slice) -> tuple[Array, Array]:
+        squares = cdist(centers[some], centers, "sqeuclidean")
+        costs = squares / (1 / weights[some, None] + 1 / weights)
+        reluctance = np.where(
+            squares > _APART * scatter / centers.shape[1], _RELUCTANCE, _RELUCTANCE_TO_HALVE
+        )
+        costs = np.where(is_spare[some, None] | is_spare, (costs - SIGNIFICANT * scatter) / reluctance, costs)
+        return costs, (squares > _APART * scatter) & (costs > SIGNIFICANT * scatter)
+
+    costs, are_apart = costs_of(slice(None))
+    np.fill_diagonal(costs, np.inf)
+    for count in range(len(centers), counts.start, -1):
+        open_costs = np.where(are_apart, np.inf, costs) if count in counts else costs
+        kept, gone = sorted(divmod(int(open_costs.argmin()), len(costs)))
+        if open_costs[kept, gone] == np.inf:
+            break
+        centers[kept] += (centers[gone] - centers[kept]) * (weights[gone] / (weights[kept] + weights[gone]))
+        weights[kept] += weights[gone]
+        is_left[gone] = False
+        row, apart = costs_of(slice(kept, kept + 1))
+        costs[kept] = costs[:, kept] = np.where(is_left, row[0], np.inf)
+        are_apart[kept] = are_apart[:, kept] = apart[0]
+        costs[gone] = costs[:, gone] = costs[kept, kept] = np.inf
+    return centers[is_left], weights[is_left]

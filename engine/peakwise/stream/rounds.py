@@ -1,0 +1,44 @@
+"""The rounds of weighted fuzzy c-means."""
+
+import math
+from collections.abc import Callable
+from numbers import Real
+from typing import NamedTuple
+
+import numpy as np
+
+from peakwise_kernels import Array, Backend
+from peakwise_kernels.memberships import Blend, Step
+
+# Memberships are left out of the sums if they are this much smaller than the tolerance.
+_NEGLIGIBLE, _LOOSEST = 1e-4, 1e-3
+
+
+class Settled(NamedTuple):
+    centers: Array
+    step: Step  # taken from those centres, so it holds their weights; the blend has their labels
+    n_rounds: int
+
+
+def check_fuzzifier(m: object) -> None:
+    if not isinstance(m, Real) or not 1 < float(m) < math.inf:
+        raise ValueError(f"m must be a finite number above 1, not {m!r}. For hard clusters use KMeans.")
+
+
+def open_blend(backend: Backend, X: Array, weights: Array | None, m: float, tol: float) -> Blend:
+    return backend.memberships.blend(X, weights, float(m), _NEGLIGIBLE * min(float(tol), _LOOSEST))
+
+
+def settle(
+    blend: Blend, centers: Array, max_rounds: int, tol: float, report: Callable[[int], None] | None = None
+) -> Settled:
+    """Move the centres at least once, and until none would move more than `tol` deviations of the rows."""
+    step = blend.step(np.ascontiguousarray(centers))
+    for n_rounds in range(1, max_rounds + 1):
+        centers = step.centers
+        step = blend.step(centers)
+        if report:
+            report(n_rounds)
+        if step.move <= tol:
+            break
+    return Settled(centers, step, n_rounds)

@@ -1,0 +1,198 @@
+"""A round of fuzzy c-means in one pass, with no table of memberships.
+
+Rows go through in tiles of packets. Each packet hands its shares w u^m to just the centres that are close to
+one of its rows, which at a low fuzzifier are few. Each centre then sums what the tile gave it, in registers.
+"""
+
+import numpy as np
+
+from ...backend import Array
+from ...memberships import Step, least_ratio
+from ..jit import inlined, kernel
+from ..machine import LANES
+from ..panels import aligned, read_only
+from ..pool import Pool
+from ..vectors import (
+    Vector,
+    add_lanes,
+    bits,
+    broadcast,
+    exp_negative,
+    full_like,
+    load,
+    logarithm,
+    narrow_like,
+    peek,
+    poke,
+    store,
+    where,
+    widen,
+)
+from .closeness import (
+    closeness,
+    empty_groups,
+    group_centers,
+    load_packet,
+    measure_packet,
+    ratios,
+    whole_exponent,
+)
+from .stepping import step_from
+
+TERMS_PER_BLOCK = 1 << 23
+_TILE_BYTES, _MOST_BLOCKS = 1 << 16, 512
+_NO_WEIGHTS = np.empty(0)
+
+
+class CpuBlend:
+    def __init__(self, X: Array, weights: Array | None, m: float, negligible: float, pool: Pool) -> None:
+        self.pool, self.m, self.floor = pool, m, least_ratio(m, negligible, X.itemsize)
+        self.X, self.weights = read_only(X), read_only(_NO_WEIGHTS if weights is None else weights)
+        self._labels, self._costs = np.empty(len(X) + LANES, np.int32), np.empty(len(X) + LANES, X.dtype)
+        self.labels, self.costs = self._labels[: len(X)], self._costs[: len(X)]
+        # Odd, or the centres' lists would compete for the same cache sets.
+        self.tile = min(max(_TILE_BYTES // (LANES * X.shape[1] * X.itemsize), 4), 64) | 1
+        self.scratch: dict[int, tuple[Array, ...]] = {}  # for one block's work, by the number of centres
+
+    def step(self, centers: Array) -> Step:
+        (n_rows, n_columns), k = self.X.shape, len(centers)
+        # Each block has its own sums. Their number follows from the sizes, not the threads.
+        n_blocks = min(n_rows * k * (n_columns + 8) // TERMS_PER_BLOCK, n_rows // (8 * k), _MOST_BLOCKS)
+        given = self.X, self.weights, centers, self.m, self.floor, self._labels, self._costs
+        if n_blocks <= 1:
+            sums = np.zeros((k + 1, n_columns + 2))
+            if k not in self.scratch:
+                self.scratch[k] = self._make_scratch(centers)
+            _blend(*given, *self.scratch[k], sums, 0, n_rows)
+            return step_from(sums, centers)
+        parts, size = np.zeros((n_blocks, k + 1, n_columns + 2)), -(-n_rows // (n_blocks * LANES)) * LANES
+
+        def work(start: int, stop: int) -> None:
+            _blend(*given, *self._make_scratch(centers), parts[start // size], start, stop)
+
+        self.pool.run(work, n_rows, size)
+        return step_from(parts.sum(axis=0), centers)
+
+    def _make_scratch(self, centers: Array) -> tuple[Array, ...]:
+        k, n_columns = centers.shape
+        vectors = aligned((2 * k + 3 + self.tile * (n_columns + k), LANES), centers.dtype)
+        packets, lists = np.empty((k, self.tile), np.int32), np.empty(2 * k, np.int32)
+        return empty_groups(centers), vectors, np.empty((k + 1, LANES)), packets, lists
+
+
+@kernel
+def _blend(
+    X: Array,
+    weights: Array,
+    centers: Array,
+    m: float,
+    floor: float,
+    labels: Array,
+    costs: Array,
+    groups: Array,
+    vectors: Array,
+    totals: Array,
+    packets: Array,
+    lists: Array,
+    sums: Array,
+    start: int,
+    stop: int,
+) -> None:
+    """`packets` names those that gave each centre a share, and `totals` has the centres' w u, lane by lane."""
+    (k, tile), n_columns = packets.shape, X.shape[1]
+    exponent, whole = 1 / (m - 1), whole_exponent(m)
+    squares, nears = vectors[: k + 3], vectors[k + 3 : 2 * k + 3]
+    panel, shares = vectors[2 * k + 3 : 2 * k + 3 + tile * n_columns], vectors[2 * k + 3 + tile * n_columns :]
+    close, counts = lists[:k], lists[k:]
+    zero, floors = full_like(X, 0), full_like(X, floor)
+    inertia = objective = widen(zero)
+    group_centers(centers, groups)
+    for center in range(k):
+        store(totals, center * LANES, widen(zero))
+    for tile_start in range(start, stop, tile * LANES):
+        for center in range(k):
+            poke(counts, center, 0)
+        for packet in range(min(tile, -(-(stop - tile_start) // LANES))):
+            first = tile_start + packet * LANES
+            load_packet(X, first, stop, panel, packet * n_columns * LANES)
+            least = measure_packet(panel, packet * n_columns * LANES, groups, squares)
+            n_close = 0
+            for center in range(k):
+                poke(close, n_close, center)
+                n_close += bits(load(squares, center * LANES) * floors <= least) != 0
+
+            total, nearest = zero, full_like(labels, 0)
+            for place in range(n_close - 1, -1, -1):
+                center = peek(close, place)
+                square = load(squares, center * LANES)
+                nearest = where(square == least, full_like(labels, center), nearest)
+                ratio = ratios(least, square, floors)
+                near = closeness(ratio, exponent, whole)
+                total = total + near
+                store(nears, place * LANES, near)
+                store(squares, center * LANES, near * ratio)  # which is near^m
+            store(labels, first, nearest)
+            store(costs, first, least)
+
+            weight = _load_weights(weights, first, stop, totals, k * LANES)
+            factor = exp_negative(logarithm(total) * full_like(X, m))
+            inertia = inertia + weight * widen(least)
+            objective = objective + weight * widen(least) * widen(factor * total)
+            factor, weight = factor * narrow_like(weight, X), weight / widen(total)
+            for place in range(n_close):
+                center = peek(close, place)
+                slot = center * tile + peek(counts, center)
+                poke(counts, center, peek(counts, center) + 1)
+                poke(packets, slot, packet * n_columns * LANES)
+                store(shares, slot * LANES, load(squares, center * LANES) * factor)
+                gain = widen(load(nears, place * LANES)) * weight
+                store(totals, center * LANES, load(totals, center * LANES) + gain)
+        for center in range(k):
+            if peek(counts, center):
+                _sum_shares(panel, centers, center, shares, packets, peek(counts, center), sums)
+    for center in range(k):
+        sums[center, n_columns + 1] = add_lanes(load(totals, center * LANES))
+    sums[k, n_columns], sums[k, n_columns + 1] = add_lanes(inertia), add_lanes(objective)
+
+
+@inlined
+def _load_weights(weights: Array, first: int, stop: int, spare: Array, offset: int) -> Vector:
+    """Lanes from `stop` on have none."""
+    if first + LANES <= stop:
+        return load(weights, first) if len(weights) else full_like(spare, 1)
+    for lane in range(LANES):
+        weight = 0.0 if first + lane >= stop else peek(weights, first + lane) if len(weights) else 1.0
+        poke(spare, offset + lane, weight)
+    return load(spare, offset)
+
+
+@inlined
+def _sum_shares(
+    panel: Array, centers: Array, center: int, shares: Array, packets: Array, count: int, sums: Array
+) -> None:
+    """Differences from the centre are summed, so that rows far from the origin lose no precision."""
+    n_columns, first = centers.shape[1], center * packets.shape[1]
+    zero, own, target = full_like(panel, 0), center * n_columns, center * (n_columns + 2)
+    for a in range(0, n_columns, 4):
+        b, c, d = min(a + 1, n_columns - 1), min(a + 2, n_columns - 1), min(a + 3, n_columns - 1)
+        at_a, at_b = broadcast(centers, own + a), broadcast(centers, own + b)
+        at_c, at_d = broadcast(centers, own + c), broadcast(centers, own + d)
+        sum_a, sum_b, sum_c, sum_d, mass = zero, zero, zero, zero, zero
+        for slot in range(first, first + count):
+            share, packet = load(shares, slot * LANES), peek(packets, slot)
+            sum_a = sum_a + share * (load(panel, packet + a * LANES) - at_a)
+            sum_b = sum_b + share * (load(panel, packet + b * LANES) - at_b)
+            sum_c = sum_c + share * (load(panel, packet + c * LANES) - at_c)
+            sum_d = sum_d + share * (load(panel, packet + d * LANES) - at_d)
+            mass = mass + share
+        _add_to(sums, target + a, sum_a, True)
+        _add_to(sums, target + b, sum_b, b > a)
+        _add_to(sums, target + c, sum_c, c > b)
+        _add_to(sums, target + d, sum_d, d > c)
+        _add_to(sums, target + n_columns, mass, a == 0)
+
+
+@inlined
+def _add_to(sums: Array, offset: int, lanes: Vector, is_wanted: bool) -> None:
+    if is_wanted:
+        poke(sums, offset, peek(sums, offset) + add_lanes(lanes))

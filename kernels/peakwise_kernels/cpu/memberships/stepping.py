@@ -1,0 +1,41 @@
+"""Turns the sums of a pass into a Step, on the host, for both backends.
+
+The sums have a row for each centre: for each column the sum of w u^m (row - centre), then those of w u^m and
+of w u. The last two columns of one more row hold the inertia and the objective.
+"""
+
+import math
+
+import numpy as np
+
+from ...backend import Array
+from ...memberships import Step
+from ..jit import kernel
+
+
+def step_from(sums: Array, centers: Array) -> Step:
+    moved = np.empty_like(centers)
+    inertia, objective, move = _move_centers(sums, centers, moved)
+    return Step(moved, sums[:-1, -1], inertia, objective, move)
+
+
+@kernel
+def _move_centers(sums: Array, centers: Array, moved: Array) -> tuple[float, float, float]:
+    k, n_columns = centers.shape
+    longest, total, between = 0.0, 0.0, 0.0
+    for center in range(k):
+        mass, length = sums[center, n_columns], 0.0
+        for column in range(n_columns):
+            shift = sums[center, column] / mass if mass > 0 else 0.0
+            moved[center, column] = centers[center, column] + shift
+            length += (np.float64(moved[center, column]) - centers[center, column]) ** 2
+        longest, total = max(longest, length), total + sums[center, n_columns + 1]
+    for column in range(n_columns):
+        mean = 0.0
+        for center in range(k):
+            mean += sums[center, n_columns + 1] * moved[center, column]
+        mean /= total
+        for center in range(k):
+            between += sums[center, n_columns + 1] * (moved[center, column] - mean) ** 2
+    inertia, objective = sums[k, n_columns], sums[k, n_columns + 1]
+    return inertia, objective, math.sqrt(longest * total / (inertia + between)) if longest else 0.0
