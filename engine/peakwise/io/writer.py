@@ -29,7 +29,7 @@ _Rows = tuple[duckdb.DuckDBPyConnection, str]  # a query with columns c0, c1, ..
 
 
 class WriteChunk(Protocol):
-    def __call__(self, chunk: Table, labels: Labels, extras: Extras | None = None) -> None: ...
+    def __call__(self, chunk: Table | None, labels: Labels, extras: Extras | None = None) -> None: ...
 
 
 class LabelWriter:
@@ -88,8 +88,8 @@ class LabelWriter:
     def write(self, labels: Labels, extras: Extras | None = None) -> None:
         with self._draft() as draft, self._writing():
             if self._format.kind == "npy":
-                with draft.open("wb") as file:  # given a name, np.save would add .npy to it
-                    np.save(file, labels)
+                with draft.open("wb") as file, _npy_chunks(file) as write:
+                    write(None, labels)
             elif self._format.kind == "parquet":
                 self._write_parquet(self._labelled(self._source, labels, extras), draft, "source")
             else:
@@ -120,7 +120,7 @@ class LabelWriter:
         csv.writer(header, delimiter=self._delimiter).writerow(self._names)
         return header.getvalue().removesuffix("\r\n").encode() + b"\n"
 
-    def csv_rows(self, chunk: Table, labels: Labels, extras: Extras | None = None) -> bytes:
+    def csv_rows(self, chunk: Table | None, labels: Labels, extras: Extras | None = None) -> bytes:
         """A chunk's first `len(labels)` rows as they stand in a CSV file, compressed if that is."""
         with TemporaryDirectory(prefix="peakwise-") as folder, self._writing():
             self._write_delimited(self._labelled(chunk, labels, extras), part := Path(folder, "rows"))
@@ -142,7 +142,7 @@ class LabelWriter:
         is_packed = self._format.compression == "gzip"
         file.write(gzip.compress(self.csv_header(), mtime=0) if is_packed else self.csv_header())
 
-        def write(chunk: Table, labels: Labels, extras: Extras | None = None) -> None:
+        def write(chunk: Table | None, labels: Labels, extras: Extras | None = None) -> None:
             file.write(self.csv_rows(chunk, labels, extras))
             file.flush()
 
@@ -153,7 +153,7 @@ class LabelWriter:
         """Nothing can be added to a Parquet file, and a CSV column's type is known only at its end."""
         parts: list[Path] = []
 
-        def write(chunk: Table, labels: Labels, extras: Extras | None = None) -> None:
+        def write(chunk: Table | None, labels: Labels, extras: Extras | None = None) -> None:
             parts.append(draft.with_name(f"part {len(parts)}"))
             with self._writing():
                 _copy(self._labelled(chunk, labels, extras), parts[-1], {"format": "parquet"})
@@ -215,14 +215,15 @@ class LabelWriter:
 
 @contextmanager
 def _npy_chunks(file: BinaryIO) -> Iterator[WriteChunk]:
+    """Not through np.save, which misses an error in writing its last bytes."""
     # NumPy pads a header so that the first length can grow in place.
     header: dict[str, Any] = {"descr": "<i8", "fortran_order": False, "shape": (0,)}
     np.lib.format.write_array_header_1_0(file, header)
 
-    def write(chunk: Table, labels: Labels, extras: Extras | None = None) -> None:
+    def write(chunk: Table | None, labels: Labels, extras: Extras | None = None) -> None:
         if header["shape"] == (0,):
             header["descr"] = labels.dtype.str
-        file.write(labels.astype(header["descr"], casting="safe", copy=False).tobytes())
+        file.write(labels.astype(header["descr"], order="C", casting="safe", copy=False).data)
         header["shape"] = (header["shape"][0] + len(labels),)
 
     yield write

@@ -3,7 +3,7 @@
 import numpy as np
 from scipy import sparse
 
-from ..dbscan.stages import Cores, rounded_eps
+from ..dbscan.stages import NOISE, Cores, rounded_eps
 from ..running import open_backend
 from ..validation import check_positive, on_host
 from .checks import FLOATS, WHOLE, State, checked_array, public_part, require
@@ -36,7 +36,7 @@ def restore_dbscan(state: State) -> State:
         is_exact = index.route not in ("approximate", "nndescent")
         require(is_exact and dtype_of(index) == dtype, "its index has another route or precision")
         check_positive("eps_", state["eps_"])
-        labels = checked_array(state, "labels_", WHOLE, (None,))
+        labels = checked_array(state, "labels_", WHOLE, (None,), within=(NOISE, state["n_clusters_"] - 1))
         rows = checked_array(
             state, "core_sample_indices_", WHOLE, index.order.shape, within=(0, len(labels) - 1)
         )

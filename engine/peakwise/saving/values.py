@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 from scipy import sparse
 
 from ..validation import on_host
+from .checks import WHOLE, checked_array
 
 Arrays = dict[str, NDArray[Any]]
 
@@ -105,7 +106,8 @@ def _decode_tagged(tag: str, content: Any, arrays: Arrays) -> Any:
     if tag in _COLLECTIONS:
         return _COLLECTIONS[tag](content)
     if tag in _SPARSE:
-        rows = _SPARSE[tag]((content["data"], content["indices"], content["indptr"]), tuple(content["shape"]))
+        places = (checked_array(content, name, WHOLE, (None,)) for name in ("indices", "indptr"))
+        rows = _SPARSE[tag]((content["data"], *places), tuple(content["shape"]))
         rows.check_format(full_check=True)
         if (np.diff(rows.indptr) < 0).any():  # SciPy skips this test where there are no values
             raise ValueError("a sparse matrix has rows of negative length")
