@@ -1,0 +1,135 @@
+"""Which rows belong to no cluster: those of a diffuse background, and clear outliers.
+
+Both are read off the heights, which are log densities. Going down from a clean cluster, rows only get fewer.
+A background makes them pile up again at one low height, with little below it.
+"""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from peakwise_kernels import Array, Backend
+
+from .centers import Clusters
+
+_OUTLIER_DEPTH = 4.5  # below its neighbours; in many dimensions, as much as twice their spacing makes
+_BINS_EACH_WAY, _MOST_CLUSTERS = 200, 512
+_BAND = 8  # bins, which hold nearly all of an even background
+_TAIL_DECAY = 0.55  # from one band to the next: a Gaussian's tail falls faster
+_LEAST_SCORE = 3.0  # standard errors by which the pile must exceed a tail
+_MOST_BELOW, _MOST_AT_STAKE = 0.3, 0.04
+_LEAST_PEAK = 0.6  # a cluster that stands less above the background keeps its rows
+
+
+class Relief(NamedTuple):
+    """What noise and strength go by."""
+
+    heights: Array  # float32, per position
+    is_lonely: Array  # far lower than its neighbours
+    dimension: float
+    k: int
+
+
+class Bins(NamedTuple):
+    """Of equal width, with all lower and all higher rows in the first and the last."""
+
+    lowest: float
+    width: float
+    number: int
+
+
+def describe_relief(heights: Array, list_heights: Array, dimension: float, k: int) -> Relief:
+    """`list_heights` are the mean heights of each row and its k neighbours."""
+    is_lonely = list_heights - heights > _outlier_depth(dimension)
+    return Relief(heights.astype(np.float32), is_lonely, dimension, k)
+
+
+def find_noise(backend: Backend, relief: Relief, clusters: Clusters) -> Array:
+    """The mask of background rows and outliers. A centre is neither."""
+    heights, n_clusters = relief.heights, len(clusters.centers)
+    tops = backend.max_per_label(clusters.labels, heights.astype(np.float64), n_clusters)
+    middle = float(heights.sum(dtype=np.float64)) / len(heights)
+    bins = choose_bins(float(heights.min()), middle, float(tops.max()), relief.dimension)
+    counts = count_heights(backend, heights, clusters.labels, n_clusters, bins)
+    is_noise = mark_noise(backend, relief, clusters.labels, tops, background_ceiling(counts, bins, relief.k))
+    is_noise[clusters.centers] = False
+    return is_noise
+
+
+def sparsest_share(backend: Backend, heights: Array, weights: Array, order: Array, share: float) -> Array:
+    """The mask of the lowest rows whose weights come to at most this share. Later input rows go first."""
+    rank, weights = backend.rank(heights.astype(np.float64), order), backend.to_host(weights)
+    lowest_first = np.empty_like(weights)
+    lowest_first[::-1][backend.to_host(rank)] = weights
+    n_dropped = np.searchsorted(lowest_first.cumsum(), share * weights.sum() * (1 + 1e-12), side="right")
+    return rank >= len(weights) - int(n_dropped)
+
+
+def choose_bins(lowest: float, middle: float, highest: float, dimension: float) -> Bins:
+    # Heights scatter more in many dimensions.
+    width = 0.1 * math.sqrt(max(1.0, dimension / 2))
+    reach = _BINS_EACH_WAY * width
+    # Whole numbers are the same on every device, however its sum was rounded.
+    lowest, highest = max(lowest, round(middle) - reach), min(highest, round(middle) + reach)
+    return Bins(lowest, width, max(int((highest - lowest) / width), 0) + 1)
+
+
+def count_heights(backend: Backend, heights: Array, labels: Array, n_clusters: int, bins: Bins) -> Array:
+    """On the host: the rows of each cluster in each bin. The sparsest of very many clusters count as one."""
+    n_counted = min(n_clusters, _MOST_CLUSTERS)
+    places = ((heights - bins.lowest) / bins.width).clip(0, bins.number - 1).astype(np.int32)
+    places += (labels if n_counted == n_clusters else labels.clip(0, n_counted - 1)) * bins.number
+    counts = backend.sum_per_label(places, None, n_counted * bins.number)
+    return backend.to_host(counts).reshape(n_counted, bins.number)
+
+
+def background_ceiling(counts: Array, bins: Bins, k: int) -> float:
+    """The height below which rows are background; -inf if there is none."""
+    score, pile, gap = _best_pile(counts, k)
+    if score < _LEAST_SCORE:
+        return -math.inf
+    # Up to three times the background's density, and further only into a wide valley.
+    return bins.lowest + bins.width * (pile + min(gap, float(np.clip(0.7 * gap, 1.5 * _BAND, 3 * _BAND))))
+
+
+def mark_noise(backend: Backend, relief: Relief, labels: Array, tops: Array, ceiling: float) -> Array:
+    """`tops` are the clusters' greatest heights."""
+    xp, heights = backend.xp, relief.heights
+    is_noise = xp.zeros(len(heights), bool)
+    if ceiling > -math.inf:
+        is_noise = (heights < ceiling) & (tops > ceiling + _LEAST_PEAK).take(labels)
+    # In a small, sparse cluster every row is lower than its neighbours.
+    lonely = xp.flatnonzero(relief.is_lonely & ~is_noise)
+    is_noise[lonely] = tops.take(labels[lonely]) - heights[lonely] > _outlier_depth(relief.dimension)
+    return is_noise
+
+
+def _outlier_depth(dimension: float) -> float:
+    return max(_OUTLIER_DEPTH, dimension * math.log(2))
+
+
+def _best_pile(counts: Array, k: int) -> tuple[float, float, float]:
+    """Try each band as a valley. Gives the best score, the bin amid the pile below it, and the gap in bins."""
+    width = _BAND  # band j holds so many bins before bin j
+    before = np.pad(counts, ((0, 0), (width + 1, width))).cumsum(axis=1)
+    bands = before[:, width:] - before[:, :-width]
+    valleys = np.arange(bands.shape[1])
+    fullest_above = np.zeros_like(bands)
+    fullest_above[:, :-width] = np.maximum.accumulate(bands[:, ::-1], axis=1)[:, ::-1][:, width:]
+    # Only clusters that rise above a valley count, or a sparse one would pass for another's background.
+    rises = (fullest_above >= 2 * bands + k / 4).T.astype(np.float64)
+    pooled = np.einsum("vc,cb->vb", rises, bands)
+    piles = np.tril(pooled, -width).argmax(axis=1)
+    in_valley, in_pile = pooled.diagonal(), np.where(valleys >= width, pooled[valleys, piles], 0)
+    below = (rises * before[:, np.maximum(piles - width // 2, 0)].T).sum(axis=1) / np.maximum(in_pile, 1)
+    # The body of a cluster with a dense core is a pile too, but it has a tail. Doubt it as it is large.
+    at_stake = before[:, valleys].sum(axis=0) / counts.sum()
+    is_background = (in_pile >= 0.75 * in_valley) & (below <= _MOST_BELOW) & (below * at_stake <= _MOST_AT_STAKE)
+    # One row with many copies lifts its neighbours, and should not turn its whole cluster into background.
+    is_background &= (rises * (before[:, -1:] - before[:, width:]).T).sum(axis=1) >= 3 * k
+    # About k / 4 neighbouring rows share one error.
+    errors = np.sqrt((in_pile + _TAIL_DECAY**2 * in_valley + 1) * k / 4)
+    scores = np.where(is_background, (in_pile - _TAIL_DECAY * in_valley) / errors, 0)
+    best = int(scores.argmax())
+    return float(scores[best]), piles[best] - width / 2, float(best - piles[best])
