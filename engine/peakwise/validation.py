@@ -19,14 +19,14 @@ _NARROW_TYPES = {"bool", "boolean", "int8", "uint8", "float16", "float32"}
 # Magnitudes whose squared differences, summed over any number of columns, stay normal numbers.
 _SAFE_MAGNITUDES = {np.dtype(np.float32): (1e-8, 1e15), np.dtype(np.float64): (1e-130, 1e150)}
 
-SMALL_BYTES = 1 << 24  # no machine is asked whether it has so little
+_SMALL_BYTES = 1 << 24  # no machine is asked whether it has so little
 _LEAST_ROOM = 1 << 18  # below this, blocks would be a handful of rows
 _SCANNED_VALUES = 1 << 17  # so few are still in the cache for a second look
-_FEWER_ROWS = "Fit a sample and predict the other rows, which goes in blocks, or use KMeans."
+FEWER_ROWS = "Fit a sample and predict the other rows, which goes in blocks, or use KMeans."
 
 
 def check_memory(
-    X: Any, copies: float, row_bytes: float, remedy: str = _FEWER_ROWS, *, more: float = 0
+    X: Any, copies: float, row_bytes: float, remedy: str = FEWER_ROWS, *, more: float = 0
 ) -> None:
     """Refuse a job that cannot fit, from the shape and type of `X` alone, so call it before any other check.
 
@@ -42,7 +42,7 @@ def require_host_memory(n_bytes: float, remedy: str) -> None:
 
 
 def fits_host(n_bytes: float) -> bool:
-    return n_bytes <= min(SMALL_BYTES, budget()) or n_bytes <= room_on("cpu")
+    return n_bytes <= min(_SMALL_BYTES, budget()) or n_bytes <= room_on("cpu")
 
 
 @contextlib.contextmanager

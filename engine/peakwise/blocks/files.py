@@ -6,7 +6,7 @@ from pathlib import Path
 
 import numpy as np
 
-from peakwise_kernels import spill
+from peakwise_kernels import Array, spill
 from peakwise_kernels.residence import room_on
 
 from ..io.columns import choose_columns, find_column
@@ -76,6 +76,6 @@ def read_rows(table: Table, columns: Sequence[int]) -> Matrix:
     return rows
 
 
-def bytes_held(rows: Matrix) -> int:
-    """The memory that a result of `read_rows` takes."""
-    return rows.nbytes if rows.flags.owndata else 0
+def bytes_held(rows: Array) -> int:
+    """The memory that an array which was read takes: none, if it is a map."""
+    return int(rows.nbytes) if rows.flags.owndata else 0

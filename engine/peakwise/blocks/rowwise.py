@@ -13,6 +13,7 @@ import numpy as np
 from peakwise_kernels import Array, DeviceError, gpu_of, spill
 from peakwise_kernels.residence import room_on
 
+from ..distributed import is_dask, lives_on_dask, predict_on_dask
 from ..validation import counting_from, fits_host, slice_rows
 
 Method = TypeVar("Method", bound=Callable[..., Any])
@@ -31,8 +32,9 @@ def in_blocks(method: Method) -> Method:
 
     @functools.wraps(method)
     def run(model: Any, X: Any, *arguments: Any, **options: Any) -> Any:
-        shape = getattr(X, "shape", ())
-        if len(shape) == 2 and not hasattr(X, "__dask_graph__"):
+        if is_dask(X) or lives_on_dask(model):
+            return predict_on_dask(model, method.__name__, X, *arguments, **options)
+        if len(shape := getattr(X, "shape", ())) == 2:
             row_bytes = shape[1] * _VALUE_BYTES + _row_bytes(model, method)
             if not _fits(model, shape[0] * row_bytes) and gpu_of(X) is None and not hasattr(X, "nnz"):
                 return _over_array(

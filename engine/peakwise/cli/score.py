@@ -5,6 +5,7 @@ from typing import Annotated
 
 from typer import Option
 
+from peakwise.cli.large import MemoryOption, limiting, load_classes, load_features, load_labels
 from peakwise.cli.metric import Metric, MetricOption, Periods, describe_metric, metric_options
 from peakwise.cli.options import (
     METHOD,
@@ -53,11 +54,12 @@ def score(
     sample: Annotated[
         int, Option(min=3, metavar="N", help="Most rows in the silhouette.", rich_help_panel=METHOD)
     ] = 50_000,
+    memory: MemoryOption = None,
     device: DeviceOption = Device.auto,
     n_jobs: Threads = None,
 ) -> None:
     """Score a table's clusters: against known classes, or by how well they are separated."""
-    with reporting_errors():
+    with reporting_errors(), limiting(memory):
         measuring = metric_options(metric, periods)
         measures_rows = truth is None or columns is not None
         if measures_rows and noise is Noise.singletons:
@@ -68,19 +70,19 @@ def score(
 
         from peakwise.cli import scoring, summary
         from peakwise.io.columns import choose_columns, find_column
-        from peakwise.io.features import read_features
-        from peakwise.io.labels import read_labels
         from peakwise.io.reader import open_table
 
         with working_on(f"Reading {source}"):
             table = open_table(source, has_header=header, n_threads=n_jobs)
-            given = read_labels(table, labels)
+            given = load_labels(table, labels)
             facts = [summary.describe_table(table, len(given.labels))]
-            known = None if truth is None else table.classes(find_column(table, truth))[: len(given.labels)]
+            known = (
+                None if truth is None else load_classes(table, find_column(table, truth))[: len(given.labels)]
+            )
             if measures_rows:
                 choice = choose_columns(table, split_names(columns), truth, labels=given.column)
                 measured = describe_metric(measuring, [table.names[column] for column in choice.used])
-                X = read_features(table, choice.used)
+                X = load_features(table, choice.used)
                 facts = summary.describe_input(table, choice, X) + measured
         facts += summary.describe_labels(given.labels, given.name, scoring.NOISE_RULES[noise])
         if truth is not None and known is not None:

@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 from peakwise import metrics
 from peakwise.cli.summary import count
 from peakwise.cli.terminal import Fact
+from peakwise.metrics.labels import count_labels
 
 _HEADINGS = {
     "adjusted_rand": "ARI",
@@ -38,14 +39,13 @@ class Truth(NamedTuple):
 
 def describe_agreement(truth: Truth, labels: NDArray[Any], noise: str = "cluster") -> list[Fact]:
     """Every score, on the rows whose class is known. The first also says which those are."""
-    is_known = truth.classes >= 0
-    if not is_known.any():
+    if (n_unknown := int(count_labels(truth.classes)[0])) == len(labels):
         return [("ARI", f"none, because {truth.name} is empty")]
-    scores = metrics.label_scores(truth.classes[is_known], labels[is_known], noise=noise)
+    scores = metrics.label_scores(truth.classes, labels, noise=noise, ignore_true_noise=True)
     texts = {heading: f"{scores[name]:.4f}" for name, heading in _HEADINGS.items()}
     texts["ARI"] += f" against {truth.name}"
-    if not is_known.all():
-        texts["ARI"] += f" (not scored: {count(int((~is_known).sum()), 'row')} where it is missing)"
+    if n_unknown:
+        texts["ARI"] += f" (not scored: {count(n_unknown, 'row')} where it is missing)"
     return list(texts.items())
 
 
@@ -60,7 +60,7 @@ def describe_agreement_briefly(truth: Truth, labels: NDArray[Any]) -> list[Fact]
 def describe_separation(
     X: NDArray[Any], labels: NDArray[Any], noise: str, most_rows: int, metric: dict[str, Any], **machine: Any
 ) -> list[Fact]:
-    n_scored = len(labels) - (int((labels < 0).sum()) if noise == "drop" else 0)
+    n_scored = len(labels) - (int(count_labels(labels)[0]) if noise == "drop" else 0)
     sample = most_rows if n_scored > most_rows else None
     text = f"{metrics.silhouette_score(X, labels, noise=noise, sample_size=sample, **metric, **machine):.4f}"
     facts = [("Silhouette", f"{text} among {sample:,} random rows (see --sample)" if sample else text)]

@@ -18,9 +18,10 @@ from sklearn.utils.validation import check_array, check_is_fitted, check_random_
 from peakwise_kernels import Array, Backend, gpu_of, move, select_backend
 
 from ..base import Estimator
+from ..blocks.inputs import load_rows
 from ..blocks.rowwise import in_blocks
 from ..blocks.streaming import outgrows
-from ..distributed import fit_on_dask, is_dask
+from ..distributed import fit_on_dask, is_dask, refuse_dask
 from ..running import open_backend
 from ..saving.kmeans import centers_state, restore_centers
 from ..validation import (
@@ -34,7 +35,7 @@ from ..validation import (
     table_bytes,
     within_memory,
 )
-from .inputs import check_centers, check_rows, load_rows, unit_rows
+from .inputs import check_centers, check_rows, unit_rows
 from .lloyd import Problem, Solution, run_rounds
 from .parts import Parts
 from .starts import RANDOM_STARTS, count_judges
@@ -89,6 +90,7 @@ class CenterEstimator(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Cluster
         self, X: Any, sample_weight: ArrayLike | None, *, reset: bool, any_size: bool = False
     ) -> Iterator[Problem]:
         """With `any_size`, the work reads rows only through the Problem's passes, so they need not fit."""
+        refuse_dask(X, f"This method of {type(self).__name__}")
         if reset:
             self._check_options()
         else:

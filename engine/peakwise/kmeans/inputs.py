@@ -1,7 +1,6 @@
 """k-means takes dense or sparse rows."""
 
 from collections.abc import Sequence
-from os import PathLike
 from typing import Any
 
 import numpy as np
@@ -12,19 +11,6 @@ from peakwise_kernels import Array, Backend, Metric, spill
 
 from ..distances.spaces import Directions, require_directions
 from ..validation import check_points, check_sparse, counting_from
-
-
-def load_rows(
-    X: Any, names: Sequence[str] | None, n_jobs: int | None
-) -> tuple[Any, Sequence[str] | None, int]:
-    """If X is a path: its rows, their columns' names, and the memory that they take."""
-    if not isinstance(X, str | PathLike):
-        return X, None, 0
-    from ..blocks import files
-
-    table, columns = files.open_rows(X, names, n_jobs)
-    rows = files.read_rows(table, columns)
-    return rows, files.names_of(table, columns), files.bytes_held(rows)
 
 
 def check_rows(X: ArrayLike, estimator: Any, *, reset: bool, names: Sequence[str] | None = None) -> Array:

@@ -1,15 +1,19 @@
 """Turns any labelling into codes from 0, and knows which rows are noise."""
 
-from typing import NamedTuple
+from collections.abc import Callable, Sized
+from functools import reduce
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from peakwise_kernels import Array
+from peakwise_kernels import Array, spill
 
 from ..validation import on_host
 
 NOISE = -1
+LABEL_BYTES = 64  # what work on a label takes
+_COUNTED_AT_ONCE = 1 << 14
 
 
 class Labelling(NamedTuple):
@@ -25,30 +29,59 @@ def encode_labels(labels: ArrayLike, name: str) -> Labelling:
         raise ValueError(
             f"{name} must hold one label for each of one or more rows, not shape {values.shape}."
         )
+    n_rows = len(values)
     if values.dtype.kind in "biu":
         lowest, highest = int(values.min()), int(values.max())
-        if highest - lowest <= len(values) and highest < 2**63:
-            return Labelling(np.subtract(values, lowest, dtype=np.int64, casting="unsafe"), values == NOISE)
+        # Unused codes must not outnumber the rows of a block, as they get counted too.
+        if highest - lowest <= spill.runs(n_rows, LABEL_BYTES)[0].stop and highest < 2**63:
+            codes = map_labels(
+                lambda block: np.subtract(block, lowest, dtype=np.int64, casting="unsafe"), values
+            )
+            return Labelling(codes, map_labels(lambda block: block == NOISE, values))
     distinct, codes = _distinct_objects(values) if values.dtype.kind in "OSUT" else _distinct_numbers(values)
     if (
         missing := next((code for code, label in enumerate(distinct) if _is_missing(label)), None)
     ) is not None:
-        raise ValueError(f"{name} has no label at row {(codes == missing).argmax()}. Mark noise with -1.")
-    return Labelling(codes, np.array([label == NOISE for label in distinct]).take(codes))
+        row = map_labels(lambda block: block == missing, codes).argmax()
+        raise ValueError(f"{name} has no label at row {row}. Mark noise with -1.")
+    return Labelling(codes, map_labels(np.array([label == NOISE for label in distinct]).take, codes))
+
+
+def map_labels(convert: Callable[[Array], Array], values: Array) -> Array:
+    return spill.by_rows(lambda rows: convert(values[rows]), len(values), LABEL_BYTES)
+
+
+def count_labels(labels: Array, length: int = 0) -> Array:
+    """The rows of noise, then those of cluster 0, 1, and so on to at least `length` counts. It copies none."""
+    counts = np.zeros(max(length, int(labels.max()) + 2), np.int64)
+    size = max(_COUNTED_AT_ONCE, len(counts))
+    for start in range(0, len(labels), size):
+        counts += np.bincount(np.add(labels[start : start + size], 1, dtype=np.intp), minlength=len(counts))
+    return counts
 
 
 def _distinct_numbers(values: Array) -> tuple[list[object], Array]:
-    distinct = np.unique(values)
-    return distinct.tolist(), np.searchsorted(distinct, values).astype(np.int64, copy=False)
+    distinct = reduce(np.union1d, (np.unique(values[rows]) for rows in spill.runs(len(values), LABEL_BYTES)))
+    return distinct.tolist(), map_labels(
+        lambda block: distinct.searchsorted(block).astype(np.int64, copy=False), values
+    )
 
 
 def _distinct_objects(values: Array) -> tuple[list[object], Array]:
     """Hashing is quicker than sorting text, and takes labels of mixed types."""
     seen: dict[object, int] = {}
-    codes = np.fromiter(
-        (seen.setdefault(label, len(seen)) for label in values.tolist()), np.int64, len(values)
-    )
+
+    def encode(block: Array) -> Array:
+        return np.fromiter(
+            (seen.setdefault(label, len(seen)) for label in block.tolist()), np.int64, len(block)
+        )
+
+    codes = map_labels(encode, values)
     return list(seen), codes
+
+
+def count_rows(labels: Any) -> int:
+    return len(labels) if isinstance(labels, Sized) and getattr(labels, "ndim", 1) else 0
 
 
 def _is_missing(label: object) -> bool:

@@ -1,28 +1,26 @@
 """Scores that need no known classes: how tight the clusters are, and how far apart."""
 
-from typing import NamedTuple
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
-from sklearn.utils.validation import check_random_state
 
-from peakwise_kernels import Array, Backend, Metric, Progress, gpu_of, move
+from peakwise_kernels import EUCLIDEAN, Array, Progress, gpu_of, move, spill
 
+from ..blocks.embedding import fit_space
+from ..blocks.inputs import load_rows
 from ..distances.choice import MetricParams, choose_space
-from ..distances.lookups import own_and_nearest
-from ..distances.spaces import row_blocks
+from ..distances.precomputed import Precomputed
+from ..distances.spaces import Space
 from ..running import open_backend
-from ..validation import check_choice, check_count, check_points, on_host
-from .labels import compact, encode_labels
+from ..validation import check_count, check_points, fits_host, on_host, table_bytes, within_memory
+from .blockwise import moments_in_blocks, silhouettes_in_blocks
+from .groups import Grouping, group, mean_squares, moments, scored_codes, scored_rows, silhouettes
+from .labels import LABEL_BYTES
 
 # Beyond one cluster for this many rows, going through the centres saves nothing.
 _ROWS_PER_CENTER = 32
-
-
-class _Grouping(NamedTuple):
-    rows: Array  # those that are scored, cluster by cluster
-    labels: Array  # of each of them
-    sizes: Array
+_SUMMED_AT_ONCE = 1 << 14
 
 
 def silhouette_samples(
@@ -65,7 +63,11 @@ def silhouette_score(
     values = _silhouettes(
         X, labels, metric, metric_params, noise, sample_size, random_state, device, n_jobs, progress
     )
-    return float(np.nanmean(on_host(values)))
+    values, total, count = on_host(values), 0.0, 0
+    for start in range(0, len(values), _SUMMED_AT_ONCE):
+        block = values[start : start + _SUMMED_AT_ONCE]
+        total, count = total + float(np.nansum(block)), count + int(np.isfinite(block).sum())
+    return total / count
 
 
 def calinski_harabasz_score(
@@ -80,15 +82,21 @@ def calinski_harabasz_score(
 
     With `noise="drop"`, rows labelled -1 are left out.
     """
-    points = check_points(X)
-    grouping = _group(labels, len(points), noise)
-    with open_backend(device, n_jobs, False, points) as backend:
-        rows, codes, sizes = map(backend.asarray, grouping)
-        centers, scatter = _moments(backend, backend.asarray(points), _Grouping(rows, codes, sizes))
-        centers = centers - centers[0]
-        offsets = centers - (centers * sizes[:, None]).sum(axis=0) / len(rows)
-        between, within = float((offsets * offsets * sizes[:, None]).sum()), float(scatter.sum())
-    return between / within * (len(rows) - len(sizes)) / (len(sizes) - 1) if within else 1.0
+    X, _, held = load_rows(X, None, n_jobs)
+    with within_memory(table_bytes(X, 0, LABEL_BYTES), held) as is_large:
+        points = check_points(X)
+        codes, sizes = scored_codes(labels, len(points), noise)
+        n_rows, k = int(sizes.sum()), len(sizes)
+        with open_backend(device, n_jobs, False, points) as backend:
+            if is_large and gpu_of(points) is None:
+                centers, scatter = moments_in_blocks(backend, Space(EUCLIDEAN), points, codes, k)
+            else:
+                grouping = Grouping(*map(backend.asarray, group(codes)[0]))
+                centers, scatter = moments(backend, backend.asarray(points), grouping)
+            centers, sizes = centers - centers[0], backend.asarray(sizes)[:, None]
+            offsets = centers - (centers * sizes).sum(axis=0) / n_rows
+            between, within = float((offsets * offsets * sizes).sum()), float(scatter.sum())
+    return between / within * (n_rows - k) / (k - 1) if within else 1.0
 
 
 def _silhouettes(
@@ -103,80 +111,41 @@ def _silhouettes(
     n_jobs: int | None,
     progress: bool | Progress,
 ) -> Array:
-    """NaN for the rows that are not scored."""
-    space = choose_space(metric, metric_params)
-    table = space.check(X)
-    grouping = _group(labels, table.shape[0], noise, sample_size, random_state)
-    with open_backend(device, n_jobs, progress, space.job(table), space.metric) as backend:
-        xp, points = backend.xp, space.fit(backend, table)
-        rows, codes, sizes = grouping = _Grouping(*map(backend.asarray, grouping))
-        if space.metric.is_squared and len(sizes) * _ROWS_PER_CENTER <= len(rows):
-            own, other = _mean_squares(backend, points, grouping)
-        else:
-            own, other = space.searches(backend).cluster_distances(points[rows], sizes, space.metric)
-        size = sizes.take(codes)
-        own = own * size / xp.maximum(size - 1, 1)
-        larger = xp.maximum(own, other)
-        values = xp.full(len(points), np.nan)
-        values[rows] = xp.where(size > 1, (other - own) / xp.where(larger > 0, larger, 1), 0)
-        return move(values, gpu_of(table))
+    """NaN for the rows that are not scored, or with a sample perhaps nothing for them."""
+    space, (X, _, held) = choose_space(metric, metric_params), load_rows(X, None, n_jobs)
+    with within_memory(_estimate_memory(X, space, sample_size), held) as is_large:
+        table = space.check(X)
+        codes, sizes = scored_codes(labels, table.shape[0], noise, sample_size, random_state)
+        by_centers = space.metric.is_squared and len(sizes) * _ROWS_PER_CENTER <= sizes.sum()
+        with open_backend(device, n_jobs, progress, space.job(table), space.metric) as backend:
+            if is_large and gpu_of(table) is None and not isinstance(space, Precomputed):
+                fit_space(space, table)
+                if sample_size is not None:
+                    rows = scored_rows(codes)
+                    table, codes = _take(table, rows), _take(codes, rows)
+                if sample_size is None or not fits_host(3 * _estimate_memory(table, space, None)):
+                    return silhouettes_in_blocks(backend, space, table, codes, sizes, by_centers)
+                points = space.embed(backend, table)
+            else:
+                points = space.fit(backend, table)
+            rows, codes, sizes = grouping = Grouping(*map(backend.asarray, group(codes)[0]))
+            if by_centers:
+                centers, scatter = moments(backend, points, grouping)
+                own, other = mean_squares(backend, points, rows, codes, centers, scatter / sizes)
+            else:
+                own, other = space.searches(backend).cluster_distances(points[rows], sizes, space.metric)
+            values = backend.xp.full(len(points), np.nan)
+            values[rows] = silhouettes(backend, own, other, sizes.take(codes))
+            return move(values, gpu_of(table))
 
 
-def _group(
-    labels: ArrayLike,
-    n_rows: int,
-    noise: str,
-    sample_size: int | None = None,
-    random_state: int | np.random.RandomState | None = None,
-) -> _Grouping:
-    check_choice("noise, without known classes,", noise, ("cluster", "drop"))
-    codes, is_noise = encode_labels(labels, "labels")
-    if len(codes) != n_rows:
-        raise ValueError(f"X has {n_rows:,} rows, but there are {len(codes):,} labels.")
-    rows = np.flatnonzero(~is_noise) if noise == "drop" else np.arange(n_rows)
-    if sample_size is not None:
-        rows = check_random_state(0 if random_state is None else random_state).permutation(rows)[:sample_size]
-    codes = compact(codes.take(rows))
-    sizes = np.bincount(codes).astype(np.int32)
-    if not 2 <= len(sizes) < len(rows):
-        raise ValueError(
-            "This score needs at least 2 clusters, and fewer clusters than rows. "
-            f"There are {len(sizes):,} among {len(rows):,} rows."
-        )
-    # NumPy sorts narrow integers by radix.
-    order = codes.astype(np.min_scalar_type(len(sizes))).argsort(kind="stable")
-    return _Grouping(rows.take(order), np.repeat(np.arange(len(sizes), dtype=np.int32), sizes), sizes)
+def _take(array: Array, rows: Array) -> Array:
+    return spill.by_rows(lambda run: array[rows[run]], len(rows), array[:1].nbytes)
 
 
-def _moments(backend: Backend, points: Array, grouping: _Grouping) -> tuple[Array, Array]:
-    """Each cluster's centre, and its rows' total squared distance to it, in float64."""
-    xp, (rows, labels, sizes) = backend.xp, grouping
-    n_columns = points.shape[1]
-    blocks = list(row_blocks(backend, len(rows), n_columns))
-    # Measured from one of them, equal rows have their exact centre, and no scatter.
-    origins = points.take(rows.take(sizes.cumsum() - 1), axis=0).astype(np.float64)
-    sums, squares = xp.zeros(origins.shape), xp.empty(len(rows))
-    for block in blocks:
-        own = labels[block]
-        first, stop = int(own[0]), int(own[-1]) + 1
-        offsets = points.take(rows[block], axis=0) - origins.take(own, axis=0)
-        cells = ((own - first)[:, None] * n_columns + xp.arange(n_columns)).ravel()
-        totals = backend.sum_per_label(cells, offsets.ravel(), (stop - first) * n_columns)
-        sums[first:stop] += totals.reshape(-1, n_columns)
-    centers = origins + sums / sizes[:, None]
-    for block in blocks:
-        offsets = points.take(rows[block], axis=0) - centers.take(labels[block], axis=0)
-        squares[block] = xp.einsum("ij,ij->i", offsets, offsets)
-    return centers, backend.sum_per_label(labels, squares, len(sizes))
-
-
-def _mean_squares(backend: Backend, points: Array, grouping: _Grouping) -> tuple[Array, Array]:
-    """As `cluster_distances`: a mean squared distance is that to the centre plus the cluster's variance."""
-    xp, (rows, labels, sizes) = backend.xp, grouping
-    centers, scatter = _moments(backend, points, grouping)
-    own, other = xp.empty(len(rows)), xp.empty(len(rows))
-    for block in row_blocks(backend, len(rows), max(centers.shape) // 8 + 1):
-        members = points.take(rows[block], axis=0).astype(np.float64)
-        means = backend.distances(members, centers, Metric("sqeuclidean")) + scatter / sizes
-        own[block], other[block] = own_and_nearest(xp, means, labels[block])
-    return own, other
+def _estimate_memory(X: Any, space: Space, sample_size: int | None) -> float:
+    if isinstance(space, Precomputed) or len(shape := getattr(X, "shape", ())) != 2:
+        return 0
+    share = min(1, sample_size / max(shape[0], 1)) if sample_size else 1
+    embedded = 0 if type(space) is Space else 3
+    return table_bytes(X, embedded + (2.5 + embedded) * share, LABEL_BYTES + 64 * share)

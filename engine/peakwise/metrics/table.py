@@ -1,14 +1,15 @@
 """The contingency table of classes and clusters, from which every score against known classes comes."""
 
+from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from peakwise_kernels import Array
+from peakwise_kernels import Array, spill
 
-from ..validation import check_choice
-from .labels import compact, encode_labels
+from ..validation import check_choice, require_host_memory, within_memory
+from .labels import LABEL_BYTES, Labelling, compact, count_rows, encode_labels
 
 NOISE_RULES = ("cluster", "singletons", "drop")
 
@@ -33,27 +34,50 @@ class Table(NamedTuple):
 
 def tabulate(labels_true: ArrayLike, labels_pred: ArrayLike, noise: str, ignore_true_noise: bool) -> Table:
     check_choice("noise", noise, NOISE_RULES)
-    classes, is_true_noise = encode_labels(labels_true, "labels_true")
-    clusters, is_noise = encode_labels(labels_pred, "labels_pred")
-    if len(classes) != len(clusters):
-        raise ValueError(f"labels_true has {len(classes):,} labels, but labels_pred has {len(clusters):,}.")
-    if noise == "singletons":
-        clusters[is_noise] = clusters.max() + 1 + np.arange(np.count_nonzero(is_noise))
-    if noise == "drop" or ignore_true_noise:
-        kept = ~(is_noise & (noise == "drop") | is_true_noise & bool(ignore_true_noise))
-        if not kept.any():
-            raise ValueError("Every row is noise, which leaves none to score.")
-        classes, clusters = classes[kept], clusters[kept]
-    width = int(classes.max()) + 1
-    cells, counts = _count(clusters * width + classes)
+    with within_memory(count_rows(labels_pred) * LABEL_BYTES):
+        true, found = encode_labels(labels_true, "labels_true"), encode_labels(labels_pred, "labels_pred")
+        if len(true.codes) != len(found.codes):
+            raise ValueError(
+                f"labels_true has {len(true.codes):,} labels, but labels_pred has {len(found.codes):,}."
+            )
+        width = int(true.codes.max()) + 1
+        cells, counts = _count_all(_cell_numbers(true, found, width, noise, bool(ignore_true_noise)))
+    if len(cells) == 0:
+        raise ValueError("Every row is noise, which leaves none to score.")
     clusters, classes = compact(cells // width), compact(cells % width)
     cluster_sizes, class_sizes = (np.bincount(side, counts).astype(np.int64) for side in (clusters, classes))
     return Table(clusters, classes, counts, cluster_sizes, class_sizes, int(counts.sum()))
 
 
+def _cell_numbers(
+    true: Labelling, found: Labelling, width: int, noise: str, drops_true_noise: bool
+) -> Iterator[Array]:
+    """Of the rows that are scored, block by block."""
+    unused = found.codes.max() + 1
+    for rows in spill.runs(len(true.codes), LABEL_BYTES):
+        clusters, is_noise = found.codes[rows], found.is_noise[rows]
+        if noise == "singletons":
+            clusters[is_noise] = unused + np.arange(n_noise := np.count_nonzero(is_noise))
+            unused += n_noise
+        keys = clusters * width + true.codes[rows]
+        if noise == "drop" or drops_true_noise:
+            keys = keys[~(is_noise & (noise == "drop") | true.is_noise[rows] & drops_true_noise)]
+        yield keys
+
+
+def _count_all(blocks: Iterator[Array]) -> tuple[Array, Array]:
+    cells, counts = _count(next(blocks))
+    for more_cells, more_counts in map(_count, blocks):
+        remedy = "That is for the pairs of class and cluster that have rows. Score a sample."
+        require_host_memory((len(cells) + len(more_cells)) * LABEL_BYTES, remedy)
+        cells, places = np.unique(np.append(cells, more_cells), return_inverse=True)
+        counts = np.bincount(places, np.append(counts, more_counts)).astype(np.int64)
+    return cells, counts
+
+
 def _count(keys: Array) -> tuple[Array, Array]:
     """The distinct keys in order, and how often each occurs."""
-    if keys.max() > 2 * len(keys):
+    if keys.max(initial=0) > 2 * len(keys):
         return np.unique(keys, return_counts=True)
     counts = np.bincount(keys)
     return (cells := np.flatnonzero(counts)), counts[cells]

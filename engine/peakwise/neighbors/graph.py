@@ -60,8 +60,7 @@ def knn_graph(
         )
     space = choose_search_space(X, metric, metric_params, neighbors)
     k = int(n_neighbors)
-    if not str(device).startswith("cuda"):
-        check_graph_memory(X, k, space)
+    check_graph_memory(X, space, device, k)
     with within_memory(table_bytes(X, 0, 12 * k)):
         table = space.check(X)
         if k >= table.shape[0]:

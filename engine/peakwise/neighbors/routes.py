@@ -13,7 +13,7 @@ from ..distances.mahalanobis import Whitened
 from ..distances.measured import Measuring
 from ..distances.precomputed import Precomputed
 from ..distances.spaces import Space, Sphere
-from ..validation import check_choice, check_memory, point_type
+from ..validation import FEWER_ROWS, check_choice, check_memory, point_type
 from .approximate import ProbedIndex, Probing, probe_cells
 from .costs import estimate_costs
 from .descent import Descending, DescentIndex
@@ -98,18 +98,22 @@ def _probe(backend: Backend, X: Array, metric: Metric, search: Search) -> Probed
     return probe_cells(backend, X, metric, min(search.k, len(X) - 1), search.min_recall, search.random())
 
 
-def check_graph_memory(X: Any, k: int, space: Space) -> None:
-    """As `check_memory`, for a search of each row's k nearest."""
-    if len(shape := getattr(X, "shape", ())) == 2 and k < shape[0]:
-        check_memory(X, search_copies(X, space), 48 + 1.25 * k * (point_type(X).itemsize + 4), _advice(k))
+def check_search_memory(
+    X: Any, space: Space, device: str, row_bytes: float, remedy: str = FEWER_ROWS, *, more_copies: float = 0
+) -> None:
+    """As `check_memory`, for a job that embeds, indexes and searches the rows, and holds so much beside."""
+    if str(device).startswith("cuda") or isinstance(space, Precomputed):
+        copies, row_bytes = 0.0, row_bytes if isinstance(space, Precomputed) else 0
+    else:
+        widening = 8 / point_type(X).itemsize if isinstance(space, Whitened | Sphere) else 1
+        copies = (4 if type(space) is Space else 4.5) * widening + more_copies
+    check_memory(X, copies, row_bytes, remedy)
 
 
-def search_copies(X: Any, space: Space) -> float:
-    """Of the checked rows: what embedding, indexing and searching them take."""
-    if isinstance(space, Precomputed):
-        return 0
-    widening = 8 / point_type(X).itemsize if isinstance(space, Whitened | Sphere) else 1
-    return (4 if type(space) is Space else 4.5) * widening
+def check_graph_memory(X: Any, space: Space, device: str, k: int) -> None:
+    """On a GPU, what does not fit is streamed."""
+    if len(shape := getattr(X, "shape", ())) == 2 and k < shape[0] and not str(device).startswith("cuda"):
+        check_search_memory(X, space, device, 48 + 1.1 * k * (point_type(X).itemsize + 4), _advice(k))
 
 
 def _advice(k: int) -> str:

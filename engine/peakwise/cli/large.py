@@ -1,0 +1,93 @@
+"""What commands need for `--memory`, and for tables that do not fit in memory."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from typing import TYPE_CHECKING, Annotated, Any
+
+from typer import Option
+
+from peakwise.cli.options import MACHINE
+from peakwise.io.errors import UsageError, quoted
+from peakwise.settings import config, memory_budget, parse_size
+
+if TYPE_CHECKING:
+    from numpy.typing import NDArray
+
+    from peakwise.io.labels import GivenLabels
+    from peakwise.io.results import Extras
+    from peakwise.io.table import Matrix, Table
+    from peakwise.io.writer import LabelWriter
+
+MemoryOption = Annotated[
+    str | None,
+    Option(
+        metavar="SIZE",
+        help="Most memory to use, such as 2GB. Default: what there is.",
+        rich_help_panel=MACHINE,
+    ),
+]
+
+
+@contextmanager
+def limiting(memory: str | None) -> Iterator[None]:
+    try:
+        n_bytes = memory_budget() if memory is None else parse_size(memory)
+    except ValueError:
+        raise UsageError(f"--memory must be a size such as 500MB or 2GB, not {quoted(str(memory))}") from None
+    with config(memory=n_bytes):
+        yield
+
+
+def load_features(table: Table, columns: Sequence[int], model: Any = None) -> Matrix:
+    """As `read_features`, inside `limiting`. A model that cannot fit so many rows refuses before they are read."""
+    import numpy as np
+
+    from peakwise.blocks import files
+
+    if hasattr(model, "_check_memory") and not files.is_surely_small(table, value_bytes=512):
+        # In their narrowest type: the fit looks again.
+        model._check_memory(np.broadcast_to(np.float32(0), (table.n_rows, len(columns))))
+    X = files.read_rows(table, columns)
+    _spend(files.bytes_held(X))
+    return X
+
+
+def load_classes(table: Table, column: int) -> NDArray[Any]:
+    """As `Table.classes`, inside `limiting`."""
+    from peakwise.blocks import classes, files
+
+    codes = classes.read_classes(table, column)
+    _spend(files.bytes_held(codes))
+    return codes
+
+
+def load_labels(table: Table, name: str | None) -> GivenLabels:
+    """As `read_labels`, inside `limiting`."""
+    from peakwise.blocks import classes, files
+
+    given = classes.read_any_labels(table, name)
+    _spend(files.bytes_held(given.labels))
+    return given
+
+
+def write_labels(
+    writer: LabelWriter, table: Table, labels: NDArray[Any], extras: Extras | None = None
+) -> None:
+    """As `writer.write`, in chunks if the table is large."""
+    from peakwise.blocks import files
+
+    if writer.path.suffix.lower() == ".npy" or files.can_read_whole(table, len(table.names)):
+        writer.write(labels, extras)
+        return
+    with writer.chunks() as write:
+        for chunk in table.chunks(files.rows_per_chunk(len(table.names))):
+            rows = slice(chunk.first_row, chunk.first_row + chunk.n_rows)
+            write(chunk, labels[rows], {name: values[rows] for name, values in (extras or {}).items()})
+
+
+def _spend(n_bytes: int) -> None:
+    """A command's budget covers what it has read, so the calls that follow get less."""
+    if (budget := memory_budget()) is not None:
+        config(memory=max(budget - n_bytes, 1))
