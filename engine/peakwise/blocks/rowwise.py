@@ -27,7 +27,8 @@ def in_blocks(method: Method) -> Method:
     """Let X be too large for memory or the GPU, or the path of a table. The result is one array.
 
     A method other than `predict` is taken to give a column for each cluster. A model that needs more
-    says how much for each row, in `_predict_row_bytes`.
+    says how much for each row, in `_predict_row_bytes`. One that takes more than numbers from a table has a
+    `_read_chunk(chunk, columns)`.
     """
 
     @functools.wraps(method)
@@ -95,7 +96,9 @@ def _over_file(
 
     def answer_blocks() -> Iterator[Array]:
         start = 0
-        for rows in read_blocks(table, columns, len(columns) * _VALUE_BYTES + row_bytes):
+        for rows in read_blocks(
+            table, columns, len(columns) * _VALUE_BYTES + row_bytes, getattr(model, "_read_chunk", None)
+        ):
             with counting_from(start):
                 yield answer(rows)
             start += len(rows)

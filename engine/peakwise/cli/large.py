@@ -41,7 +41,7 @@ def limiting(memory: str | None) -> Iterator[None]:
 
 
 def load_features(table: Table, columns: Sequence[int], model: Any = None) -> Matrix:
-    """As `read_features`, inside `limiting`. A model that cannot fit so many rows refuses before they are read."""
+    """As `read_features`, inside `limiting`. A model can refuse the rows before they are read."""
     import numpy as np
 
     from peakwise.blocks import files

@@ -11,7 +11,7 @@ from peakwise_kernels import Array, Backend, spill
 from ..distances.lookups import own_and_nearest
 from ..distances.spaces import Space
 from ..validation import counting_from
-from .groups import Grouping, group, mean_squares, moments, silhouettes
+from .groups import Grouping, goes_by_centers, group, mean_squares, moments, silhouettes
 
 _VALUE_BYTES, _ROW_BYTES = 48, 128
 _TILE_SIDE = 1024
@@ -49,10 +49,9 @@ def moments_in_blocks(backend: Backend, space: Space, X: Array, codes: Array, k:
     return backend.asarray(centers), backend.asarray(scatter)
 
 
-def silhouettes_in_blocks(
-    backend: Backend, space: Space, X: Array, codes: Array, sizes: Array, by_centers: bool
-) -> Array:
+def silhouettes_in_blocks(backend: Backend, space: Space, X: Array, codes: Array, sizes: Array) -> Array:
     """On the host; NaN for the rows that are not scored."""
+    by_centers = goes_by_centers(space, len(sizes), int(sizes.sum()))
     values, k, sizes = spill.full(len(X), np.nan), len(sizes), backend.asarray(sizes)
     if by_centers:
         centers, scatter = moments_in_blocks(backend, space, X, codes, k)

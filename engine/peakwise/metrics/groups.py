@@ -9,9 +9,12 @@ from sklearn.utils.validation import check_random_state
 from peakwise_kernels import Array, Backend, Metric, spill
 
 from ..distances.lookups import own_and_nearest
-from ..distances.spaces import row_blocks
+from ..distances.spaces import Space, row_blocks
 from ..validation import check_choice
 from .labels import LABEL_BYTES, NOISE, count_labels, encode_labels, map_labels
+
+# Beyond one cluster for this many rows, going through the centres saves nothing.
+_ROWS_PER_CENTER = 32
 
 
 class Grouping(NamedTuple):
@@ -94,6 +97,10 @@ def moments(backend: Backend, points: Array, grouping: Grouping) -> tuple[Array,
         offsets = points.take(rows[block], axis=0) - centers.take(labels[block], axis=0)
         squares[block] = xp.einsum("ij,ij->i", offsets, offsets)
     return centers, backend.sum_per_label(labels, squares, len(sizes))
+
+
+def goes_by_centers(space: Space, n_clusters: int, n_rows: int) -> bool:
+    return space.metric.is_squared and n_clusters * _ROWS_PER_CENTER <= n_rows
 
 
 def mean_squares(

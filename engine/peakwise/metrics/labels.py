@@ -52,7 +52,7 @@ def map_labels(convert: Callable[[Array], Array], values: Array) -> Array:
 
 
 def count_labels(labels: Array, length: int = 0) -> Array:
-    """The rows of noise, then those of cluster 0, 1, and so on to at least `length` counts. It copies none."""
+    """As `np.bincount(labels + 1, minlength=length)`, with no copy: noise first, then each cluster."""
     counts = np.zeros(max(length, int(labels.max()) + 2), np.int64)
     size = max(_COUNTED_AT_ONCE, len(counts))
     for start in range(0, len(labels), size):

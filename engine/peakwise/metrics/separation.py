@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from peakwise_kernels import EUCLIDEAN, Array, Progress, gpu_of, move, spill
+from peakwise_kernels import EUCLIDEAN, Array, Backend, Progress, gpu_of, move, spill
 
 from ..blocks.embedding import fit_space
 from ..blocks.inputs import load_rows
@@ -15,11 +15,18 @@ from ..distances.spaces import Space
 from ..running import open_backend
 from ..validation import check_count, check_points, fits_host, on_host, table_bytes, within_memory
 from .blockwise import moments_in_blocks, silhouettes_in_blocks
-from .groups import Grouping, group, mean_squares, moments, scored_codes, scored_rows, silhouettes
+from .groups import (
+    Grouping,
+    goes_by_centers,
+    group,
+    mean_squares,
+    moments,
+    scored_codes,
+    scored_rows,
+    silhouettes,
+)
 from .labels import LABEL_BYTES
 
-# Beyond one cluster for this many rows, going through the centres saves nothing.
-_ROWS_PER_CENTER = 32
 _SUMMED_AT_ONCE = 1 << 14
 
 
@@ -116,7 +123,6 @@ def _silhouettes(
     with within_memory(_estimate_memory(X, space, sample_size), held) as is_large:
         table = space.check(X)
         codes, sizes = scored_codes(labels, table.shape[0], noise, sample_size, random_state)
-        by_centers = space.metric.is_squared and len(sizes) * _ROWS_PER_CENTER <= sizes.sum()
         with open_backend(device, n_jobs, progress, space.job(table), space.metric) as backend:
             if is_large and gpu_of(table) is None and not isinstance(space, Precomputed):
                 fit_space(space, table)
@@ -124,19 +130,33 @@ def _silhouettes(
                     rows = scored_rows(codes)
                     table, codes = _take(table, rows), _take(codes, rows)
                 if sample_size is None or not fits_host(3 * _estimate_memory(table, space, None)):
-                    return silhouettes_in_blocks(backend, space, table, codes, sizes, by_centers)
+                    return silhouettes_in_blocks(backend, space, table, codes, sizes)
                 points = space.embed(backend, table)
             else:
                 points = space.fit(backend, table)
-            rows, codes, sizes = grouping = Grouping(*map(backend.asarray, group(codes)[0]))
-            if by_centers:
-                centers, scatter = moments(backend, points, grouping)
-                own, other = mean_squares(backend, points, rows, codes, centers, scatter / sizes)
-            else:
-                own, other = space.searches(backend).cluster_distances(points[rows], sizes, space.metric)
+            rows, found = _grouped_silhouettes(backend, space, points, codes)
             values = backend.xp.full(len(points), np.nan)
-            values[rows] = silhouettes(backend, own, other, sizes.take(codes))
+            values[rows] = found
             return move(values, gpu_of(table))
+
+
+def _grouped_silhouettes(backend: Backend, space: Space, points: Array, codes: Array) -> tuple[Array, Array]:
+    """The rows that are scored, and their values."""
+    rows, codes, sizes = grouping = Grouping(*map(backend.asarray, group(codes)[0]))
+    if goes_by_centers(space, len(sizes), len(rows)):
+        centers, scatter = moments(backend, points, grouping)
+        own, other = mean_squares(backend, points, rows, codes, centers, scatter / sizes)
+    else:
+        own, other = space.searches(backend).cluster_distances(points[rows], sizes, space.metric)
+    return rows, silhouettes(backend, own, other, sizes.take(codes))
+
+
+def mean_silhouette(backend: Backend, space: Space, points: Array, labels: Array) -> float:
+    """Of points that a space has embedded, with host labels. Where it is undefined, the worst score."""
+    if not 2 <= len(np.unique(labels)) < len(labels):
+        return -1.0
+    codes = scored_codes(labels, len(labels), "cluster")[0]
+    return float(_grouped_silhouettes(backend, space, points, codes)[1].mean())
 
 
 def _take(array: Array, rows: Array) -> Array:
