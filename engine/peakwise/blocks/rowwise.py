@@ -13,6 +13,7 @@ import numpy as np
 from peakwise_kernels import Array, DeviceError, gpu_of, spill
 from peakwise_kernels.residence import room_on
 
+from ..distributed import is_dask, lives_on_dask, predict_on_dask
 from ..validation import counting_from, fits_host, slice_rows
 
 Method = TypeVar("Method", bound=Callable[..., Any])
@@ -26,13 +27,15 @@ def in_blocks(method: Method) -> Method:
     """Let X be too large for memory or the GPU, or the path of a table. The result is one array.
 
     A method other than `predict` is taken to give a column for each cluster. A model that needs more
-    says how much for each row, in `_predict_row_bytes`.
+    says how much for each row, in `_predict_row_bytes`. One that takes more than numbers from a table has a
+    `_read_chunk(chunk, columns)`.
     """
 
     @functools.wraps(method)
     def run(model: Any, X: Any, *arguments: Any, **options: Any) -> Any:
-        shape = getattr(X, "shape", ())
-        if len(shape) == 2 and not hasattr(X, "__dask_graph__"):
+        if is_dask(X) or lives_on_dask(model):
+            return predict_on_dask(model, method.__name__, X, *arguments, **options)
+        if len(shape := getattr(X, "shape", ())) == 2:
             row_bytes = shape[1] * _VALUE_BYTES + _row_bytes(model, method)
             if not _fits(model, shape[0] * row_bytes) and gpu_of(X) is None and not hasattr(X, "nnz"):
                 return _over_array(
@@ -93,7 +96,9 @@ def _over_file(
 
     def answer_blocks() -> Iterator[Array]:
         start = 0
-        for rows in read_blocks(table, columns, len(columns) * _VALUE_BYTES + row_bytes):
+        for rows in read_blocks(
+            table, columns, len(columns) * _VALUE_BYTES + row_bytes, getattr(model, "_read_chunk", None)
+        ):
             with counting_from(start):
                 yield answer(rows)
             start += len(rows)
