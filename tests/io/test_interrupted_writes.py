@@ -15,6 +15,7 @@ import json, os, resource, signal, sys
 from pathlib import Path
 
 import numpy as np
+import pandas  # or DuckDB would import it in each child
 
 import peakwise
 from peakwise.io.features import feature_chunks
@@ -102,4 +103,5 @@ def test_the_output_is_old_or_new(tmp_path, n_steps):
         ["killed", "old", "dead"],
         ["killed before replace", "old", "dead"],
         ["killed before rmdir", "new", "dead"],
+        ["killed before rmdir", "old", "dead"],  # of a chunk's own folder
     ]

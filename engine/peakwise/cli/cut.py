@@ -69,12 +69,11 @@ def cut(
             format_of(output)  # not standard output: only its last row shows that an input is the right one
         check_paths(model_file, source, output)
         with working_on(f"Cutting {model_file}"):
-            import numpy as np
-
             from peakwise.cli import summary
             from peakwise.cli.saved import SavedModel
             from peakwise.io.reader import open_table
             from peakwise.io.writer import LabelWriter
+            from peakwise.metrics.labels import count_labels
 
             saved = SavedModel(model_file, Device.cpu.value, n_jobs)
             stopwatch.lap("load")
@@ -83,7 +82,7 @@ def cut(
 
         facts, notes = [saved.describe()], []
         with working_on(f"Writing {output}" if output else f"Checking {source}"):
-            table = source and open_table(source, has_header=header, n_threads=n_jobs)
+            table = open_table(source, has_header=header, n_threads=n_jobs) if source else None
             used = saved.match_columns(table, split_names(columns)) if table else []
             writer = output and LabelWriter(table, output, clustered=used, label_name=label_column)
             if table:
@@ -93,7 +92,7 @@ def cut(
                 notes = table.notes
             elif writer:
                 writer.write(labels)
-        facts += summary.describe_counts(np.bincount(labels + 1))
+        facts += summary.describe_counts(count_labels(labels))
         if writer:
             stopwatch.lap("write")
             facts.append(summary.describe_output(writer))

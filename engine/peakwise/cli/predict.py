@@ -16,7 +16,7 @@ from peakwise.cli.overlapping import REGION_NAMES
 from peakwise.cli.saved_options import LabelColumn, ModelColumns, ModelFile, check_paths
 from peakwise.cli.stopwatch import Stopwatch
 from peakwise.cli.terminal import Fact, print_facts, reporting_errors, working_on
-from peakwise.io.errors import DataError, UsageError
+from peakwise.io.errors import UsageError
 from peakwise.io.formats import STANDARD_STREAM
 
 if TYPE_CHECKING:
@@ -84,20 +84,20 @@ def _label_chunks(saved: SavedModel, table: Table, used: list[int], write: Write
     """Returns how many rows got each label, from -1 up."""
     import numpy as np
 
-    model, counts = saved.model, np.zeros(1, np.intp)
+    from peakwise.metrics.labels import count_labels
+    from peakwise.validation import counting_from
+
+    model = saved.model
+    counts = np.zeros(getattr(model, "n_clusters_", 0) + 1, np.int64)
     for chunk, X in saved.read(table, used):
-        try:
+        with counting_from(chunk.first_row):
             labels = model.predict(X)
-        except ValueError as error:
-            place = f", counting from index 0 at row {chunk.first_row + 1:,}" * bool(chunk.first_row)
-            raise DataError(f"{table.path}{place}: {error}") from error
         if write:
             regions = model.predict_regions(X) if hasattr(model, "predict_regions") else ()
             write(chunk, labels, dict(zip(REGION_NAMES, regions, strict=False)))
-        found = np.bincount(labels + 1, minlength=len(counts))
-        found[: len(counts)] += counts
-        counts = found
-    return np.pad(counts, (0, max(0, getattr(model, "n_clusters_", 0) + 1 - len(counts))))
+        found = count_labels(labels, len(counts))
+        counts = found + np.pad(counts, (0, len(found) - len(counts)))
+    return counts
 
 
 def _describe_model(saved: SavedModel) -> list[Fact]:

@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 
+from peakwise.blocks.files import rows_per_chunk
 from peakwise.cli.terminal import Fact
 from peakwise.io.columns import choose_columns, find_column, list_briefly
 from peakwise.io.errors import UsageError, quoted
@@ -16,11 +17,9 @@ from peakwise.io.table import Table, numbered_names
 from peakwise.saving.archive import reporting_damage
 from peakwise.saving.checks import require
 from peakwise.saving.files import load_with_extra, save
-from peakwise.settings import memory_budget
 
 _VALUES_PER_UPDATE = 1 << 16
-# What a chunk takes by default, and for each row: in all, for each clustered value and for each other.
-_CHUNK_BYTES, _ROW_BYTES, _VALUE_BYTES, _CELL_BYTES = 1 << 28, 256, 64, 32
+_ROW_BYTES = 128  # for a row's results
 
 
 @dataclass(frozen=True)
@@ -91,9 +90,7 @@ class SavedModel:
 
     def read(self, table: Table, columns: Sequence[int]) -> Iterator[tuple[Table, Any]]:
         """Each chunk, with its rows as the model takes them."""
-        row_bytes = _ROW_BYTES + _VALUE_BYTES * len(columns) + _CELL_BYTES * len(table.names)
-        n_bytes = min(_CHUNK_BYTES, (memory_budget() or 2 * _CHUNK_BYTES) // 2)
-        return feature_chunks(table, columns, max(1, n_bytes // row_bytes))
+        return feature_chunks(table, columns, rows_per_chunk(len(table.names), _ROW_BYTES))
 
     def describe(self) -> Fact:
         return "Model", f"{self.path} ({self.name})"

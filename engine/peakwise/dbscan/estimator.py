@@ -14,16 +14,15 @@ from ..blocks.rowwise import in_blocks
 from ..distances.choice import MetricParams, choose_search_space, resolve_metric
 from ..distances.foreign import AnyMetric
 from ..distributed import fit_on_dask, forget_dask, is_dask
-from ..neighbors.routes import searching
+from ..neighbors.routes import check_search_memory, searching
 from ..running import open_backend
 from ..saving.dbscan import dbscan_state, restore_dbscan
-from ..validation import check_choice, check_count, check_memory, check_positive, check_weights
+from ..validation import check_choice, check_count, check_positive, check_weights
 from .inputs import copy_rows, dense_rows, stays_sparse
 from .knee import k_distance_curve, knee
 from .stages import NOISE, choose_route, cluster, label_by_cores, rounded_eps
 
-# What a fit takes: copies of the rows, and bytes for each.
-_COPIES, _ROW_BYTES = 3.5, 180
+_ROW_BYTES = 100  # beside the rows and their index
 
 
 class DBSCAN(ClusterMixin, Estimator):  # type: ignore[misc]
@@ -91,9 +90,9 @@ class DBSCAN(ClusterMixin, Estimator):  # type: ignore[misc]
             fit_on_dask(self, X, sample_weight)
             return self
         metric, params = resolve_metric(self.metric, self.metric_params, self.p)
-        check_memory(X, 0 if metric == "precomputed" else _COPIES, _ROW_BYTES)
         takes_sparse = stays_sparse(X, metric)
         rows = X if takes_sparse else dense_rows(X)
+        self._check_memory(rows)
         space = choose_search_space(rows, metric, params, "auto")
         table = space.check(rows, self)
         weights, home = check_weights(sample_weight, table.shape[0], signed=True), gpu_of(table)
@@ -143,6 +142,10 @@ class DBSCAN(ClusterMixin, Estimator):  # type: ignore[misc]
 
     def _restore(self, state: dict[str, Any]) -> None:
         super()._restore(restore_dbscan(state))
+
+    def _check_memory(self, X: Any) -> None:
+        space = choose_search_space(X, *resolve_metric(self.metric, self.metric_params, self.p), "auto")
+        check_search_memory(X, space, self.device, _ROW_BYTES)
 
     def _check_options(self) -> None:
         if isinstance(self.eps, str):

@@ -5,8 +5,11 @@ from numpy.typing import ArrayLike
 from peakwise_kernels import Array, Progress, gpu_of, move
 
 from ..running import open_backend
+from ..validation import check_memory, point_type
 from .choice import MetricParams, choose_space
 from .precomputed import Precomputed
+
+_REMEDY = "Pass X a block at a time, or use knn_graph, whose memory is linear in the rows."
 
 
 def pairwise_distances(
@@ -45,6 +48,9 @@ def pairwise_distances(
     space = choose_space(metric, metric_params)
     if isinstance(space, Precomputed):
         return space.copy_matrix(X, Y)
+    shapes: list[tuple[int, ...]] = [getattr(table, "shape", ()) for table in (X, X if Y is None else Y)]
+    if all(shapes) and not str(device).startswith("cuda"):
+        check_memory(X, 2, 0, _REMEDY, more=shapes[0][0] * shapes[1][0] * point_type(X).itemsize)
     tables = [space.check(table) for table in ((X,) if Y is None else (X, Y))]
     n_rows, n_others = len(tables[0]), len(tables[-1])
     if tables[0].shape[1] != tables[-1].shape[1]:
@@ -52,9 +58,6 @@ def pairwise_distances(
     with open_backend(device, n_jobs, progress, tables[0], space.metric) as backend:
         rows = tables[0] if Y is None else backend.xp.concatenate(list(map(backend.asarray, tables)))
         points = space.fit(backend, rows)
-        backend.require_memory(
-            n_rows * n_others * points.itemsize,
-            "Pass X a block at a time, or use knn_graph, whose memory is linear in the rows.",
-        )
+        backend.require_memory(n_rows * n_others * points.itemsize, _REMEDY)
         others = None if Y is None else points[n_rows:]
         return move(backend.distances(points[:n_rows], others, space.metric), gpu_of(tables[0]))

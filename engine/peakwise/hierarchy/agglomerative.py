@@ -22,7 +22,7 @@ from ..saving.checks import WHOLE, checked_array, public_part
 from ..saving.trees import restore_tree, tree_state
 from ..validation import check_count
 from .borrowed import choose_metric, is_borrowed, measure_with_scipy
-from .building import build_tree, check_linkage_memory, check_table, choose_rule, link_condensed
+from .building import build_tree, check_table, check_tree_memory, choose_rule, link_condensed
 from .connectivity import Connectivity
 from .tree import MergeTree
 
@@ -91,16 +91,14 @@ class AgglomerativeClustering(ClusterMixin, Estimator):  # type: ignore[misc]
 
     def fit(self, X: ArrayLike, y: None = None) -> Self:
         self._check_options()
-        metric, params = choose_metric(self.metric, self.metric_params)
-        rule = choose_rule("linkage", self.linkage, metric)
-        check_linkage_memory(X, rule, metric)
-        space = Space(EUCLIDEAN) if is_borrowed(metric) else choose_space(metric, params)
+        self._check_memory(X)
+        space, rule, lacks_kernel = self._plan()
         table = check_table(space, X, self)
         n_rows, home, graph = len(table), gpu_of(table), None
         _check_enough_rows(self.n_clusters, n_rows)
         if (given := self.connectivity) is not None:
             graph = Connectivity(given(table) if callable(given) else given, n_rows)
-        self._tree = self._build(space, table, rule, graph, is_borrowed(metric))
+        self._tree = self._build(space, table, rule, graph, lacks_kernel)
         self._is_constrained = graph is not None
 
         self.n_leaves_, self.n_connected_components_ = n_rows, 1 if graph is None else graph.n_parts
@@ -157,6 +155,20 @@ class AgglomerativeClustering(ClusterMixin, Estimator):  # type: ignore[misc]
             )
         if self.distance_threshold is not None and not self.compute_full_tree:
             raise ValueError("compute_full_tree must be True if distance_threshold is set.")
+
+    def _plan(self) -> tuple[Space, Rule, bool]:
+        """The last says that SciPy or a function measures the rows."""
+        metric, params = choose_metric(self.metric, self.metric_params)
+        rule = choose_rule("linkage", self.linkage, metric)
+        return (
+            Space(EUCLIDEAN) if is_borrowed(metric) else choose_space(metric, params),
+            rule,
+            is_borrowed(metric),
+        )
+
+    def _check_memory(self, X: Any) -> None:
+        space, rule, _ = self._plan()
+        check_tree_memory(X, space, rule, self.device)
 
     def _build(
         self, space: Space, table: Array, rule: Rule, graph: Connectivity | None, lacks_kernel: bool

@@ -12,8 +12,8 @@ from peakwise_kernels.linkage import Rule, condense
 from ..distances.edges import Edges
 from ..distances.precomputed import Precomputed
 from ..distances.spaces import Space
-from ..neighbors.routes import build_index
-from ..validation import check_choice, check_memory
+from ..neighbors.routes import build_index, check_search_memory
+from ..validation import check_choice, point_type
 from .centers import link_centers
 from .connectivity import Connectivity, link_graph
 from .matrices import link_matrix, link_measured, link_single, require_matrix_memory
@@ -21,6 +21,7 @@ from .spanning import spanning_tree
 from .tree import MergeTree
 
 RULES = {rule.name.lower(): rule for rule in Rule}
+_CENTER_VALUE_BYTES = 36  # what a linkage with centres takes for each value of X
 
 
 def choose_rule(option: str, name: str, metric: Any) -> Rule:
@@ -33,10 +34,10 @@ def choose_rule(option: str, name: str, metric: Any) -> Rule:
     return RULES[name]
 
 
-def check_linkage_memory(X: Any, rule: Rule, metric: Any) -> None:
+def check_tree_memory(X: Any, space: Space, rule: Rule, device: str) -> None:
     """For what grows with the rows. `require_matrix_memory` refuses a matrix."""
-    copies = 9.5 if rule.has_centers else 4.5 if rule is Rule.SINGLE else 1
-    check_memory(X, 0 if metric == "precomputed" else copies, 150, "Cluster a sample, or KMeans's centres.")
+    more = max(0, _CENTER_VALUE_BYTES / point_type(X).itemsize - 4) if rule.has_centers else 0
+    check_search_memory(X, space, device, 160, "Use BisectingKMeans, or cluster a sample.", more_copies=more)
 
 
 def check_table(space: Space, X: Any, estimator: Any = None) -> Array:

@@ -18,7 +18,7 @@ from ..distances.spaces import Space
 from ..running import open_backend
 from ..validation import on_host
 from .borrowed import check_condensed, choose_metric, is_borrowed, measure_with_scipy
-from .building import build_tree, check_linkage_memory, check_table, choose_rule, link_condensed
+from .building import build_tree, check_table, check_tree_memory, choose_rule, link_condensed
 
 
 def linkage(
@@ -58,7 +58,6 @@ def linkage(
         is_condensed = (np.ndim(array) if home is None else array.ndim) == 1
     name, params = ("precomputed", None) if is_condensed else choose_metric(metric, metric_params)
     rule = choose_rule("method", method, name)
-    check_linkage_memory(y, rule, name)
     if is_condensed or is_borrowed(name):
         if is_condensed:
             values = check_condensed(y)
@@ -70,6 +69,7 @@ def linkage(
             tree = link_condensed(backend, values, rule, copy=is_condensed or optimal_ordering)
         return move(_finish(tree.linkage_matrix(), optimal_ordering, lambda: values), home)
     space = choose_space(name, params)
+    check_tree_memory(y, space, rule, device)
     table = _check_rows(space, y)
     with open_backend(device, n_jobs, progress, space.job(table), space.metric) as backend:
         tree = build_tree(backend, space, table, rule)

@@ -20,9 +20,14 @@ class ColumnChoice:
 
 
 def choose_columns(
-    table: Table, wanted: Sequence[str] | None = None, truth: str | None = None, *, labels: int | None = None
+    table: Table,
+    wanted: Sequence[str] | None = None,
+    truth: str | None = None,
+    *,
+    labels: int | None = None,
+    any_kind: bool = False,
 ) -> ColumnChoice:
-    """Take the `wanted` columns, or else every column of measurements."""
+    """Take the `wanted` columns, or else every column of measurements; with `any_kind`, text too."""
     truth_column = None if truth is None else find_column(table, truth)
     left_out = dict.fromkeys(earlier_labels(table), "earlier cluster labels")
     if labels is not None:
@@ -36,7 +41,8 @@ def choose_columns(
         left_out |= dict.fromkeys(set(others) - set(used), "not in --columns")
     else:
         left_out |= {column: "an identifier" for column in others if _is_identifier(table, column)}
-        left_out |= table.non_numeric([column for column in others if column not in left_out])
+        if not any_kind:
+            left_out |= table.non_numeric([column for column in others if column not in left_out])
         used = [column for column in others if column not in left_out]
     left_out = dict(sorted(left_out.items()))
     if not used:

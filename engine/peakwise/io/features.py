@@ -20,7 +20,7 @@ def read_features(table: Table, columns: Sequence[int]) -> Matrix:
         row, place = divmod(int(is_finite.argmin()), X.shape[1])
         if not table.is_padding_from(row):
             n_bad = len(X) - int(is_finite[:, place].sum())
-            raise DataError(_describe_bad_value(table, row, columns[place], n_bad))
+            raise DataError(describe_bad_value(table, row, columns[place], n_bad))
         table.note_padding(len(X) - row)
         X = X[:row]
     if len(X) == 0:
@@ -57,7 +57,7 @@ def _ends_with_totals(sums: Matrix, last: Matrix, n_rows: int) -> bool:
         return np.allclose(sums - last, last, rtol=1e-4, atol=0)
 
 
-def _describe_bad_value(table: Table, row: int, column: int, n_bad: int) -> str:
+def describe_bad_value(table: Table, row: int, column: int, n_bad: int) -> str:
     text = table.text_at(row, column)
     advice = "Correct or remove such rows"
     if text is None or not text.strip():

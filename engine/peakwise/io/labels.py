@@ -44,8 +44,8 @@ def _read_column(table: Table, column: int) -> NDArray[np.intp]:
     if len(missing := np.flatnonzero(codes < 0)):
         if not table.is_padding_from(int(missing[0])):
             raise DataError(
-                f"{table.path}, row {missing[0] + 1:,}, column {quoted(table.names[column])}: "
-                "the label is missing. Mark noise with -1"
+                f"{table.path}, row {table.first_row + missing[0] + 1:,}, "
+                f"column {quoted(table.names[column])}: the label is missing. Mark noise with -1"
             )
         codes = codes[: missing[0]]
     if len(codes) == 0:

@@ -13,7 +13,7 @@ from peakwise.io.table import Matrix, Table, class_codes, numbered_names
 
 
 class NpyTable(Table):
-    """A 2-D array of numbers; a 1-D array is one column."""
+    """A 2-D array of numbers or of text; a 1-D array is one column."""
 
     def __init__(self, path: Path) -> None:
         try:
@@ -23,8 +23,9 @@ class NpyTable(Table):
             raise DataError(
                 f"cannot read {path}: it is not a whole .npy file of numbers ({error})"
             ) from error
-        if array.dtype.kind not in "biuf":
-            raise DataError(f"{path} holds values of type {array.dtype}; only real numbers can be clustered")
+        self._is_text = array.dtype.kind in "SU"
+        if array.dtype.kind not in "biufSU":
+            raise _not_numbers(path, array.dtype)
         if array.ndim not in (1, 2):
             raise DataError(f"{path} has shape {array.shape}; it must be rows by columns")
         self._array = array[:, np.newaxis] if array.ndim == 1 else array
@@ -41,9 +42,11 @@ class NpyTable(Table):
             yield chunk
 
     def non_numeric(self, columns: Sequence[int]) -> dict[int, str]:
-        return {}
+        return dict.fromkeys(columns, "text") if self._is_text else {}
 
     def numbers(self, columns: Sequence[int]) -> Matrix:
+        if self._is_text:
+            raise _not_numbers(self.path, self._array.dtype)
         is_whole = list(columns) == list(range(len(self.names)))
         array = self._array if is_whole else self._array[:, columns]
         dtype = np.float32 if np.can_cast(array.dtype, np.float32) else np.float64
@@ -52,7 +55,12 @@ class NpyTable(Table):
 
     def classes(self, column: int) -> NDArray[np.intp]:
         values = self._array[:, column]
-        return class_codes(values, np.isnan(values))
+        return class_codes(values, np.strings.str_len(values) == 0 if self._is_text else np.isnan(values))
 
     def text_at(self, row: int, column: int) -> str:
-        return str(self._array[row, column])
+        value = self._array[row, column]
+        return value.decode(errors="backslashreplace") if isinstance(value, bytes) else str(value)
+
+
+def _not_numbers(path: Path, dtype: np.dtype) -> DataError:
+    return DataError(f"{path} holds values of type {dtype}; only real numbers can be clustered")

@@ -19,9 +19,9 @@ from ..running import open_backend
 from ..saving.checks import public_part
 from ..saving.indexes import dtype_of, index_state, restore_index
 from ..saving.spaces import restore_space, space_state
-from ..validation import check_choice, check_count, check_memory
+from ..validation import check_choice, check_count
 from .relisting import by_input_row
-from .routes import Search, Seed, build_index, recall_of, require_graph_memory, searching
+from .routes import Search, Seed, build_index, check_graph_memory, recall_of, require_graph_memory, searching
 
 _MODES = ("distance", "connectivity")
 
@@ -152,8 +152,8 @@ class KNeighborsTransformer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, E
             check_count(name, getattr(self, name), optional=False)
         search = Search(self.neighbors, int(self.n_neighbors), self.min_recall, self.random_state)
         search.check()
-        check_memory(X, 0 if self.metric == "precomputed" else 1.2, 16 + 8 * search.k, "Pass fewer rows.")
         space = self._choose_space(X)
+        check_graph_memory(X, space, self.device, search.k)
         table = space.check(X, self)
         k, graph = min(search.k, table.shape[0] - 1), None
         with open_backend(self.device, self.n_jobs, self.progress, space.job(table), space.metric) as backend:
