@@ -2,7 +2,7 @@
 
 from typing import Any
 
-_FITTED = "_on_dask"
+FITTED = "_on_dask"
 
 
 def is_dask(X: object) -> bool:
@@ -17,30 +17,25 @@ def refuse_dask(X: object, action: str) -> None:
 
 def lives_on_dask(model: object) -> bool:
     """Whether the model needs rows that the workers hold."""
-    return hasattr(model, _FITTED)
+    return hasattr(model, FITTED)
 
 
 def forget_dask(model: object) -> None:
-    vars(model).pop(_FITTED, None)
+    vars(model).pop(FITTED, None)
 
 
 def require_local(model: object) -> None:
     if lives_on_dask(model):
         raise ValueError(
-            f"This {type(model).__name__} was fitted on Dask and needs rows that only the workers hold, so it "
-            "cannot be saved. Write labels_ with Dask, and use predict and cut while the cluster runs."
+            f"This {type(model).__name__} was fitted on Dask and needs rows that only the workers hold, "
+            "so it cannot be saved. Write labels_ with Dask, and predict while the cluster runs."
         )
 
 
 def fit_on_dask(model: Any, X: Any, sample_weight: Any, **options: Any) -> None:
     from .fitting import fit
 
-    fitted = fit(model, X, sample_weight, options)
-    # What an earlier fit left describes other rows.
-    for name in set(vars(model)) - set(vars(type(model)(**model.get_params(deep=False)))):
-        if not name.startswith(("_sklearn_", "_metadata_")):
-            delattr(model, name)
-    vars(model).update(fitted)
+    fit(model, X, sample_weight, options)
 
 
 def graph_on_dask(X: Any, n_neighbors: int, **options: Any) -> Any:
@@ -58,4 +53,4 @@ def predict_on_dask(model: Any, method: str, X: Any, *arguments: Any, **options:
 def cut_on_dask(
     model: Any, n_clusters: int | None, centers: Any, min_density: float | None, min_delta: float | None
 ) -> Any:
-    return getattr(model, _FITTED).cut(n_clusters, model.min_cluster_size, centers, min_density, min_delta)
+    return getattr(model, FITTED).cut(n_clusters, model.min_cluster_size, centers, min_density, min_delta)
