@@ -10,7 +10,20 @@ from ..jit import inlined
 from ..machine import LANES
 from ..panels import LEAF
 from ..tiles import Packet, farthest_corner
-from ..vectors import Mask, Vector, bits, broadcast, full_like, load, maximum, minimum, peek, store, where
+from ..vectors import (
+    Mask,
+    Vector,
+    bits,
+    broadcast,
+    full_like,
+    load,
+    lowest_bit,
+    maximum,
+    minimum,
+    peek,
+    store,
+    where,
+)
 
 
 class HighestPerLabel(NamedTuple):
@@ -51,15 +64,19 @@ class HighestPerLabel(NamedTuple):
 
     def fold(self, packet: Packet, leaf: int, tile: Array) -> None:
         own_limit, nothing = load(self.own_limits, packet.first), full_like(self.values, -np.inf)
-        row = 0
-        while row < LEAF:
+        own, candidates = load(self.own_labels, packet.first), 0
+        for row in range(LEAF):
+            is_lower = broadcast(self.labels, leaf * LEAF + row) < own
+            candidates |= int(bits(is_lower & (load(tile, row * LANES) <= own_limit)) != 0) << row
+        while candidates:
             # Neighbouring rows mostly share a label, and are then recorded as one.
-            label, best = peek(self.labels, leaf * LEAF + row), nothing
+            label, best = peek(self.labels, leaf * LEAF + lowest_bit(candidates)), nothing
             limit = minimum(own_limit, broadcast(self.limits, label))
-            while row < LEAF and peek(self.labels, leaf * LEAF + row) == label:
+            while candidates and peek(self.labels, leaf * LEAF + lowest_bit(candidates)) == label:
+                row = lowest_bit(candidates)
+                candidates &= candidates - 1
                 value = broadcast(self.values, leaf * LEAF + row)
                 best = maximum(where(load(tile, row * LANES) <= limit, value, nothing), best)
-                row += 1
             counts = (best > nothing) & _wants(self, packet, label, label)
             if bits(counts):
                 _record(self, packet, label, counts, best)

@@ -75,5 +75,5 @@ class CpuFields:
             np.full(shape, NO_LABEL, np.int32),
             np.full(shape, -np.inf),
         )
-        backend._search(index, queries, count, lambda n_slots: reducer, "borders", sieved=True)
+        backend._search(index, queries, count, lambda n_slots: reducer, "borders")
         return reducer.found[:, :count], reducer.highest[:, :count]
