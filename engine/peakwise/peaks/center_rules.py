@@ -11,7 +11,7 @@ import numpy as np
 from peakwise_kernels import Array, Backend
 
 from ..validation import check_choice, check_count, check_positive
-from .centers import above_thresholds, chosen_centers, highest_gamma
+from .centers import above_thresholds, can_lead, chosen_centers, leading_rows
 from .checks import RuleParams, check_between, check_flag, check_rule_params
 from .extremes import extreme_value_quantile
 from .parents import DecisionGraph
@@ -52,9 +52,8 @@ class Plot:
         return (ascending[1:] - ascending[:-1])[::-1]
 
     def highest(self, gamma: Array, count: int) -> Array:
-        can_lead = (self.delta > 0) | (self.decision.rank == 0)
-        count, gamma = min(count, int(can_lead.sum())), self.xp.where(can_lead, gamma, -np.inf)
-        return highest_gamma(self.backend, self.decision, count, gamma=gamma)
+        count = min(count, int(can_lead(self.decision).sum()))
+        return leading_rows(self.backend, self.decision, count, gamma)
 
     def where(self, is_chosen: Array) -> Array:
         return chosen_centers(self.backend, self.decision, is_chosen)

@@ -38,11 +38,19 @@ def highest_gamma(
 
 def top_centers(rows: Rows, decision: DecisionGraph, count: int, *, gamma: Array | None = None) -> Array:
     """So many rows with the largest `gamma`, or density * delta, densest first. A copy is never one."""
-    can_lead = (decision.delta > 0) | (decision.rank == 0)
-    if count > (most := int(can_lead.sum())):
+    return leading_rows(rows.backend, decision, count, gamma)
+
+
+def can_lead(decision: DecisionGraph) -> Array:
+    return (decision.delta > 0) | (decision.rank == 0)
+
+
+def leading_rows(backend: Backend, decision: DecisionGraph, count: int, gamma: Array | None = None) -> Array:
+    is_open = can_lead(decision)
+    if count > (most := int(is_open.sum())):
         raise ValueError(f"n_clusters is {count}, but only {most} rows can be centres.")
     gamma = decision.density * decision.delta if gamma is None else gamma
-    return highest_gamma(rows.backend, decision, count, gamma=rows.xp.where(can_lead, gamma, -np.inf))
+    return highest_gamma(backend, decision, count, gamma=backend.xp.where(is_open, gamma, -np.inf))
 
 
 def centers_where(rows: Rows, decision: DecisionGraph, is_chosen: Array) -> Array:

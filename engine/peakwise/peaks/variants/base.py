@@ -15,11 +15,13 @@ from ...base import Estimator
 from ...blocks.rowwise import in_blocks
 from ...distances.choice import MetricParams, choose_space
 from ...distances.spaces import Space, map_rows
+from ...distributed import refuse_dask
 from ...neighbors.routes import Search, build_index, searching
 from ...running import open_backend
+from ...saving.checks import FLOATS, checked_array, public_part, require
 from ...validation import check_count, check_memory, check_points, check_positive
 from ..center_rules import centers_by_rule, check_center_rule
-from ..centers import Clusters, top_centers
+from ..centers import Clusters, follow_parents, leading_rows, top_centers
 from ..checks import RuleParams, check_enough_rows, check_flag
 from ..new_rows import label_new_rows
 from ..parents import NO_PARENT, DecisionGraph
@@ -136,7 +138,10 @@ class Variant(_Declared):
         `graph` spares the search if its lists are long enough. Its forms are those of `DensityPeaks.fit`.
         """
         self.check_options()
+        refuse_dask(X, type(self).__name__)
         check_memory(X, _COPIES, _ROW_BYTES)
+        for name in public_part(vars(self)):
+            delattr(self, name)
         space, table = choose_space(self.metric, self.metric_params), check_points(X, self)
         k = self.neighbors_wanted(len(table))
         with open_backend(self.device, self.n_jobs, self.progress, table, space.metric) as backend:
@@ -167,9 +172,10 @@ class Variant(_Declared):
                     points.dtype,
                 )
             space, index, dtype = self._searchable
-            queries = space.embed_new(
-                backend, self.prepare(backend, backend.asarray(table), reset=False), dtype
-            )
+            prepared = self.prepare(backend, backend.asarray(table), reset=False)
+            if prepared.shape[1] != self._table.shape[1]:
+                raise ValueError("The options that shape the columns have changed since the fit. Fit again.")
+            queries = space.embed_new(backend, prepared, dtype)
             labels, radii = (backend.asarray(part).take(index.order) for part in (self.labels_, self._radii))
             return move(
                 label_new_rows(searching(backend, index), index, labels, radii, queries), gpu_of(table)
@@ -179,6 +185,12 @@ class Variant(_Declared):
         return {name: value for name, value in super()._state().items() if name != "_searchable"}
 
     def _restore(self, state: dict[str, Any]) -> None:
+        n_rows = len(checked_array(state, "_table", FLOATS, (None, None)))
+        require(state["_table"].size, "it has no rows")
+        checked_array(state, "labels_", np.int32, (n_rows,))
+        checked_array(state, "_radii", FLOATS, (n_rows,), within=(0, np.inf))
+        for name in ("_lowest", "_extent") if self.scale else ():
+            checked_array(state, name, FLOATS, (state["n_features_in_"],))
         super()._restore({**state, "_searchable": None})
 
     def _check_options(self) -> None:
@@ -338,6 +350,30 @@ class PeakVariant(CountedVariant):
         if self.n_clusters is not None:
             return top_centers(rows, decision, int(self.n_clusters), gamma=gamma)
         return centers_by_rule(rows, decision, self.centers, **(self.centers_params or {}))
+
+
+class TreeVariant(PeakVariant):
+    """A method whose labels follow `parent_` from the rows with the largest `density_` * `delta_`."""
+
+    def cut(self, n_clusters: int) -> Array:
+        """Return the labels for another number of clusters, with no halo, and leave the model as it is."""
+        check_is_fitted(self, "labels_")
+        check_count("n_clusters", n_clusters, optional=False)
+        with open_backend(self.device_, self.n_jobs, False) as backend:
+            density, delta, parent = map(backend.asarray, (self.density_, self.delta_, self.parent_))
+            rank = backend.rank(density, backend.xp.arange(len(density), dtype=np.int32))
+            decision = DecisionGraph(density, rank, delta, parent)
+            centers = leading_rows(backend, decision, int(n_clusters))
+            return move(follow_parents(backend, parent, centers).labels, gpu_of(self.labels_))
+
+    def _restore(self, state: dict[str, Any]) -> None:
+        super()._restore(state)
+        shape, rows = self.labels_.shape, np.arange(len(self.labels_))
+        density = checked_array(state, "density_", np.float64, shape)
+        checked_array(state, "delta_", FLOATS, shape)
+        parent = checked_array(state, "parent_", np.int32, shape, within=(NO_PARENT, len(rows) - 1))
+        climbs = (density[parent] > density) | (density[parent] == density) & (parent < rows)
+        require(np.where(parent == NO_PARENT, rows == density.argmax(), climbs).all(), "its parents are no tree")
 
 
 def _one_cluster(rows: Rows) -> Result:

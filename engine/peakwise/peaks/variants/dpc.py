@@ -7,10 +7,10 @@ from ..density import RADIUS_DENSITIES, kernel_density
 from ..halo import drop_halo
 from ..parents import decision_graph
 from ..rows import Rows
-from .base import PeakVariant, RadiusVariant, Result
+from .base import RadiusVariant, Result, TreeVariant
 
 
-class DPC(RadiusVariant, PeakVariant):
+class DPC(RadiusVariant, TreeVariant):
     """Classic density peaks (Rodriguez and Laio, 2014): centres are dense, and far from any denser row.
 
     Parameters
