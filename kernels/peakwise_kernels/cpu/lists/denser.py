@@ -42,7 +42,10 @@ class CheapestDenser(NamedTuple):
         own_rank, own_weight = load(self.own_ranks, packet.first), load(self.weights, packet.first)
         best, found = load(self.costs, packet.first), load(self.found, packet.first)
         for row in range(LEAF):
-            rank, weight = broadcast(self.ranks, leaf * LEAF + row), broadcast(self.weights, leaf * LEAF + row)
+            rank, weight = (
+                broadcast(self.ranks, leaf * LEAF + row),
+                broadcast(self.weights, leaf * LEAF + row),
+            )
             cost = metrics.distance(packet.measure, load(tile, row * LANES)) * (own_weight + weight)
             wins = (rank < own_rank) & precedes(cost, rank, best, found)
             best, found = where(wins, cost, best), where(wins, rank, found)

@@ -35,12 +35,16 @@ class CpuLists:
 
     def first_above(self, graph: Graph, values: Array, floors: Array, beyond: float) -> Array:
         slots = np.empty(len(values), np.int32)
-        self._pass_over(graph, lambda *block: passes.first_above(*graph, values, floors, beyond, slots, *block))
+        self._pass_over(
+            graph, lambda *block: passes.first_above(*graph, values, floors, beyond, slots, *block)
+        )
         return slots
 
     def join_listed(self, graph: Graph, limits: Array, keys: Array, beyond: float) -> Array:
         forest = np.where(limits < 0, -1, np.arange(len(limits), dtype=np.int32))
-        self._pass_over(graph, lambda *block: passes.join_listed(*graph, limits, beyond, forest, keys, *block))
+        self._pass_over(
+            graph, lambda *block: passes.join_listed(*graph, limits, beyond, forest, keys, *block)
+        )
         return self.backend.find_roots(forest)
 
     def crossings(self, graph: Graph, labels: Array, values: Array) -> Crossings:
@@ -97,7 +101,9 @@ class CpuLists:
 
     def unrivalled(self, graph: Graph, reach: Array, rank: Array) -> Array:
         is_left = np.ones(len(rank), np.uint8)
-        self._pass_over(graph, lambda *block: adaptive.strike_rivals(graph.indices, reach, rank, is_left, *block))
+        self._pass_over(
+            graph, lambda *block: adaptive.strike_rivals(graph.indices, reach, rank, is_left, *block)
+        )
         return is_left.view(bool)
 
     def facing_labels(self, graph: Graph, reach: Array, labels: Array, is_center: Array) -> Array:

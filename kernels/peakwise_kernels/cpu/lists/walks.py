@@ -121,7 +121,9 @@ def representatives(points: Array, metric: Metric, indices: Array, heads: Array,
 def _reduced_distance(measure: Any, points: Array, one: int, other: int, scratch: Array) -> Any:
     n_columns, total = points.shape[1], full_like(points, 0)
     for column in range(n_columns):
-        difference = broadcast(points, one * n_columns + column) - broadcast(points, other * n_columns + column)
+        difference = broadcast(points, one * n_columns + column) - broadcast(
+            points, other * n_columns + column
+        )
         total = add_column(measure, total, column, difference, difference)
     store(scratch, 0, total)
     return scratch[0]

@@ -1,0 +1,128 @@
+"""Spreads labels from the centres along the lists, and places the rows that they do not reach."""
+
+import numpy as np
+
+from peakwise_kernels import Array, Graph
+from peakwise_kernels.cpu.lists import walks
+
+from ..neighbors.routes import build_index, searching
+from .centers import Clusters
+from .listing import EVERY_ENTRY, lowest_per_group, nearest_marked
+from .rows import Rows
+
+UNLABELLED = -1
+# A vote's lists grow no longer than this, nor hold more entries than the graph or, on few rows, this many.
+_WIDEST_VOTE, _FEW_ENTRIES = 256, 1 << 18
+
+
+def flood(rows: Rows, lists: Graph, is_open: Array, centers: Array) -> Clusters:
+    """Spread from all centres at once, breadth first, through the open entries. The first claim wins."""
+    indices, is_open, seeds = map(rows.backend.to_host, (lists.indices, is_open, centers))
+    labels = _seeded(len(rows), seeds)
+    walks.flood(indices, is_open, labels, seeds)
+    return Clusters(rows.backend.asarray(labels), centers)
+
+
+def flood_in_turn(rows: Rows, lists: Graph, is_open: Array, centers: Array) -> Clusters:
+    """Each centre in turn takes the rows in its list, other centres aside, and spreads from those."""
+    indices, is_open, seeds = map(rows.backend.to_host, (lists.indices, is_open, centers))
+    labels = _seeded(len(rows), seeds)
+    is_center = labels != UNLABELLED
+    for label, listed in enumerate(indices[seeds]):
+        taken = listed[~is_center[listed]]
+        labels[taken] = label
+        walks.flood(indices, is_open, labels, taken)
+    return Clusters(rows.backend.asarray(labels), centers)
+
+
+def vote(rows: Rows, lists: Graph, clusters: Clusters) -> Clusters:
+    """Again and again, label the rows that have the most neighbours in one cluster.
+
+    When no row has any, the lists grow by one. A group that even long lists leave cut off joins the nearest
+    cluster as a whole.
+    """
+    backend, labels, width = (
+        rows.backend,
+        rows.backend.to_host(clusters.labels).copy(),
+        lists.indices.shape[1],
+    )
+    voters = np.flatnonzero(labels == UNLABELLED)
+    if len(voters):
+        walks.vote(voters, backend.to_host(lists.indices[backend.asarray(voters)]), labels, width)
+    width += 1  # a query finds the row itself too
+    while len(voters := np.flatnonzero(labels == UNLABELLED)):
+        longer = min(2 * width, len(rows), _WIDEST_VOTE, max(lists.indices.size, _FEW_ENTRIES) // len(voters))
+        if longer <= width:
+            return clusters._replace(labels=_adopt_groups(rows, lists, backend.asarray(labels)))
+        found = backend.query(rows.index, rows.points.take(backend.asarray(voters), axis=0), longer)
+        width = walks.vote(voters, backend.to_host(found.indices), labels, width)
+    return clusters._replace(labels=backend.asarray(labels))
+
+
+def join_closest(rows: Rows, clusters: Clusters, k: int) -> Clusters:
+    """Give each unlabelled row the cluster whose k nearest members are closest on average."""
+    backend, xp, labels = rows.folded.backend, rows.xp, clusters.labels.copy()
+    members, asking = xp.flatnonzero(labels != UNLABELLED), xp.flatnonzero(labels == UNLABELLED)
+    if not len(asking):
+        return clusters
+    points, own = rows.points.take(members, axis=0), labels.take(members)
+    queries = rows.points.take(asking, axis=0)
+    index = build_index(backend, points, rows.metric, rows.search)
+    found = searching(backend, index).query(index, queries, min(k, len(members))).indices
+    listed = own.take(index.order).take(found)
+    chosen = listed[:, 0].copy()
+    # A cluster that holds all of a row's k nearest cannot be beaten.
+    contested = xp.flatnonzero((listed != chosen[:, None]).any(axis=1))
+    if len(contested):
+        chosen[contested] = _closest_clusters(rows, points, own, queries[contested], chosen[contested], k)
+    labels[asking] = chosen
+    return clusters._replace(labels=labels)
+
+
+def _closest_clusters(
+    rows: Rows, points: Array, labels: Array, queries: Array, guesses: Array, k: int
+) -> Array:
+    backend, xp, power = rows.folded.backend, rows.xp, 0.5 if rows.metric.is_squared else 1.0
+    ends = np.cumsum(backend.to_host(backend.sum_per_label(labels, None, int(labels.max()) + 1))).astype(int)
+    points = points.take(xp.argsort(labels, kind="stable"), axis=0)
+    parts = [points[start:stop] for start, stop in zip([0, *ends[:-1]], ends, strict=True)]
+    indexes = [
+        backend.build_index(part, rows.index.route if rows.index.route == "kdtree" else "tiles", rows.metric)
+        for part in parts
+    ]
+    best, chosen = xp.full(len(queries), np.inf), guesses.copy()
+
+    def try_cluster(label: int, is_asking: Array) -> None:
+        if len(asking := xp.flatnonzero(is_asking)):
+            found = backend.query(indexes[label], queries[asking], min(k, len(parts[label])))
+            means = backend.neighbor_distances(found, None, found.indices.shape[1])[0]
+            wins = (means < best[asking]) | ((means == best[asking]) & (label < chosen[asking]))
+            best[asking[wins]], chosen[asking[wins]] = means[wins], label
+
+    for label in range(len(parts)):
+        try_cluster(label, guesses == label)
+    for label, part in enumerate(parts):
+        backend.report("borders", label, len(parts))
+        # No member is nearer than the ball around one of them that holds them all.
+        middle = part[len(part) // 2 :][:1]
+        radius = float(backend.distances(middle, part, rows.metric).max()) ** power
+        gaps = backend.distances(middle, queries, rows.metric)[0] ** power - radius
+        try_cluster(label, (gaps <= best**power) & (guesses != label))
+    return chosen
+
+
+def _seeded(n_rows: int, seeds: Array) -> Array:
+    labels = np.full(n_rows, UNLABELLED, np.int32)
+    labels[seeds] = np.arange(len(seeds))
+    return labels
+
+
+def _adopt_groups(rows: Rows, lists: Graph, labels: Array) -> Array:
+    xp, is_labelled = rows.xp, labels != UNLABELLED
+    left, limits = xp.flatnonzero(~is_labelled), xp.where(is_labelled, -1.0, np.inf)
+    groups = rows.backend.lists.join_listed(lists, limits, rows.order, EVERY_ENTRY).take(left)
+    gaps, nearest = nearest_marked(rows, is_labelled, left)
+    closest = lowest_per_group(rows, groups, len(rows), gaps, rows.order.take(left))
+    labels[groups.take(closest)] = labels.take(nearest.take(closest))
+    labels[left] = labels.take(groups)
+    return labels

@@ -1,0 +1,37 @@
+"""NDPC-AC."""
+
+from ...validation import check_count
+from ..centers import assign, top_centers
+from ..greedy import AverageLinks, merge_closest, merge_greedily
+from ..list_borders import list_borders
+from ..listing import reverse_sums
+from ..parents import decision_graph
+from ..rows import Rows
+from .base import CountedVariant, KnnVariant, Result
+
+
+class NDPCAC(KnnVariant, CountedVariant):
+    """NDPC with too many centres, merged where most list entries cross (after Guo and others, 2018).
+
+    It needs `n_clusters`. Clusters that no entry joins are merged by their closest rows.
+
+    Parameters
+    ----------
+    centers_per_cluster : int
+        How many centres to start from, for each cluster that is wanted.
+    """
+
+    centers_per_cluster: int = 3
+
+    def check_options(self) -> None:
+        super().check_options()
+        check_count("centers_per_cluster", self.centers_per_cluster, optional=False)
+        self.required_count()
+
+    def cluster(self, rows: Rows) -> Result:
+        count, decision = self.required_count(), decision_graph(rows, reverse_sums(rows, self.n_neighbors))
+        n_centers = max(count, min(count * self.centers_per_cluster, int((decision.delta > 0).sum())))
+        clusters = assign(rows, decision.parent, top_centers(rows, decision, n_centers))
+        borders = list_borders(rows, rows.neighbors(self.n_neighbors), clusters, decision.density)
+        clusters = merge_greedily(rows, clusters, borders.pairs, AverageLinks(rows, clusters, borders), count)
+        return Result(merge_closest(rows, clusters, count), decision)

@@ -1,0 +1,54 @@
+"""RDPC-DSS."""
+
+import numpy as np
+
+from ...validation import require_host_memory
+from ..centers import assign
+from ..checks import check_between
+from ..geodesics import all_geodesics, decision_graph_of_matrix, path_graph
+from ..radius import FRACTION
+from ..rows import Rows
+from .base import KnnVariant, PeakVariant, Result
+
+MAX_ROWS = 10_000
+_LONGEST_STEP = 60  # in mean distances; longer ones would swamp all others
+
+
+class RDPCDSS(KnnVariant, PeakVariant):
+    """Classic density peaks on paths in which short steps are cheap (after Xu and others, 2020).
+
+    It keeps the paths between all rows, and so takes at most 10,000. `delta_` is a path's length.
+
+    Parameters
+    ----------
+    stretch : float
+        A step of d mean neighbour distances costs stretch ** d - 1.
+    fraction : float
+        The share of all pairs that lie within the density's radius.
+    """
+
+    n_neighbors: int = 10
+    stretch: float = 2.0
+    fraction: float = FRACTION
+
+    def check_options(self) -> None:
+        super().check_options()
+        check_between("stretch", self.stretch, 1, 100, ends=False)
+        check_between("fraction", self.fraction, 0, 1, ends=False)
+
+    def neighbors_wanted(self, n_rows: int) -> int:
+        if n_rows > MAX_ROWS:
+            raise ValueError(
+                f"RDPCDSS keeps the paths between all rows, so it takes at most {MAX_ROWS:,}, not {n_rows:,}. "
+                "RNNDPC and DLOREDPC also follow paths, at any size."
+            )
+        return super().neighbors_wanted(n_rows)
+
+    def cluster(self, rows: Rows) -> Result:
+        require_host_memory(13 * len(rows) ** 2, "Pass fewer rows.")
+        lists = rows.neighbors(self.n_neighbors)
+        distances = lists.distances.astype(np.float64)
+        steps = rows.xp.minimum(distances / (float(distances.mean()) or 1), _LONGEST_STEP)
+        graph = path_graph(rows, lists._replace(distances=float(self.stretch) ** steps - 1))
+        decision = decision_graph_of_matrix(rows, all_geodesics(rows, graph), self.fraction)
+        return Result(assign(rows, decision.parent, self.choose_centers(rows, decision)), decision)
