@@ -49,13 +49,17 @@ def test_highest_per_label(device, route, labelling, step):
     after = random.integers(-1, 2, len(positions), dtype=np.int32)
 
     per_row, per_query = map(backend.asarray, (labels, values)), map(backend.asarray, (positions, after))
-    found, highest = map(backend.to_host, backend.fields.highest_per_label(index, *per_row, radii, *per_query, 2))
+    found, highest = map(
+        backend.to_host, backend.fields.highest_per_label(index, *per_row, radii, *per_query, 2)
+    )
 
     for query, row in enumerate(positions):
         near = distances[row] <= np.minimum(radii[labels], radii[labels[row]])
         around = np.unique(labels[near & (labels < labels[row]) & (labels > after[query])])[:2]
         assert_array_equal(found[:, query], [*around, NO_LABEL, NO_LABEL][:2])
-        assert_array_equal(highest[: len(around), query], [values[near & (labels == u)].max() for u in around])
+        assert_array_equal(
+            highest[: len(around), query], [values[near & (labels == u)].max() for u in around]
+        )
 
 
 @pytest.mark.parametrize("dtype", [np.float32, np.float64])

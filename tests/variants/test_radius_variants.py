@@ -48,7 +48,9 @@ def test_prototype_figures(method, options, figures):
     for X, truth in map(oracles.load_labelled, SETS):
         count = {} if "/" in figures else {"n_clusters": len(set(truth))}
         model = method_class(method)(scale=True, **options, **count).fit(X)
-        found.append(f"{adjusted_rand_score(truth, model.labels_):.3f}" + f"/{model.n_clusters_}" * (not count))
+        found.append(
+            f"{adjusted_rand_score(truth, model.labels_):.3f}" + f"/{model.n_clusters_}" * (not count)
+        )
 
     assert found == figures.split()
 
@@ -83,13 +85,17 @@ def joined(labels, are_linked):
 def dense_dgdpc(X, rho, radius):
     labels, centers = trees(X, rho, lambda delta: delta > radius)
     level = np.array([np.quantile(rho[labels == u], 0.25) for u in range(len(centers))])[labels]
-    return joined(labels, (cdist(X, X) <= radius) & (np.minimum.outer(rho, rho) >= np.minimum.outer(level, level)))
+    return joined(
+        labels, (cdist(X, X) <= radius) & (np.minimum.outer(rho, rho) >= np.minimum.outer(level, level))
+    )
 
 
 def dense_fuzzy(X, rho, radius):
     labels = trees(X, rho, lambda delta: (delta >= 2 * delta.std()) & (rho >= rho.mean()))[0]
     level = (np.bincount(labels, rho) / np.bincount(labels))[labels]
-    return joined(labels, (cdist(X, X) <= radius) & (np.add.outer(rho, rho) / 2 >= np.minimum.outer(level, level)))
+    return joined(
+        labels, (cdist(X, X) <= radius) & (np.add.outer(rho, rho) / 2 >= np.minimum.outer(level, level))
+    )
 
 
 def dense_ppc(X, rho, radius):
@@ -106,7 +112,9 @@ def dense_ppc(X, rho, radius):
 def dense_adpc(X, rho, radius):
     labels, centers = trees(X, rho, lambda delta: delta > radius)
     distances = cdist(X, X)
-    spread = (np.bincount(labels, distances[np.arange(len(X)), centers[labels]]) / np.bincount(labels))[labels]
+    spread = (np.bincount(labels, distances[np.arange(len(X)), centers[labels]]) / np.bincount(labels))[
+        labels
+    ]
     crossing = (distances < np.minimum.outer(spread, spread)) & (labels[:, None] != labels)
     highest = (np.add.outer(rho, rho) / 2 * crossing).max(axis=1)
     is_below = rho < np.array([highest[labels == u].max() for u in range(len(centers))])[labels]
@@ -116,7 +124,12 @@ def dense_adpc(X, rho, radius):
 @pytest.mark.parametrize(("kind", "n_columns"), [("random", 2), ("random", 9), ("duplicates", 2)])
 @pytest.mark.parametrize(
     ("model", "definition"),
-    [(DGDPC(), dense_dgdpc), (FuzzyCFSFDP(), dense_fuzzy), (PPC(), dense_ppc), (ADPCKNN(n_neighbors=4), dense_adpc)],
+    [
+        (DGDPC(), dense_dgdpc),
+        (FuzzyCFSFDP(), dense_fuzzy),
+        (PPC(), dense_ppc),
+        (ADPCKNN(n_neighbors=4), dense_adpc),
+    ],
 )
 def test_merging_matches_dense_definitions(model, definition, kind, n_columns):
     X = oracles.make_points(kind, 500, n_columns)

@@ -373,7 +373,9 @@ class TreeVariant(PeakVariant):
         checked_array(state, "delta_", FLOATS, shape)
         parent = checked_array(state, "parent_", np.int32, shape, within=(NO_PARENT, len(rows) - 1))
         climbs = (density[parent] > density) | (density[parent] == density) & (parent < rows)
-        require(np.where(parent == NO_PARENT, rows == density.argmax(), climbs).all(), "its parents are no tree")
+        require(
+            np.where(parent == NO_PARENT, rows == density.argmax(), climbs).all(), "its parents are no tree"
+        )
 
 
 def _one_cluster(rows: Rows) -> Result:
