@@ -1,7 +1,7 @@
 """DBSCAN on Dask.
 
 Each part gets the other parts' rows within `eps` of its region, its *ghosts*, and so decides exactly which of
-its own rows are core. It links the core rows that it sees into sets. One task joins the sets that share a row.
+its own rows are core. It links the core rows that it sees into sets. One task joins those that overlap.
 """
 
 from dataclasses import dataclass
@@ -14,9 +14,9 @@ import numpy as np
 from peakwise_kernels import Array, Backend, Index, Metric
 from peakwise_kernels.rounding import reduced_limit
 
-from ..dbscan.estimator import DBSCAN, rounded_eps
+from ..dbscan.estimator import DBSCAN
 from ..dbscan.knee import Curve, knee, sample_rows
-from ..dbscan.stages import NOISE, Cores, choose_route, classify, label_by_cores
+from ..dbscan.stages import NOISE, Cores, choose_route, classify, label_by_cores, rounded_eps
 from ..distances.spaces import Space
 from ..peaks.saddle.bridges import components
 from . import FITTED

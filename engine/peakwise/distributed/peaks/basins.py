@@ -26,7 +26,7 @@ class PartSums(NamedTuple):
 
 
 def find_basins(patches: Spread, ghosts: Ghosts, test: ValleyTest, n_rows: int, by_links: bool) -> Spread:
-    patches = ghosts.share(patches.map(_smooth), "smoothed")
+    patches = ghosts.share(patches.map(_smooth), "list_heights")
     patches = patches.map(_climb, n_links=1 if by_links else links_to_try(test.k, test.total_mass))
     patches = ghosts.share(find_roots(patches, "basins"), "basins")
     for _ in range(MOST_ROUNDS if by_links else 0):
@@ -44,15 +44,15 @@ def sum_parts(patches: Spread, ghosts: Ghosts, dimension: float, by_links: bool)
 
 def _smooth(patch: Patch) -> Patch:
     with patch.on_device("reach", "heights") as (backend, graph, reach, heights):
-        return patch.with_results(backend, smoothed=backend.list_means(graph, reach, heights))
+        return patch.with_results(backend, list_heights=backend.list_means(graph, reach, heights))
 
 
 def _climb(patch: Patch, n_links: int) -> Patch:
-    with patch.on_device("reach", "smoothed", "tie_order") as (backend, graph, reach, smoothed, tie_order):
-        links = backend.uphill_links(graph, backend.xp.minimum(reach, n_links), smoothed, tie_order)
+    with patch.on_device("reach", "list_heights", "tie_order") as (backend, graph, reach, heights, tie_order):
+        links = backend.uphill_links(graph, backend.xp.minimum(reach, n_links), heights, tie_order)
         links = backend.to_host(links)[: len(patch)]
     stops = np.flatnonzero((links == np.arange(len(links))) | (links >= len(links)))
-    return walk(patch.having(smoothed=None), links, stops, patch["names"].take(links.take(stops)))
+    return walk(patch, links, stops, patch["names"].take(links.take(stops)))
 
 
 def _numbered(names: Array) -> tuple[Array, Array]:

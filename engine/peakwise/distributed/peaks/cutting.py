@@ -1,4 +1,4 @@
-"""Chooses centres, and labels each part's rows. Each way gives patches with labels, and the centres' names."""
+"""Chooses centres, and labels each part's rows. Each way gives labelled patches and the centres' names."""
 
 from typing import NamedTuple
 

@@ -11,9 +11,10 @@ from peakwise_kernels import Array, Metric
 
 from ...distances.spaces import Space
 from ...peaks.centers import check_center_rows
+from ...peaks.checks import check_enough_rows
 from ...peaks.density import NEIGHBOR_DENSITIES
 from ...peaks.estimator import DensityPeaks
-from ...peaks.new_rows import label_if_near
+from ...peaks.new_rows import NOISE, REACH
 from ...peaks.parents import NO_PARENT
 from ...peaks.saddle.sampling import list_lengths
 from .. import FITTED
@@ -40,6 +41,7 @@ PARAMETERS = (
 )
 _STAGES = ("checking", "dealing", "neighbours", "parents", "basins", "saddles", "labels")
 _DECISION = ("density", "rank", "delta", "parents", "neighborhood")
+_TREE = ("basins", "heights", "list_heights")
 
 
 @dataclass
@@ -54,7 +56,7 @@ class FittedPeaks:
     machine: Machine
 
     def cut(self, n_clusters: int | None, min_size: int | None, centers: Any, *limits: float | None) -> Any:
-        _check_enough_rows(n_clusters, self.n_distinct)
+        check_enough_rows(n_clusters, self.n_distinct, len(self.records))
         if any(limit is not None for limit in limits):
             patches, _ = cutting.cut_above(self.patches, *(-math.inf if at is None else at for at in limits))
         else:
@@ -110,7 +112,7 @@ def fit_peaks(model: DensityPeaks, X: Any, sample_weight: Any) -> None:
         rows, regions = folded.plan(field, name="rows"), layout.regions
         shards, weights = make_shards(rows, space.metric, machine), rows.map(field, name="weights")
         census = Census.join(weights.report(Census.of))
-        _check_enough_rows(model.n_clusters, census.n_rows)
+        check_enough_rows(model.n_clusters, census.n_rows, way.source.n_rows)
         nearest = look_up(shards, folded.plan(field, name="guests"), regions, 1)
         seating = Seating(way, folded.map(field, name="seats"), nearest, Inquiry(nearest.plan(nearest_names)))
         del folded, rows
@@ -139,13 +141,13 @@ def fit_peaks(model: DensityPeaks, X: Any, sample_weight: Any) -> None:
             )
             patches = find_basins(patches, ghosts, test, census.n_rows, by_links)
             sums = sum_parts(patches, ghosts, test.dimension, by_links)
-            patches = patches.map(_keeping, columns=(*_DECISION, "basins", "heights", "radii"))
+            patches = patches.map(_keeping, columns=(*_DECISION, *_TREE, "radii"))
             begin_next()
             tree = build_tree(patches, sums, regions, test, census.n_rows, by_links)
         elif rule == "saddle":
             patches = patches.map(_as_one_basin)
             tree = keep(patches.plan(tree_of_one).values[0])
-        patches = patches.map(_keeping, columns=_DECISION if tree is None else (*_DECISION, "basins"))
+        patches = patches.map(_keeping, columns=_DECISION if tree is None else (*_DECISION, *_TREE))
 
         begin_next()
         dtype = way.source.dtype
@@ -178,17 +180,12 @@ def _publish(model: DensityPeaks, fitted: FittedPeaks, centers: Array) -> None:
     setattr(model, FITTED, fitted)
 
 
-def _check_enough_rows(n_clusters: int | None, n_distinct: int) -> None:
-    if n_clusters is not None and n_clusters > n_distinct:
-        raise ValueError(f"n_clusters is {n_clusters}, but there are only {n_distinct} distinct rows.")
-
-
 def _keeping(patch: Patch, columns: tuple[str, ...]) -> Patch:
     return patch.keeping(*columns)
 
 
 def _as_one_basin(patch: Patch) -> Patch:
-    return patch.having(basins=patch["names"])
+    return patch.having(basins=patch["names"], heights=np.zeros(1), list_heights=np.zeros(1))
 
 
 def _with_labels_of(patch: Patch, labelled: Patch) -> Patch:
@@ -198,4 +195,5 @@ def _with_labels_of(patch: Patch, labelled: Patch) -> Patch:
 
 
 def _label_new(nearest: Lists, told: list[Array], metric: Metric) -> Array:
-    return label_if_near(np, metric.distance(nearest.reduced[:, 0]), *told) if told else np.empty(0, np.int32)
+    radii, labels = told or (np.empty(0), np.empty(0, np.int32))
+    return np.where(metric.distance(nearest.reduced[:, 0]) / REACH <= radii, labels, NOISE)

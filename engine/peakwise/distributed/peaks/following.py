@@ -11,7 +11,7 @@ from .patch import Patch, values_at
 
 
 def walk(patch: Patch, links: Array, stops: Array, goals: Array) -> Patch:
-    """As far as the part goes. A stop's goal is its own name if it is a root, or else a row of another part."""
+    """As far as the part goes. A stop's goal is itself if it is a root, or else a row of another part."""
     with patch.shard.index.open() as (backend, _):
         ends = backend.to_host(follow_parents(backend, backend.asarray(links), backend.asarray(stops)).labels)
     return patch.having(goals=goals.take(ends))

@@ -1,4 +1,4 @@
-"""Folds each part's equal rows, and gives each input row the values of the distinct row that stands for it."""
+"""Folds each part's equal rows, and gives each input row the values of the one that stands for it."""
 
 from dataclasses import dataclass
 from typing import Any, NamedTuple

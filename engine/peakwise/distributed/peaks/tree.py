@@ -145,4 +145,4 @@ def _merge(atlas: _Atlas, bridges: list[Borders], test: ValleyTest, by_links: bo
         merged = merge_by_links(atlas.sums, atlas.borders, bridges, test.k, test.dimension)
     else:
         merged = merge_by_density(atlas.sums, atlas.borders, bridges, test)
-    return Tree(atlas.basins, PeakTree(None, atlas.tops, atlas.top_ranks, *merged))
+    return Tree(atlas.basins, PeakTree(None, atlas.tops, atlas.top_ranks, *merged, dimension=test.dimension))

@@ -7,7 +7,7 @@ everyone. Long climbs therefore leave their cluster, and no valley shows between
 import numpy as np
 
 from peakwise_kernels import Array, Backend, Graph
-from peakwise_kernels.borders import Borders, Terrain
+from peakwise_kernels.borders import Borders
 from peakwise_kernels.cpu.merging.sweep import Basins
 
 from ...neighbors.distinct import DistinctRows
@@ -26,13 +26,13 @@ def has_many_dimensions(n_rows: int, total_mass: float, dimension: float, n_colu
 
 
 def vote_for_basins(
-    backend: Backend, rows: DistinctRows, graph: Graph, terrain: Terrain
+    backend: Backend, rows: DistinctRows, graph: Graph, reach: Array, list_heights: Array
 ) -> tuple[Array, int]:
     """Each row's basin, and their number. Rows climb by nearest neighbours only, and then vote."""
     xp = backend.xp
-    basins, peaks = find_basins(backend, rows, graph, terrain, n_links=1)
+    basins, peaks = find_basins(backend, rows, graph, reach, list_heights, n_links=1)
     for _ in range(MOST_ROUNDS):
-        before, basins = basins, backend.majority_labels(graph, terrain.reach, basins)
+        before, basins = basins, backend.majority_labels(graph, reach, basins)
         if int((basins != before).sum()) <= SETTLED * len(rows):
             break
     numbers = (backend.sum_per_label(basins, None, len(peaks)) > 0).cumsum(dtype=xp.int32)

@@ -98,12 +98,11 @@ def links_to_try(k: int, total_mass: float) -> int:
 
 
 def find_basins(
-    backend: Backend, rows: DistinctRows, graph: Graph, terrain: Terrain, n_links: int
+    backend: Backend, rows: DistinctRows, graph: Graph, reach: Array, list_heights: Array, n_links: int
 ) -> tuple[Array, Array]:
     """Each row's basin, and each basin's peak. Basins are numbered by their peaks' input rows."""
     xp = backend.xp
-    smoothed = backend.list_means(graph, terrain.reach, terrain.heights)
-    links = backend.uphill_links(graph, xp.minimum(terrain.reach, n_links), smoothed, rows.index.order)
+    links = backend.uphill_links(graph, xp.minimum(reach, n_links), list_heights, rows.index.order)
     peaks = xp.flatnonzero(links == xp.arange(len(links), dtype=xp.int32))
     peaks = peaks[xp.argsort(rows.index.order[peaks], kind="stable")]
     return follow_parents(backend, links, peaks).labels, peaks

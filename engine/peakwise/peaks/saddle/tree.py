@@ -30,6 +30,9 @@ class PeakTree(NamedTuple):
     top_ranks: Array  # that row's rank
     merges: Merges
     n_significant: int  # the last so many merges cross a significant valley
+    heights: Array = None  # per position: its log density, and
+    list_heights: Array = None  # the mean of that over the row and its list
+    dimension: float = 1.0
 
 
 class ValleyTest(NamedTuple):
@@ -83,13 +86,18 @@ def _tree_by_density(
 ) -> PeakTree:
     mass, terrain = detach_crowds(backend, rows, graph, sample.mass, surveyed.terrain)
     k = graph.indices.shape[1]
-    basins, peaks = find_basins(backend, rows, graph, terrain, links_to_try(k, sample.total_mass))
+    list_heights, n_links = (
+        backend.list_means(graph, terrain.reach, terrain.heights),
+        links_to_try(k, sample.total_mass),
+    )
+    basins, peaks = find_basins(backend, rows, graph, terrain.reach, list_heights, n_links)
     borders = backend.borders(graph, terrain, basins)
     bridges = find_bridges(backend, rows.index, terrain, basins, peaks, borders.pairs)
     sums = sum_basins(backend, basins, len(peaks), mass, terrain.heights, surveyed.spreads, rows.weights)
     test = ValleyTest(k, terrain.dimension, sample.total_mass, sample.n_observations, surveyed.noise)
     tops = densest_rows(backend, decision.rank, basins, len(peaks))
-    return PeakTree(basins, *tops, *merge_by_density(sums, borders, bridges, test))
+    merged = merge_by_density(sums, borders, bridges, test)
+    return PeakTree(basins, *tops, *merged, terrain.heights, list_heights, terrain.dimension)
 
 
 def _tree_by_links(
@@ -105,13 +113,15 @@ def _tree_by_links(
     graph = first_entries(backend, graph, MAX_NEIGHBORS)
     k = graph.indices.shape[1]
     terrain = terrain._replace(reach=xp.minimum(terrain.reach, k))
-    basins, n_basins = vote_for_basins(backend, rows, graph, terrain)
+    list_heights = backend.list_means(graph, terrain.reach, terrain.heights)
+    basins, n_basins = vote_for_basins(backend, rows, graph, terrain.reach, list_heights)
     tops, top_ranks = densest_rows(backend, decision.rank, basins, n_basins)
     shared, mean_shared = backend.shared_neighbors(graph, terrain.reach)
     borders = backend.borders(graph, terrain, basins, shared)
     bridges = find_bridges(backend, rows.index, terrain, basins, backend.asarray(tops), borders.pairs)
     sums = sum_communities(backend, basins, n_basins, mass, mean_shared, surveyed.spreads, rows.weights)
-    return PeakTree(basins, tops, top_ranks, *merge_by_links(sums, borders, bridges, k, terrain.dimension))
+    merged = merge_by_links(sums, borders, bridges, k, terrain.dimension)
+    return PeakTree(basins, tops, top_ranks, *merged, terrain.heights, list_heights, terrain.dimension)
 
 
 def merge_by_density(
@@ -144,9 +154,8 @@ def _with_bridges(borders: Borders, bridges: list[Borders]) -> Borders:
 
 def single_peak(backend: Backend) -> PeakTree:
     zero = np.zeros(1, np.int32)
-    return PeakTree(
-        backend.asarray(zero), zero, zero, Merges(np.empty((0, 2), np.int32), np.empty(0), np.empty(0)), 0
-    )
+    merges, heights = Merges(np.empty((0, 2), np.int32), np.empty(0), np.empty(0)), backend.xp.zeros(1)
+    return PeakTree(backend.asarray(zero), zero, zero, merges, 0, heights, heights)
 
 
 def sum_basins(

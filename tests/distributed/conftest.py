@@ -1,0 +1,9 @@
+import pytest
+
+dask = pytest.importorskip("dask")
+
+
+@pytest.fixture(autouse=True)
+def _in_this_thread():
+    with dask.config.set(scheduler="synchronous"):
+        yield
