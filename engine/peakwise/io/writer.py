@@ -163,6 +163,8 @@ class LabelWriter:
         with self._writing():
             patterns = list(map(literal_pattern, parts))
             connection.read_parquet(patterns, hive_partitioning=False).create_view("parts")
+            # More threads would hold rows back, to write them in order.
+            connection.execute("SET threads = 1")
             self._write_parquet((connection, "FROM parts"), draft, "parts")
 
     def _connection(self, table: Table | None) -> duckdb.DuckDBPyConnection:
