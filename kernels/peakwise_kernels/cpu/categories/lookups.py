@@ -71,8 +71,8 @@ def _choose(panels: Panels, scores: Array, at: int, own: int, marks: Array, row:
     zero, top = lanes - lanes, nothing
     bar = panels.floor if own < 0 else max(panels.floor, peek(scores, at + own) - panels.handicap + TIE)
     for first in range(0, scores.shape[1], LANES):
-        allowed = peek(marks, (first >> 5) * marks.shape[1] + row) >> (first & 31) if len(marks) else -1
-        allowed &= ~(int(first <= own < first + LANES) << (own & LANES - 1))
+        word = np.int64(peek(marks, (first >> 5) * marks.shape[1] + row)) if len(marks) else -1
+        allowed = word >> (first & 31) & ~(np.int64(first <= own < first + LANES) << (own & LANES - 1))
         others = where(full_like(lanes, allowed) & lanes == zero, nothing, load(scores, at + first))
         store(scores, at + first, others)
         top = maximum(top, others)

@@ -32,7 +32,9 @@ def _number(words: Array, shift: np.uint64, table: Array, first_rows: Array, cod
     for row in range(len(words)):
         mixed = np.uint64(0)
         for word in range(width):
-            mixed = (mixed ^ mixed >> np.uint64(32) ^ np.uint64(peek(words, row * width + word))) * _MULTIPLIER
+            mixed = (
+                mixed ^ mixed >> np.uint64(32) ^ np.uint64(peek(words, row * width + word))
+            ) * _MULTIPLIER
         place = np.int64(mixed >> shift)
         while True:
             code = peek(table, place) - 1

@@ -89,7 +89,10 @@ class CpuCategories:
 
     def links(self, codes: Codes, neighborhood: Neighborhood) -> Array:
         n_rows = codes.n_rows
-        adjacency, links = np.empty((n_rows, -(-n_rows // 64)), np.int64), np.zeros(n_rows * (n_rows - 1) // 2)
+        adjacency, links = (
+            np.empty((n_rows, -(-n_rows // 64)), np.int64),
+            np.zeros(n_rows * (n_rows - 1) // 2),
+        )
 
         def mark(start: int, stop: int) -> None:
             scratch = np.empty(n_rows, codes.columns.dtype)

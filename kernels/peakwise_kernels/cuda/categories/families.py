@@ -6,7 +6,14 @@ _CODE_TYPES = {"uint8": "unsigned char", "int32": "int"}
 _TEMPLATES = {
     **{
         kernel: f"{kernel}<{{}}>"
-        for kernel in ("tally", "row_sums", "mark_similar", "best_clusters", "mark_neighbors", "most_neighbors")
+        for kernel in (
+            "tally",
+            "row_sums",
+            "mark_similar",
+            "best_clusters",
+            "mark_neighbors",
+            "most_neighbors",
+        )
     },
     "nearest_modes": "nearest_patterns<{}, int>",
     "nearest_prototypes": "nearest_patterns<{}, double>",

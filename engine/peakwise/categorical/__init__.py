@@ -1,0 +1,5 @@
+"""Clustering of categories, and of tables that mix them with numbers."""
+
+from .columns import CodedColumn
+
+__all__ = ["CodedColumn"]
