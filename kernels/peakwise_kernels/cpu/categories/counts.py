@@ -1,7 +1,7 @@
 """Counts of slots per label. Each call owns some columns, and so their counts."""
 
 from ...backend import Array
-from ..jit import kernel
+from ..jit import inlined, kernel
 from ..machine import LANES
 from ..vectors import full_like, load, peek, poke, store, where
 
@@ -19,19 +19,30 @@ def tally(
                 for column in range(first, last):
                     at = (peek(starts, column) + peek(codes, column * n_rows + row)) * n_labels
                     if new >= 0:
-                        poke(counts, at + new, peek(counts, at + new) + 1)
+                        _add(counts, at + new, 1)
                     if old >= 0:
-                        poke(counts, at + old, peek(counts, at + old) - 1)
+                        _add(counts, at + old, -1)
         return
     # Several columns to a row: a count that was just raised is slow to raise again.
-    for left in range(first, last, 4):
-        width = min(4, last - left)
+    for column in range(first, last - 2, 3):
+        at = column * n_rows
+        a, b, c = starts[column] * n_labels, starts[column + 1] * n_labels, starts[column + 2] * n_labels
         for row in range(n_rows):
             label = peek(labels, row)
             if label >= 0:
-                for column in range(left, left + width):
-                    at = (peek(starts, column) + peek(codes, column * n_rows + row)) * n_labels + label
-                    poke(counts, at, peek(counts, at) + 1)
+                _add(counts, a + label + peek(codes, at + row) * n_labels, 1)
+                _add(counts, b + label + peek(codes, at + n_rows + row) * n_labels, 1)
+                _add(counts, c + label + peek(codes, at + 2 * n_rows + row) * n_labels, 1)
+    for column in range(last - (last - first) % 3, last):
+        at, a = column * n_rows, starts[column] * n_labels
+        for row in range(n_rows):
+            if peek(labels, row) >= 0:
+                _add(counts, a + peek(labels, row) + peek(codes, at + row) * n_labels, 1)
+
+
+@inlined
+def _add(counts: Array, at: int, step: int) -> None:
+    poke(counts, at, peek(counts, at) + step)
 
 
 @kernel

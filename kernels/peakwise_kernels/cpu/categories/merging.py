@@ -8,6 +8,7 @@ import numpy as np
 from ...backend import Array
 from ...categories import TIE
 from ..jit import inlined, kernel
+from ..vectors import peek
 from .neighbors import pair_offset
 
 _MERGES_PER_CALL = 256
@@ -69,11 +70,11 @@ def _first_to_merge(sweep: _Sweep) -> tuple[int, float]:
     # Bounds are made exact only when they matter: a merge can spoil those of all earlier clusters.
     while True:
         if least == np.inf:
-            item = 0
+            item, top = -1, -np.inf
             for other in range(n_items):
-                if bounds[other] > bounds[item]:
-                    item = other
-            if bounds[item] == -np.inf:
+                if peek(bounds, other) > top:
+                    item, top = other, peek(bounds, other)
+            if item < 0:
                 return -1, least
             if sweep.partners[item] >= 0:
                 item, least = 0, bounds[item] - TIE

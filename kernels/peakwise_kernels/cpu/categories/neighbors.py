@@ -33,35 +33,30 @@ def mark_neighbors(
 
 
 @kernel
-def count_links(adjacency: Array, degrees: Array, links: Array, start: int, stop: int) -> None:
+def count_links(adjacency: Array, reached: Array, links: Array, start: int, stop: int) -> None:
+    """Only the later rows that a neighbour reaches are compared. `reached` is room for one row's words."""
     n_rows, n_words = adjacency.shape
     for row in range(start, stop):
-        offset = pair_offset(n_rows, row)
-        # Few neighbours are quicker followed to theirs than compared with every later row's.
-        if 8 * degrees[row] * (degrees[row] + n_words) < (n_rows - row) * n_words:
-            for word in range(n_words):
-                waiting = adjacency[row, word]
-                while waiting:
-                    _link_through(adjacency, 64 * word + lowest_bit(waiting), row, links, offset)
-                    waiting &= waiting - 1
-            continue
-        for other in range(row + 1, n_rows):
-            shared = 0
-            for word in range(n_words):
-                both = peek(adjacency, row * n_words + word) & peek(adjacency, other * n_words + word)
-                shared += count_bits(both)
-            poke(links, offset + other, shared)
-
-
-@inlined
-def _link_through(adjacency: Array, neighbor: int, row: int, links: Array, offset: int) -> None:
-    later = -2 << (row & 63)
-    for word in range(row >> 6, adjacency.shape[1]):
-        waiting, later = adjacency[neighbor, word] & later, -1
-        while waiting:
-            at = offset + 64 * word + lowest_bit(waiting)
-            poke(links, at, peek(links, at) + 1.0)
-            waiting &= waiting - 1
+        first = row >> 6
+        for word in range(first, n_words):
+            poke(reached, word, 0)
+        for word in range(n_words):
+            waiting = adjacency[row, word]
+            while waiting:
+                at = (64 * word + lowest_bit(waiting)) * n_words
+                for place in range(first, n_words):
+                    poke(reached, place, peek(reached, place) | peek(adjacency, at + place))
+                waiting &= waiting - 1
+        reached[first] &= -2 << (row & 63)
+        for word in range(first, n_words):
+            waiting = reached[word]
+            while waiting:
+                other, shared = 64 * word + lowest_bit(waiting), 0
+                for place in range(n_words):
+                    both = peek(adjacency, row * n_words + place) & peek(adjacency, other * n_words + place)
+                    shared += count_bits(both)
+                poke(links, pair_offset(n_rows, row) + other, shared)
+                waiting &= waiting - 1
 
 
 @kernel

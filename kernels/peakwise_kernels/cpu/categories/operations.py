@@ -1,13 +1,14 @@
 """`Categories` on the CPU."""
 
 from collections.abc import Callable
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from ...backend import Array
 from ...categories import Codes, Neighborhood, Scoring
 from ..machine import LANES
+from ..panels import aligned
 from . import counts, lookups, matches, neighbors
 from .matches import STRIP
 
@@ -29,7 +30,7 @@ class CpuCategories:
         return found
 
     def tally_marks(self, codes: Codes, marks: Array, n_labels: int) -> Array:
-        found = np.zeros((-(-n_labels // LANES), codes.n_slots, LANES), np.int32)
+        found = _zero_panels(n_labels, codes, np.int32)
         self._by_columns(counts.tally_marks, codes, marks, lookups.LANE_BITS, found)
         return found.transpose(1, 0, 2).reshape(codes.n_slots, -1)[:, :n_labels]
 
@@ -42,7 +43,7 @@ class CpuCategories:
         marks = np.zeros(codes.n_rows, np.uint32)
 
         def work(start: int, stop: int) -> None:
-            matches.mark_similar(codes.columns, patterns, weights, least, np.empty(STRIP), marks, start, stop)
+            matches.mark_similar(codes.columns, patterns, weights, least, aligned((STRIP,), np.float64), marks, start, stop)
 
         self._by_rows(work, codes, patterns.size)
         return marks
@@ -51,7 +52,7 @@ class CpuCategories:
         self, codes: Codes, scoring: Scoring, *, own: Array | None = None, marks: Array | None = None
     ) -> Array:
         n_clusters, labels = len(scoring.bias), np.empty(codes.n_rows, np.int32)
-        table = np.zeros((-(-n_clusters // LANES), codes.n_slots, LANES))
+        table = _zero_panels(n_clusters, codes, np.float64)
         for panel, first in zip(table, range(0, n_clusters, LANES), strict=True):
             panel[:, : n_clusters - first] = scoring.table[:, first : first + LANES]
         bias = np.append(scoring.bias, np.full(-n_clusters % LANES, -np.inf))
@@ -59,7 +60,7 @@ class CpuCategories:
         choices = _NO_LABELS if own is None else own, _NO_MARKS if marks is None else marks
 
         def work(start: int, stop: int) -> None:
-            scores = np.empty((lookups.ROWS_TOGETHER, len(bias)))
+            scores = aligned((lookups.ROWS_TOGETHER, len(bias)), np.float64)
             lookups.best_clusters(*codes, panels, *choices, scores, labels, start, stop)
 
         self._by_rows(work, codes, len(bias) * len(codes.columns))
@@ -69,7 +70,7 @@ class CpuCategories:
         found = np.empty(codes.n_rows, np.int32), np.empty(codes.n_rows, np.int32)
 
         def work(start: int, stop: int) -> None:
-            matches.nearest_modes(codes.columns, modes, np.empty(STRIP, modes.dtype), *found, start, stop)
+            matches.nearest_modes(codes.columns, modes, aligned((STRIP,), modes.dtype), *found, start, stop)
 
         self._by_rows(work, codes, modes.size)
         return found
@@ -80,7 +81,7 @@ class CpuCategories:
         found = np.empty(codes.n_rows, np.int32), np.empty(codes.n_rows)
 
         def work(start: int, stop: int) -> None:
-            scratch = np.empty(_NUMBER_STRIP, modes.dtype), np.empty(_NUMBER_STRIP)
+            scratch = np.empty(_NUMBER_STRIP, modes.dtype), aligned((_NUMBER_STRIP,), np.float64)
             rows = codes.columns, modes, numbers, means, gamma
             matches.nearest_prototypes(*rows, *scratch, *found, start, stop)
 
@@ -99,10 +100,9 @@ class CpuCategories:
             neighbors.mark_neighbors(codes.columns, neighborhood, scratch, adjacency, start, stop)
 
         def count(start: int, stop: int) -> None:
-            neighbors.count_links(adjacency, degrees, links, start, stop)
+            neighbors.count_links(adjacency, np.empty_like(adjacency[0]), links, start, stop)
 
         self.pool.run(mark, n_rows, STRIP, "neighbours")
-        degrees = np.bitwise_count(adjacency.view(np.uint64)).sum(axis=1, dtype=np.int64)
         self.pool.run(count, n_rows, _LINKED_ROWS, "links")
         return links
 
@@ -112,7 +112,7 @@ class CpuCategories:
         labels, kinds = np.empty(codes.n_rows, np.int32), (*[codes.columns.dtype] * 2, np.int32, np.float64)
 
         def work(start: int, stop: int) -> None:
-            a, b, c, d = (np.empty(STRIP, kind) for kind in kinds)
+            a, b, c, d = (aligned((STRIP,), kind) for kind in kinds)
             clusters = neighborhood, bounds, divisors
             neighbors.most_neighbors(codes.columns, sizes, *clusters, (a, b, c, d), labels, start, stop)
 
@@ -132,3 +132,9 @@ class CpuCategories:
         n_blocks *= 1 + n_cells // (16 * _CELLS_PER_BLOCK)
         block = max(-(-n_columns // n_blocks), 1)
         self.pool.run(lambda first, last: kernel(*codes, *arguments, first, last), n_columns, block)
+
+
+def _zero_panels(n_labels: int, codes: Codes, dtype: Any) -> Array:
+    panels = aligned((-(-n_labels // LANES), codes.n_slots, LANES), dtype)
+    panels[:] = 0
+    return panels
