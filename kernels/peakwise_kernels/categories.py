@@ -12,7 +12,7 @@ import numpy as np
 from .backend import Array
 
 TIE = 1e-9  # scores that are closer count as equal
-PATTERNS_PER_WORD = 32
+MARKS_PER_WORD = 32
 _MOST_BYTE_CODES, _MOST_BYTE_COLUMNS = 255, 127
 
 
@@ -65,8 +65,8 @@ class Categories(Protocol):
     def row_sums(self, codes: Codes, values: Array) -> Array:
         """The float64 sum of the `values` of each row's slots."""
 
-    def mark_similar(self, codes: Codes, patterns: Array, weights: Array, least: float) -> Array:
-        """A uint32 per row. Bit i says that the columns which match pattern i weigh at least `least`."""
+    def mark_sums(self, codes: Codes, table: Array, least: float) -> Array:
+        """A uint32 per row. Bit i says that its slots sum to at least `least` in column i of `table`."""
 
     def best_clusters(
         self, codes: Codes, scoring: Scoring, *, own: Array | None = None, marks: Array | None = None

@@ -61,6 +61,13 @@ class CategoricalEstimator(ClusterMixin, Estimator):  # type: ignore[misc]
         if not isinstance(self.drop_identifiers, bool | np.bool_):
             raise ValueError(f"drop_identifiers must be True or False, not {self.drop_identifiers!r}.")
 
+    def _read_chunk(self, chunk: Any, columns: Sequence[int]) -> Columns:
+        """For `predict` on a file."""
+        from ..io.categories import read_columns
+
+        numeric = [columns[place] for place in self._number_columns if place < len(columns)]
+        return Columns(list(read_columns(chunk, columns, numeric).values()), None)
+
     def _fit(self, rows: Rows) -> tuple[Array, int]:
         """The labels, and the number of clusters."""
         raise NotImplementedError

@@ -35,6 +35,9 @@ class Columns:
     names: list[str] | None  # unless some name is no string
     home: int | None = None  # the GPU that they are on
 
+    def __len__(self) -> int:
+        return self.n_rows
+
     @property
     def n_rows(self) -> int:
         return len(self.items[0])
@@ -45,6 +48,8 @@ class Columns:
 
 def split_columns(X: Any) -> Columns:
     """An array on a GPU must be CuPy's."""
+    if isinstance(X, Columns):
+        return X
     if sparse.issparse(X):
         raise TypeError("A sparse matrix does not hold categories. Pass a dense table.")
     if isinstance(X, Mapping):

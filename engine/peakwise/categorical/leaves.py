@@ -1,5 +1,6 @@
 """What the divisive methods know of a group of rows: how often each two values occur together."""
 
+import math
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Self
@@ -7,13 +8,15 @@ from typing import Self
 import numpy as np
 from scipy import sparse
 
-from peakwise_kernels import Array
+from peakwise_kernels import Array, Backend
 from peakwise_kernels.categories import Codes
 
 from ..validation import require_host_memory
+from .bundles import bundle
 from .rows import Rows, column_of_slots, entropies, times_log
 
 _BYTES_PER_PAIR = 96
+_ROWS_PER_PAIR = 256  # of bundled slots; with fewer, unbundling costs more than counting saves
 _SMALL_TABLE = 1 << 14
 
 
@@ -25,13 +28,18 @@ class Leaf:
 
     @classmethod
     def of(cls, rows: Rows) -> Self:
-        counts, starts = rows.count_slots(), rows.codes.starts
-        n_pairs = min(int(np.count_nonzero(counts)) ** 2, len(rows) * (len(starts) - 1) ** 2)
+        backend, starts = rows.backend, rows.codes.starts
+        n_pairs = min(int(starts[-1]) ** 2, len(rows) * (len(starts) - 1) ** 2)
         require_host_memory(_BYTES_PER_PAIR * n_pairs, "Use fewer columns, or KModes or HCAS.")
-        parts = [_count_with_later(rows, column) for column in range(len(starts) - 2)]
-        first, second, together = np.concatenate([np.empty((3, 0), np.int64), *parts], axis=1)
-        half = sparse.csr_array((together, (first, second)), (len(counts), len(counts)))
-        return cls(starts, counts, half + half.T)
+        bundles = bundle(backend, rows.codes, math.isqrt(len(rows) // _ROWS_PER_PAIR))
+        codes = bundles.codes
+        counts = rows.kernels.tally(codes, backend.xp.zeros(len(rows), np.int32), 1)[:, 0]
+        found = [_count_with_later(backend, codes, column) for column in range(len(codes.columns) - 1)]
+        first, second, together = np.concatenate([np.empty((3, 0), np.int64), *found], axis=1)
+        half = sparse.csr_array((together, (first, second)), (codes.n_slots, codes.n_slots))
+        whole = bundles.parts.T @ (half + half.T + sparse.diags_array(counts, dtype=np.int64)) @ bundles.parts
+        counts = whole.diagonal()
+        return cls(starts, counts, (whole - sparse.diags_array(counts, dtype=np.int64)).tocsr())
 
     def without(self, part: "Leaf") -> "Leaf":
         return Leaf(self.starts, self.counts - part.counts, self.together - part.together)
@@ -94,14 +102,14 @@ class Leaf:
         return np.bincount(pairs.row, terms, len(self.counts))
 
 
-def _count_with_later(rows: Rows, column: int) -> Array:
+def _count_with_later(backend: Backend, codes: Codes, column: int) -> Array:
     """Three rows: a slot of this column, one of a later column, and how many rows have both."""
-    backend, (columns, starts) = rows.backend, rows.codes
+    columns, starts = codes
     backend.report("counting", column, len(columns))
     n_codes, first_later = int(starts[column + 1] - starts[column]), starts[column + 1]
     later = Codes(columns[column + 1 :], starts[column + 1 :] - first_later)
     if n_codes * later.n_slots <= max(later.columns.size, _SMALL_TABLE):
-        table = rows.kernels.tally(later, columns[column].astype(np.int32), n_codes).ravel()
+        table = backend.categories.tally(later, columns[column].astype(np.int32), n_codes).ravel()
         cells = np.flatnonzero(table)
         counts = table[cells]
     else:

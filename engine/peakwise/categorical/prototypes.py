@@ -85,7 +85,7 @@ def run_rounds(problem: Problem, centers: Centers, max_rounds: int, tol: float, 
     counts, previous, is_settled = np.zeros((starts[-1], k), np.int32), None, False
     for n_rounds in range(1, max_rounds + 2):
         labels, costs = problem.nearest(centers)
-        counts += rows.kernels.tally(rows.codes, labels, k, previous)
+        counts += rows.tally(labels, k, previous)
         moved = Centers(centers.modes.copy(), centers.means.copy())
         if len(rows.numbers):
             sums, n_summed, sizes = problem.sums(labels, k, afresh=previous is None)
@@ -118,7 +118,7 @@ def _refill(problem: Problem, centers: Centers, empty: Array, costs: Array) -> N
 def cao(problem: Problem, k: int, random: Generator) -> Centers:
     """Dense rows that are far apart (Cao, Liang and Bai, 2009). Nothing is random."""
     rows, xp = problem.rows, problem.rows.backend.xp
-    density = rows.kernels.row_sums(rows.codes, rows.count_slots())
+    density = rows.sums(rows.count_slots())
     seeds, closest = [int(density.argmax())], None
     while len(seeds) < k:
         rows.backend.report("starting centres", len(seeds), k)

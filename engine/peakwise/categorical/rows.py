@@ -1,14 +1,18 @@
 """Encoded rows on a backend, and the steps that several methods take on them."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Self
 
 import numpy as np
 
 from peakwise_kernels import Array, Backend
-from peakwise_kernels.categories import TIE, Categories, Codes
+from peakwise_kernels.categories import TIE, Categories, Codes, Scoring
+
+from .bundles import Bundles, bundle
 
 _FIRST_ROWS = 1 << 12
+_ROWS_PER_COMBINATION = 64
 
 
 @dataclass(frozen=True)
@@ -34,9 +38,22 @@ class Rows:
         """These few rows, on the host."""
         return np.ascontiguousarray(self.backend.to_host(self.codes.columns).T)
 
+    @cached_property
+    def bundles(self) -> Bundles:
+        return bundle(self.backend, self.codes, len(self) // _ROWS_PER_COMBINATION)
+
+    def tally(self, labels: Array, n_labels: int, previous: Array | None = None) -> Array:
+        return self.bundles.gather(self.kernels.tally(self.bundles.codes, labels, n_labels, previous))
+
     def count_slots(self) -> Array:
-        labels = self.backend.xp.zeros(len(self), np.int32)
-        return self.kernels.tally(self.codes, labels, 1)[:, 0].astype(np.int64)
+        return self.tally(self.backend.xp.zeros(len(self), np.int32), 1)[:, 0].astype(np.int64)
+
+    def sums(self, values: Array) -> Array:
+        return self.kernels.row_sums(self.bundles.codes, self.bundles.spread(values))
+
+    def best_clusters(self, scoring: Scoring, **choices: Array) -> Array:
+        bundled = scoring._replace(table=self.bundles.spread(scoring.table))
+        return self.kernels.best_clusters(self.bundles.codes, bundled, **choices)
 
     def relabel(self, labels: Array, new_labels: Array) -> Array:
         """-1 stays -1."""

@@ -12,7 +12,7 @@ from scipy import sparse
 from scipy.spatial.distance import squareform
 
 from peakwise_kernels import Array
-from peakwise_kernels.categories import PATTERNS_PER_WORD, TIE, Scoring
+from peakwise_kernels.categories import MARKS_PER_WORD, TIE, Scoring
 from peakwise_kernels.cpu.categories.merging import merge_best_pairs
 
 from .rows import Rows, survivors
@@ -20,7 +20,7 @@ from .rows import Rows, survivors
 MOST_FOUNDERS = 4096
 _MOST_ROUNDS, _LEAST_GAIN = 50, 1e-12
 _CANDIDATES = 256
-_BYTES_PER_COUNT, _BYTES_PER_PAIR = 32, 24
+_BYTES_PER_COUNT, _BYTES_PER_PAIR = 40, 24
 _FEWER_FOUNDERS = "Lower the threshold, leave out columns with very many values, or use KModes."
 
 
@@ -44,6 +44,12 @@ class Similarity:
 
     def sizes(self, counts: Array) -> Array:
         return counts[: self.starts[1]].sum(axis=0, dtype=np.int64)
+
+    def table_of(self, patterns: Array) -> Array:
+        """The entries for a row's slots add up to its similarity with each pattern."""
+        table = np.zeros((self.starts[-1], len(patterns)))
+        table[self.starts[:-1] + patterns, np.arange(len(patterns))[:, None]] = self.weights
+        return table
 
     def surpluses(self, counts: Array, floor: float) -> Scoring:
         table, bias = counts * self.slot_weights[:, None], -self.threshold * self.sizes(counts)
@@ -70,7 +76,7 @@ def find_founders(rows: Rows, similarity: Similarity, totals: Array) -> tuple[Ar
     backend, xp, least = rows.backend, rows.backend.xp, similarity.threshold - TIE
     is_waiting = xp.ones(len(rows), bool)
     if (totals == 1).any() and len(rows) > 1:
-        is_waiting = rows.kernels.row_sums(rows.codes, similarity.slot_weights * (totals > 1)) >= least
+        is_waiting = rows.sums(similarity.slot_weights * (totals > 1)) >= least
     founders: list[int] = []
     words: list[Array] = []
     while len(waiting := xp.flatnonzero(is_waiting)):
@@ -80,12 +86,15 @@ def find_founders(rows: Rows, similarity: Similarity, totals: Array) -> tuple[Ar
                 f"The rows are so unlike that HCAS would start from over {MOST_FOUNDERS:,} clusters, "
                 f"which is its limit. {_FEWER_FOUNDERS}"
             )
-        candidates, n_taken = backend.to_host(waiting[:_CANDIDATES]), len(founders) % PATTERNS_PER_WORD
+        # The more founders these yield, the fewer passes over all rows are needed.
+        candidates = backend.to_host(waiting[: _CANDIDATES + len(rows) // _CANDIDATES])
+        n_taken = len(founders) % MARKS_PER_WORD
         patterns = rows.take(candidates).patterns()
-        chosen = _unlike_each_other(patterns, similarity.weights, least, PATTERNS_PER_WORD - n_taken)
+        chosen = _unlike_each_other(patterns, similarity.weights, least, MARKS_PER_WORD - n_taken)
         founders += candidates[chosen].tolist()
         _require_memory(rows, len(founders))
-        marks = rows.kernels.mark_similar(rows.codes, patterns[chosen], similarity.weights, least)
+        table = rows.bundles.spread(similarity.table_of(patterns[chosen]))
+        marks = rows.kernels.mark_sums(rows.bundles.codes, table, least)
         words.append(words.pop() | marks << n_taken if n_taken else marks)
         is_waiting &= marks == 0
     return np.array(founders, np.int64), xp.stack(words) if words else xp.zeros((0, len(rows)), np.uint32)
@@ -93,15 +102,19 @@ def find_founders(rows: Rows, similarity: Similarity, totals: Array) -> tuple[Ar
 
 def _unlike_each_other(patterns: Array, weights: Array, least: float, limit: int) -> list[int]:
     chosen: list[int] = []
-    is_waiting = np.ones(len(patterns), bool)
-    while is_waiting.any() and len(chosen) < limit:
-        chosen.append(int(is_waiting.argmax()))
-        is_waiting &= ((patterns == patterns[chosen[-1]]) * weights).sum(axis=1) < least
+    waiting = np.arange(len(patterns))
+    while len(waiting) and len(chosen) < limit:
+        chosen.append(int(waiting[0]))
+        waiting = waiting[((patterns[waiting] == patterns[waiting[0]]) * weights).sum(axis=1) < least]
     return chosen
 
 
 def _require_memory(rows: Rows, n_founders: int) -> None:
-    per_founder = _BYTES_PER_COUNT * rows.codes.n_slots + _BYTES_PER_PAIR * n_founders + len(rows) // 4
+    per_founder = (
+        _BYTES_PER_COUNT * max(rows.codes.n_slots, rows.bundles.codes.n_slots)
+        + _BYTES_PER_PAIR * n_founders
+        + len(rows) // 4
+    )
     rows.backend.require_memory(n_founders * per_founder, _FEWER_FOUNDERS)
 
 
@@ -115,9 +128,9 @@ def settle_boundary(rows: Rows, similarity: Similarity, marks: Array, n_founders
     if not n_founders:
         labels = rows.backend.xp.full(len(rows), -1, np.int32)
         return Clusters(labels, np.zeros((rows.codes.n_slots, 0), np.int32), np.arange(0))
-    overlapping = rows.kernels.tally_marks(rows.codes, marks, n_founders)
-    labels = rows.kernels.best_clusters(rows.codes, similarity.surpluses(overlapping, -np.inf), marks=marks)
-    return Clusters(labels, rows.kernels.tally(rows.codes, labels, n_founders), np.arange(n_founders))
+    overlapping = rows.bundles.gather(rows.kernels.tally_marks(rows.bundles.codes, marks, n_founders))
+    labels = rows.best_clusters(similarity.surpluses(overlapping, -np.inf), marks=marks)
+    return Clusters(labels, rows.tally(labels, n_founders), np.arange(n_founders))
 
 
 def merge_and_reassign(rows: Rows, similarity: Similarity, clusters: Clusters) -> tuple[Clusters, Array, int]:
@@ -135,8 +148,8 @@ def merge_and_reassign(rows: Rows, similarity: Similarity, clusters: Clusters) -
         if len(clusters.names) < 2:
             break
         labels, counts, names = clusters
-        moved = rows.kernels.best_clusters(rows.codes, similarity.surpluses(counts, TIE), own=labels)
-        moved_counts = counts + rows.kernels.tally(rows.codes, moved, len(names), labels)
+        moved = rows.best_clusters(similarity.surpluses(counts, TIE), own=labels)
+        moved_counts = counts + rows.tally(moved, len(names), labels)
         # Rows that move at once can undo each other's gain, and go round in circles.
         gain = similarity.total_surplus(moved_counts) - similarity.total_surplus(counts)
         if gain <= _LEAST_GAIN * len(rows) ** 2:

@@ -94,28 +94,3 @@ def _keep_nearer(labels: Array, costs: Array, row: int, label: int, cost: float 
     least = peek(costs, row)
     poke(labels, row, max(peek(labels, row), np.int32(label * (cost < least))))
     poke(costs, row, min(least, cost))
-
-
-@kernel
-def mark_similar(
-    codes: Array,
-    patterns: Array,
-    weights: Array,
-    least: float,
-    totals: Array,
-    marks: Array,
-    start: int,
-    stop: int,
-) -> None:
-    n_columns, n_rows = codes.shape
-    for first in range(start, stop, STRIP):
-        size = min(STRIP, stop - first)
-        for bit in range(len(patterns)):
-            for i in range(size):
-                poke(totals, i, 0.0)
-            for column in range(n_columns):
-                at, code, weight = column * n_rows + first, patterns[bit, column], weights[column]
-                for i in range(size):
-                    poke(totals, i, peek(totals, i) + (weight if peek(codes, at + i) == code else 0.0))
-            for i in range(size):
-                poke(marks, first + i, peek(marks, first + i) | np.uint32(peek(totals, i) >= least) << bit)

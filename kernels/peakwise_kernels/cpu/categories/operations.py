@@ -30,7 +30,7 @@ class CpuCategories:
         return found
 
     def tally_marks(self, codes: Codes, marks: Array, n_labels: int) -> Array:
-        found = _zero_panels(n_labels, codes, np.int32)
+        found = _zero_panels(codes.n_slots, n_labels, np.int32)
         self._by_columns(counts.tally_marks, codes, marks, lookups.LANE_BITS, found)
         return found.transpose(1, 0, 2).reshape(codes.n_slots, -1)[:, :n_labels]
 
@@ -39,31 +39,28 @@ class CpuCategories:
         self.pool.map(lookups.row_sums, len(sums), *codes, values, sums)
         return sums
 
-    def mark_similar(self, codes: Codes, patterns: Array, weights: Array, least: float) -> Array:
-        marks = np.zeros(codes.n_rows, np.uint32)
+    def mark_sums(self, codes: Codes, table: Array, least: float) -> Array:
+        marks, panels = (
+            np.empty(codes.n_rows, np.uint32),
+            _panels(Scoring(table, np.zeros(table.shape[1]), least)),
+        )
 
         def work(start: int, stop: int) -> None:
-            matches.mark_similar(codes.columns, patterns, weights, least, aligned((STRIP,), np.float64), marks, start, stop)
+            lookups.mark_sums(*codes, panels, _room_for_scores(panels), marks, start, stop)
 
-        self._by_rows(work, codes, patterns.size)
+        self._by_rows(work, codes, len(panels.bias) * len(codes.columns))
         return marks
 
     def best_clusters(
         self, codes: Codes, scoring: Scoring, *, own: Array | None = None, marks: Array | None = None
     ) -> Array:
-        n_clusters, labels = len(scoring.bias), np.empty(codes.n_rows, np.int32)
-        table = _zero_panels(n_clusters, codes, np.float64)
-        for panel, first in zip(table, range(0, n_clusters, LANES), strict=True):
-            panel[:, : n_clusters - first] = scoring.table[:, first : first + LANES]
-        bias = np.append(scoring.bias, np.full(-n_clusters % LANES, -np.inf))
-        panels = lookups.Panels(table, bias, scoring.floor, scoring.handicap, lookups.LANE_BITS)
+        labels, panels = np.empty(codes.n_rows, np.int32), _panels(scoring)
         choices = _NO_LABELS if own is None else own, _NO_MARKS if marks is None else marks
 
         def work(start: int, stop: int) -> None:
-            scores = aligned((lookups.ROWS_TOGETHER, len(bias)), np.float64)
-            lookups.best_clusters(*codes, panels, *choices, scores, labels, start, stop)
+            lookups.best_clusters(*codes, panels, *choices, _room_for_scores(panels), labels, start, stop)
 
-        self._by_rows(work, codes, len(bias) * len(codes.columns))
+        self._by_rows(work, codes, len(panels.bias) * len(codes.columns))
         return labels
 
     def nearest_modes(self, codes: Codes, modes: Array) -> tuple[Array, Array]:
@@ -134,7 +131,20 @@ class CpuCategories:
         self.pool.run(lambda first, last: kernel(*codes, *arguments, first, last), n_columns, block)
 
 
-def _zero_panels(n_labels: int, codes: Codes, dtype: Any) -> Array:
-    panels = aligned((-(-n_labels // LANES), codes.n_slots, LANES), dtype)
+def _zero_panels(n_slots: int, n_labels: int, dtype: Any) -> Array:
+    panels = aligned((-(-n_labels // LANES), n_slots, LANES), dtype)
     panels[:] = 0
     return panels
+
+
+def _panels(scoring: Scoring) -> lookups.Panels:
+    n_slots, n_clusters = scoring.table.shape
+    table = _zero_panels(n_slots, n_clusters, np.float64)
+    for panel, first in zip(table, range(0, n_clusters, LANES), strict=True):
+        panel[:, : n_clusters - first] = scoring.table[:, first : first + LANES]
+    bias = np.append(scoring.bias, np.full(-n_clusters % LANES, -np.inf))
+    return lookups.Panels(table, bias, scoring.floor, scoring.handicap, lookups.LANE_BITS)
+
+
+def _room_for_scores(panels: lookups.Panels) -> Array:
+    return aligned((lookups.ROWS_TOGETHER, len(panels.bias)), np.float64)

@@ -31,8 +31,8 @@ def _check_rows(backend: CudaBackend, rows: Array) -> Answers:
     counts = slots.T @ np.eye(_N_PATTERNS)[near.argmax(axis=1)]
     yield "tally", kernels.tally(codes, labels, _N_PATTERNS), counts
     yield "row_sums", kernels.row_sums(codes, counts[:, 0]), slots @ counts[:, 0]
-    marks = kernels.mark_similar(codes, patterns, np.ones(_N_COLUMNS), 2.0)[None]
-    yield "mark_similar", kernels.tally_marks(codes, marks, _N_PATTERNS), slots.T @ (near >= 2)
+    marks = kernels.mark_sums(codes, slots[:_N_PATTERNS].T, 2.0)[None]
+    yield "mark_sums", kernels.tally_marks(codes, marks, _N_PATTERNS), slots.T @ (near >= 2)
     scoring = Scoring(counts, -counts[0], -np.inf)
     yield "best_clusters", kernels.best_clusters(codes, scoring), (slots @ counts - counts[0]).argmax(axis=1)
 

@@ -9,7 +9,7 @@ _TEMPLATES = {
         for kernel in (
             "tally",
             "row_sums",
-            "mark_similar",
+            "mark_sums",
             "best_clusters",
             "mark_neighbors",
             "most_neighbors",

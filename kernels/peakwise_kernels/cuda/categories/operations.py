@@ -29,10 +29,9 @@ class CudaCategories:
         self._run("row_sums", codes, self._upload(values.astype(np.float64)), sums)
         return sums
 
-    def mark_similar(self, codes: Codes, patterns: Array, weights: Array, least: float) -> Array:
+    def mark_sums(self, codes: Codes, table: Array, least: float) -> Array:
         marks = self.xp.empty(codes.n_rows, np.uint32)
-        rule = self._upload(patterns), len(patterns), self._upload(weights), least
-        self._run("mark_similar", codes, *rule, marks)
+        self._run("mark_sums", codes, self._upload(table), table.shape[1], least, marks)
         return marks
 
     def best_clusters(

@@ -14,6 +14,12 @@ struct Codes {
   INLINE Code at(int column, int64 row) const { return columns[int64(column) * n_rows + row]; }
   INLINE int64 slot(int column, int64 row) const { return starts[column] + at(column, row); }
 
+  // `total` plus the entries for the row's slots, which lie `stride` apart.
+  INLINE double add_up(int64 row, const double* entries, int stride, double total) const {
+    for (int column = 0; column < n_columns; ++column) total += entries[slot(column, row) * stride];
+    return total;
+  }
+
   INLINE int count_matches(int64 row, const Code* patterns, int pattern) const {
     const Code* wanted = patterns + int64(pattern) * n_columns;
     int matches = 0;
@@ -61,25 +67,15 @@ __global__ void tally(Codes<Code> codes, const int* labels, const int* previous,
 template <class Code>
 __global__ void row_sums(Codes<Code> codes, const double* values, double* sums) {
   const int64 row = thread_number();
-  if (row >= codes.n_rows) return;
-  double total = 0;
-  for (int column = 0; column < codes.n_columns; ++column) total += values[codes.slot(column, row)];
-  sums[row] = total;
+  if (row < codes.n_rows) sums[row] = codes.add_up(row, values, 1, 0);
 }
 
 template <class Code>
-__global__ void mark_similar(Codes<Code> codes, const Code* patterns, int n_patterns, const double* weights,
-                             double least, unsigned* marks) {
+__global__ void mark_sums(Codes<Code> codes, const double* table, int width, double least, unsigned* marks) {
   const int64 row = thread_number();
   if (row >= codes.n_rows) return;
   unsigned word = 0;
-  for (int bit = 0; bit < n_patterns; ++bit, patterns += codes.n_columns) {
-    double total = 0;
-    for (int column = 0; column < codes.n_columns; ++column) {
-      total += codes.at(column, row) == patterns[column] ? weights[column] : 0.0;
-    }
-    word |= unsigned(total >= least) << bit;
-  }
+  for (int bit = 0; bit < width; ++bit) word |= unsigned(codes.add_up(row, table + bit, width, 0) >= least) << bit;
   marks[row] = word;
 }
 
@@ -99,11 +95,7 @@ __global__ void best_clusters(Codes<Code> codes, Scoring scoring, const int* own
   if (row >= codes.n_rows) return;
   const int label = own ? own[row] : -1;
   const auto score = [&](int cluster) {
-    double total = scoring.bias[cluster];
-    for (int column = 0; column < codes.n_columns; ++column) {
-      total += scoring.table[codes.slot(column, row) * scoring.n_clusters + cluster];
-    }
-    return total;
+    return codes.add_up(row, scoring.table + cluster, scoring.n_clusters, scoring.bias[cluster]);
   };
   const auto score_of_other = [&](int cluster) {
     const bool is_marked = !marks || marks[int64(cluster / 32) * codes.n_rows + row] >> cluster % 32 & 1;

@@ -1,0 +1,117 @@
+"""Columns of categories from a file, coded without making a Python string for each row."""
+
+from bisect import bisect_left
+from collections.abc import Collection, Sequence
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from peakwise.categorical.columns import CodedColumn
+from peakwise.categorical.values import Value, read_text
+from peakwise.io.errors import DataError, quoted
+from peakwise.io.features import describe_bad_value
+from peakwise.io.sql_table import SqlTable
+from peakwise.io.table import Table, numbered_names
+from peakwise.io.text_numbers import is_filled
+from peakwise_kernels.cpu.categories.numbering import number_values
+
+Column = CodedColumn | NDArray[Any]
+
+
+def read_columns(table: Table, columns: Sequence[int], numeric: Collection[int] = ()) -> dict[str, Column]:
+    """By name: the `numeric` ones as numbers, and the others as categories. Either may have gaps.
+
+    Text stays text, less its outer spaces, and empty text is missing.
+    """
+    names = column_names(table, columns)
+    categorical, numbers = ([c for c in columns if (c in numeric) == kind] for kind in (False, True))
+    found: dict[int, Column] = dict(zip(categorical, _read_categories(table, categorical), strict=True))
+    found |= zip(numbers, _read_numbers(table, numbers), strict=True)
+    is_blank = np.logical_and.reduce([_is_missing(column) for column in found.values()])
+    n_rows = _count_rows_before_padding(table, is_blank)
+    if not n_rows:
+        raise DataError(f"{table.path} has no rows")
+    if is_blank[:n_rows].any():
+        table.note("some rows are empty in every clustered column, and are labelled like any others")
+    return {name: found[column][:n_rows] for name, column in zip(names, columns, strict=True)}
+
+
+def column_names(table: Table, columns: Sequence[int]) -> list[str]:
+    """A model finds its columns by name, so each needs one of its own."""
+    numbered = numbered_names(len(table.names))
+    names = [table.names[column].strip() or numbered[column] for column in columns]
+    if len(set(names)) < len(names):
+        name = next(name for name in names if names.count(name) > 1)
+        raise DataError(f"{table.path} has {names.count(name)} columns called {quoted(name)}; rename one")
+    return names
+
+
+def _read_categories(table: Table, columns: Sequence[int]) -> list[CodedColumn]:
+    if not columns or not isinstance(table, SqlTable):
+        return [_read_by_class(table, column) for column in columns]
+    cells = [f"coalesce(c{column}::VARCHAR, '')" for column in columns]
+    hashes = table.fetch_arrays([f"hash({cell})" for cell in cells])
+    if not len(hashes[0]):
+        raise DataError(f"{table.path} has no rows")
+    numbered = list(map(number_values, hashes))
+    # Usually the first few rows hold every value. Stacked columns make one expression, however many they are.
+    n_rows = max(int(first_rows[-1]) for _, first_rows in numbered) + 1
+    selection = ", ".join(f"{cell} AS t{place}" for place, cell in enumerate(cells))
+    stacked = f"(SELECT {selection} FROM source LIMIT {n_rows}) UNPIVOT (cell FOR name IN (COLUMNS(*)))"
+    texts = dict(table.fetch(f"SELECT hash(cell), cell FROM (SELECT DISTINCT cell FROM {stacked})"))
+    table.check_unchanged()
+    typed = set(columns) - set(SqlTable.non_numeric(table, columns))
+    typed |= {column for column in columns if table.types[column] == "boolean"}
+    return [
+        _coded(codes, [texts[key] for key in keys[first_rows].tolist()], is_typed=column in typed)
+        for column, keys, (codes, first_rows) in zip(columns, hashes, numbered, strict=True)
+    ]
+
+
+def _read_by_class(table: Table, column: int) -> CodedColumn:
+    classes = table.classes(column)
+    if not len(classes):
+        raise DataError(f"{table.path} has no rows")
+    codes, first_rows = number_values(classes)
+    texts = [table.text_at(row, column) or "" for row in first_rows.tolist()]
+    return _coded(codes, texts, is_typed=not table.non_numeric([column]))
+
+
+def _coded(codes: NDArray[np.int32], texts: list[str], *, is_typed: bool) -> CodedColumn:
+    """Numbers and truth values that the file holds as such become so again."""
+    values: list[Value] = [read_text(text) if is_typed else text.strip() or None for text in texts]
+    if None in values:
+        codes = np.array([-1 if value is None else code for code, value in enumerate(values)], np.int32)[
+            codes
+        ]
+    return CodedColumn(codes, np.array(values, object))
+
+
+def _read_numbers(table: Table, columns: Sequence[int]) -> list[NDArray[Any]]:
+    """A gap or a marker such as n/a is missing; any other text is an error."""
+    if not columns:
+        return []
+    numbers = table.numbers(columns).T
+    is_bad = np.isinf(numbers)
+    if isinstance(table, SqlTable) and len(gapped := np.flatnonzero(np.isnan(numbers).any(axis=1))):
+        cells = [f"coalesce(c{columns[place]}::VARCHAR, '')" for place in gapped]
+        is_bad[gapped] |= np.isnan(numbers[gapped]) & table.fetch_arrays(list(map(is_filled, cells)))
+    if is_bad.any():
+        row, place = divmod(int(is_bad.T.argmax()), len(columns))
+        raise DataError(describe_bad_value(table, row, columns[place], int(is_bad[place].sum())))
+    return list(numbers)
+
+
+def _is_missing(column: Column) -> NDArray[np.bool_]:
+    is_missing: NDArray[np.bool_] = column.codes < 0 if isinstance(column, CodedColumn) else np.isnan(column)
+    return is_missing
+
+
+def _count_rows_before_padding(table: Table, is_blank: NDArray[np.bool_]) -> int:
+    """A row that is blank here is no padding if another column has something in it."""
+    n_rows = len(is_blank)
+    first = 0 if is_blank.all() else n_rows - int(is_blank[::-1].argmin())
+    if (n_kept := bisect_left(range(n_rows), True, first, key=table.is_padding_from)) < n_rows:
+        table.note_padding(n_rows - n_kept)
+    return n_kept
