@@ -84,7 +84,9 @@ def cut(
         with working_on(f"Writing {output}" if output else f"Checking {source}"):
             table = open_table(source, has_header=header, n_threads=n_jobs) if source else None
             used = saved.match_columns(table, split_names(columns)) if table else []
-            writer = output and LabelWriter(table, output, clustered=used, label_name=label_column)
+            writer = output and LabelWriter(
+                table, output, clustered=saved.numeric(used), label_name=label_column
+            )
             if table:
                 with writer.chunks() if writer else nullcontext() as write:
                     _label_fitted_rows(saved, table, used, labels, write)
@@ -128,12 +130,13 @@ def _label_fitted_rows(
         n_rows += chunk.n_rows
         if n_rows > len(labels):
             raise DataError(f"{other}: it has more than {len(labels):,} rows. {advice}")
-        digest.add(X)
+        if saved.fitted.digest:
+            digest.add(X)
         if write:
             write(chunk, labels[chunk.first_row : n_rows])
     if n_rows < len(labels):
         raise DataError(f"{other}: it has {n_rows:,} rows, not {len(labels):,}. {advice}")
     if saved.fitted.digest is None:
-        table.note("the model was not saved by `peakwise cluster`, so only the number of rows was compared")
+        table.note("the model holds no digest of its table, so only the number of rows was compared")
     elif str(digest) != saved.fitted.digest:
         raise DataError(f"{other}: its values, or their order, differ. {advice}")

@@ -64,7 +64,7 @@ def predict(
             used = saved.match_columns(table, split_names(columns))
             regions = REGION_NAMES if hasattr(saved.model, "predict_regions") else ()
             writer = output and LabelWriter(
-                table, output, clustered=used, label_name=label_column, extra_names=regions
+                table, output, clustered=saved.numeric(used), label_name=label_column, extra_names=regions
             )
             with writer.chunks() if writer else nullcontext() as write:
                 counts = _label_chunks(saved, table, used, write)

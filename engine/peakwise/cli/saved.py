@@ -11,7 +11,7 @@ import numpy as np
 from peakwise.blocks.files import rows_per_chunk
 from peakwise.cli.terminal import Fact
 from peakwise.io.columns import choose_columns, find_column, list_briefly
-from peakwise.io.errors import UsageError, quoted
+from peakwise.io.errors import DataError, UsageError, quoted
 from peakwise.io.features import feature_chunks
 from peakwise.io.table import Table, numbered_names
 from peakwise.saving.archive import reporting_damage
@@ -48,27 +48,30 @@ class Digest:
 
 def save_fitted(model: Any, path: Path, table: Table, used: Sequence[int], X: Any) -> None:
     """For a model that was just fitted on X, which holds the columns `used` of the table."""
-    (digest := Digest()).add(X)
-    save(model, path, {"table": asdict(FittedTable(table.names, list(used), str(digest)))})
+    digest = None
+    if hasattr(model, "cut") and isinstance(X, np.ndarray):
+        (digest := Digest()).add(X)
+    save(model, path, {"table": asdict(FittedTable(table.names, list(used), digest and str(digest)))})
 
 
 class SavedModel:
     def __init__(self, path: Path, device: str, n_jobs: int | None) -> None:
         self.path = path
         self.model, extra = load_with_extra(path, device=device)
-        self.model.set_params(n_jobs=n_jobs)
-        self.name = type(self.model).__name__
-        # Columns are matched here, and the model gets an array.
+        self.model.n_jobs, self.name = n_jobs, type(self.model).__name__
+        self._is_categorical = getattr(self.model, "is_categorical_", None)
+        # Columns are matched here, so the model need not know their names.
         names = vars(self.model).pop("feature_names_in_", None)
         with reporting_damage(path):
             n_columns = self.model.n_features_in_
-            self.fitted = FittedTable(
-                numbered_names(n_columns) if names is None else list(names), list(range(n_columns))
-            )
-            if "table" in extra:
-                self.fitted = FittedTable(**extra["table"])
-            self.columns = [str(self.fitted.names[column]) for column in self.fitted.used]
-            require(len(self.columns) == n_columns, "it does not name each column")
+            names = numbered_names(n_columns) if names is None else list(names)
+            self.fitted = FittedTable(**extra.get("table", {"names": names, "used": list(range(n_columns))}))
+            require(len(self.fitted.used) == n_columns, "it does not name each column")
+            # A categorical fit may leave out columns that only name the rows.
+            self._needed = np.delete(np.arange(n_columns), getattr(self.model, "identifier_columns_", []))
+            self.columns = [str(self.fitted.names[self.fitted.used[place]]) for place in self._needed]
+        if self._is_categorical is not None:
+            self.model.feature_names_in_ = np.array(numbered_names(n_columns), object)
 
     def match_columns(self, table: Table, wanted: Sequence[str] | None) -> list[int]:
         """The table's column for each of the model's: the `wanted` one, its namesake, or the next one."""
@@ -80,7 +83,9 @@ class SavedModel:
             found = [self._namesake(table, name) for name in self.columns]
         else:
             found = self._in_order(table)
-        if len(set(found)) != len(self.columns) or len(found) != len(self.columns):
+        if len(found) == len(self.fitted.used):
+            found = [found[place] for place in self._needed]
+        if not len(set(found)) == len(found) == len(self.columns):
             names = list_briefly([quoted(table.names[column]) for column in found])
             raise UsageError(
                 f"{self.path} needs {len(self.columns):,} different columns{self._listed()}, not {names}. "
@@ -88,9 +93,28 @@ class SavedModel:
             )
         return found
 
+    def numeric(self, columns: Sequence[int]) -> list[int]:
+        """Those of the matched columns that hold numbers, and not categories."""
+        if self._is_categorical is None:
+            return list(columns)
+        return [int(column) for column in np.compress(~self._is_categorical[self._needed], columns)]
+
     def read(self, table: Table, columns: Sequence[int]) -> Iterator[tuple[Table, Any]]:
         """Each chunk, with its rows as the model takes them."""
-        return feature_chunks(table, columns, rows_per_chunk(len(table.names), _ROW_BYTES))
+        n_rows = rows_per_chunk(len(table.names), _ROW_BYTES)
+        if self._is_categorical is None:
+            yield from feature_chunks(table, columns, n_rows)
+            return
+        from peakwise.io.categories import read_columns
+
+        chunk, names = None, self.model.feature_names_in_[self._needed]
+        for chunk in table.chunks(n_rows):
+            yield (
+                chunk,
+                dict(zip(names, read_columns(chunk, columns, self.numeric(columns)).values(), strict=True)),
+            )
+        if chunk is None:
+            raise DataError(f"{table.path} has no rows")
 
     def describe(self) -> Fact:
         return "Model", f"{self.path} ({self.name})"
@@ -114,7 +138,7 @@ class SavedModel:
         if _has_names(table.names) or _has_names(self.fitted.names):
             lacking = self.path if _has_names(table.names) else table.path
             table.note(f"{lacking} has no column names, so columns are matched by their order")
-        return choose_columns(table).used
+        return choose_columns(table, any_kind=self._is_categorical is not None).used
 
     def _listed(self) -> str:
         return f" ({list_briefly(list(map(quoted, self.columns)))})" if _has_names(self.fitted.names) else ""

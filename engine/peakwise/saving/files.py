@@ -21,7 +21,12 @@ from .values import Arrays, UnsavableError, decode, encode
 # A file names its class, and only these are ever imported.
 CLASSES = {
     place.partition(":")[2]: place
-    for place in (*METHODS.values(), ".neighbors.transformer:KNeighborsTransformer")
+    for place in (
+        *METHODS.values(),
+        ".neighbors.transformer:KNeighborsTransformer",
+        ".peaks.compact:CompactPeaks",
+        ".tables.scaling:TableScaler",
+    )
 }
 # These belong to the machine and the run, not to the model.
 _NOT_SAVED = ("device", "n_jobs", "progress")
@@ -64,7 +69,9 @@ def load_with_extra(path: str | PathLike[str], *, device: str = "auto") -> tuple
     device_used = select_backend(device).device
     with reporting_damage(path):
         params, state, extra = (dict(decode(header[part], arrays)) for part in ("params", "state", "extra"))
-        model = _make_model(path, header, params).set_params(device=device)
+        model = _make_model(path, header, params)
+        if "device" in vars(model):
+            model.device = device
         taken = [name for name in state if name in vars(model) or callable(getattr(type(model), name, None))]
         require(not taken, f"its state holds {taken}")
         model._restore(state | {"device_": device_used} if "device_" in state else state)
