@@ -1,7 +1,8 @@
 """The DensityPeaks estimator."""
 
 import math
-from typing import Any, Self
+from numbers import Integral
+from typing import Any, Self, cast
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -10,37 +11,44 @@ from sklearn.utils.validation import check_is_fitted
 
 from peakwise_kernels import Array, Backend, Graph, Progress, gpu_of, move
 
-from ..base import Estimator
-from ..blocks.rowwise import in_blocks
 from ..distances.choice import MetricParams, choose_search_space, takes_sparse_rows
-from ..distances.foreign import AnyMetric
+from ..distances.foreign import AnyMetric, Foreign
+from ..distances.precomputed import Precomputed
 from ..distances.spaces import Space
 from ..distributed import cut_on_dask, fit_on_dask, forget_dask, is_dask, lives_on_dask
 from ..neighbors.distinct import DistinctRows, fold_duplicates
 from ..neighbors.routes import Search, recall_of, require_graph_memory, searching
 from ..neighbors.supplied import Supplied, adopt_graph, read_graph
 from ..running import open_backend
+from ..saving.indexes import in_input_order, index_state
 from ..saving.peaks import peaks_state, restore_peaks
-from ..validation import check_choice, check_count, check_memory, check_weights
+from ..validation import check_choice, check_count, check_memory, check_positive, check_weights, on_host
 from . import centers as centering
 from .center_rules import Plot, apply_center_rule, check_center_params
 from .centers import Clusters
-from .checks import RuleParams, check_enough_rows, check_flag
+from .checks import RuleParams, check_between, check_enough_rows, check_flag
+from .compact import CompactPeaks, usual_limit
+from .cuts import significance, split_cluster, stable_counts
 from .density import NEIGHBOR_DENSITIES, RADIUS_DENSITIES, neighbor_density, radius_density
+from .extent import bound_extent, drop_small
 from .halo import find_halo
-from .new_rows import NOISE, label_new_rows
+from .new_rows import NOISE
+from .noise import Relief, describe_relief, find_noise, sparsest_share
 from .parents import NO_PARENT, link_to_denser
+from .predicting import Landmarks, NearestRowModel
 from .radius_rules import apply_radius_rule, check_radius
 from .rows import Folded
 from .rule_names import CENTER_RULES
 from .saddle.sampling import MAX_NEIGHBORS, counted_weight, list_lengths
-from .saddle.tree import PeakTree, build_tree, cut_tree, single_peak
+from .saddle.tree import PeakTree, build_tree, cut_tree, join_basins, single_peak
+from .strength import StrengthScale, make_scale, mean_heights, strengths
 
 # The memory of a fit besides its lists, which are checked once their length is known.
-_COPIES, _ROW_BYTES = 3, 120
+_COPIES, _ROW_BYTES = 3, 140
+_SMALLEST_HOTSPOT = 5
 
 
-class DensityPeaks(ClusterMixin, Estimator):  # type: ignore[misc]
+class DensityPeaks(ClusterMixin, NearestRowModel):  # type: ignore[misc]
     """Cluster around peaks of density (after Rodriguez and Laio, 2014), in memory linear in the rows.
 
     Parameters
@@ -64,6 +72,12 @@ class DensityPeaks(ClusterMixin, Estimator):  # type: ignore[misc]
         The parameters of those rules.
     min_cluster_size : int, optional
         With "saddle", a peak with fewer rows (or less weight) is merged into a neighbour.
+    noise : "auto", None or float
+        Which rows are -1: with "saddle", those of a diffuse background and clear outliers; or none; or this
+        share of the rows, the sparsest first.
+    max_radius : float, optional
+        No labelled row is farther than this from its cluster's centre. A wider cluster is divided among its
+        peaks; rows that none reaches are noise, or with `noise=None` get centres of their own.
     halo : bool
         Label -1 the rows that are less dense than their cluster's densest border.
     metric, metric_params
@@ -85,6 +99,12 @@ class DensityPeaks(ClusterMixin, Estimator):  # type: ignore[misc]
         Row `center_indices_[i]` is the peak of cluster i.
     density_, delta_, parent_
         The decision graph: each row's density, and the distance to and number of its nearest denser row.
+    strength_
+        From 0 to 1: the share of the clustered rows that are no denser, each beside its own cluster.
+    suggested_cuts_, significance_
+        With "saddle": the most stable numbers of clusters, and the evidence for each cluster.
+    noise_share_
+        The share of the rows that are labelled -1.
     halo_
         The halo's mask, or None without `halo`.
     n_neighbors_, radius_, neighbors_, device_
@@ -92,6 +112,8 @@ class DensityPeaks(ClusterMixin, Estimator):  # type: ignore[misc]
     recall_
         The share of the true neighbours that were found, on a sample; 1 after an exact search.
     """
+
+    significance_: Array | None
 
     def __init__(
         self,
@@ -104,6 +126,8 @@ class DensityPeaks(ClusterMixin, Estimator):  # type: ignore[misc]
         radius_params: RuleParams = None,
         centers_params: RuleParams = None,
         min_cluster_size: int | None = None,
+        noise: str | float | None = "auto",
+        max_radius: float | None = None,
         halo: bool = False,
         metric: AnyMetric = "euclidean",
         metric_params: MetricParams = None,
@@ -122,6 +146,8 @@ class DensityPeaks(ClusterMixin, Estimator):  # type: ignore[misc]
         self.radius_params = radius_params
         self.centers_params = centers_params
         self.min_cluster_size = min_cluster_size
+        self.noise = noise
+        self.max_radius = max_radius
         self.halo = halo
         self.metric = metric
         self.metric_params = metric_params
@@ -147,6 +173,8 @@ class DensityPeaks(ClusterMixin, Estimator):  # type: ignore[misc]
         if self.metric != "precomputed":
             check_memory(X, _COPIES, _ROW_BYTES)
         space = choose_search_space(X, self.metric, self.metric_params, self.neighbors)
+        if self.max_radius is not None:
+            _require_points(space, "max_radius")
         table = space.check(X, self)
         weights = check_weights(sample_weight, table.shape[0])
         if graph is not None and self.metric == "precomputed":
@@ -161,60 +189,95 @@ class DensityPeaks(ClusterMixin, Estimator):  # type: ignore[misc]
             weights = None if weights is None else backend.asarray(weights)
             points, backend = space.fit(backend, table, weights), space.searches(backend)
             rows, distinct = fold_duplicates(backend, points, weights, space.metric, self._search())
-            backend = searching(backend, rows.index)
+            searches = searching(backend, rows.index)
             check_enough_rows(self.n_clusters, len(rows), len(rows.position))
-            self._fit_peaks(backend, space, rows, distinct, supplied, given)
-            clusters = self._choose_clusters(backend, self.n_clusters, self.min_cluster_size, given)
-            self._publish(backend, clusters, gpu_of(table))
+            self._fit_peaks(searches, space, rows, distinct, supplied, given)
+            found = self._choose_clusters(searches, self.n_clusters, self.min_cluster_size, given)
+            self._describe_tree(backend, found)
+            clusters, halo = self._thin(searches, found)
+            if self.max_radius is not None:
+                clusters = self._bound(backend, distinct.take(rows.index.order, axis=0), clusters)
+            self._publish(backend, clusters, halo, gpu_of(table))
+            self._row_bytes = table.dtype.itemsize * table.shape[1]
         return self
 
     def cut(
         self,
         n_clusters: int | None = None,
         *,
+        min_cluster_size: int | None = None,
+        within: int | None = None,
         centers: ArrayLike | None = None,
         min_density: float | None = None,
         min_delta: float | None = None,
     ) -> Array:
         """Return other labels for the fitted rows, and leave the model as it is.
 
-        Give a number of clusters, or the centres' rows, or thresholds on `density_` and `delta_` that
-        centres must exceed. No distance is computed again, except for a halo.
+        Give a number of clusters, a `min_cluster_size` or both; or the centres' rows; or thresholds on
+        `density_` and `delta_` that centres must exceed. `within` splits that fitted cluster alone, in
+        `n_clusters` or else two, and the other clusters keep their numbers.
+        No distance is computed again, except for a halo, so `max_radius` does not bind a cut.
         """
         check_is_fitted(self)
         check_count("n_clusters", n_clusters)
+        check_count("min_cluster_size", min_cluster_size)
         has_thresholds = min_density is not None or min_delta is not None
-        if (n_clusters is not None) + (centers is not None) + has_thresholds > 1:
+        by_tree = min_cluster_size is not None or within is not None
+        if (n_clusters is not None or by_tree) + (centers is not None) + has_thresholds > 1:
             raise ValueError("Give cut only one of n_clusters, centers, or min_density and min_delta.")
+        if by_tree and not self._merges_saddles():
+            raise ValueError("min_cluster_size and within need a model fitted with centers='saddle'.")
+        min_size = min_cluster_size or self.min_cluster_size
         if lives_on_dask(self):
             return cut_on_dask(self, n_clusters, centers, min_density, min_delta)
         check_enough_rows(n_clusters, len(self._rows), len(self.labels_))
         with open_backend(self.device_, self.n_jobs, self.progress) as backend:
             backend = self._searches(backend)
-            if has_thresholds:
+            if within is not None:
+                labels = self._split(backend, within, n_clusters or 2, min_size or 0)
+            elif has_thresholds:
                 limits = (-math.inf if limit is None else limit for limit in (min_density, min_delta))
                 chosen = centering.above_thresholds(backend, self._decision, *limits)
-                clusters = centering.follow_parents(backend, self._decision.parent, chosen)
+                labels = self._thin(
+                    backend, centering.follow_parents(backend, self._decision.parent, chosen)
+                )[0].labels
             else:
                 given = None if centers is None else centering.check_center_rows(centers, len(self.labels_))
-                clusters = self._choose_clusters(backend, n_clusters, self.min_cluster_size, given)
-            labels = self._rows.per_input_row(backend, self._without_halo(backend, clusters))
-            return move(labels, gpu_of(self.labels_))
+                labels = self._thin(backend, self._choose_clusters(backend, n_clusters, min_size, given))[
+                    0
+                ].labels
+            return move(self._rows.per_input_row(backend, labels), gpu_of(self.labels_))
 
-    @in_blocks
-    def predict(self, X: ArrayLike) -> Array:
-        """Give each new row the label of the nearest fitted row, or -1 if that is far away.
+    def compact(self, max_rows: int | None = None) -> CompactPeaks:
+        """A model for `predict` and `save` that keeps representative rows only.
 
-        Far is over three times the fitted row's distance to its last neighbour or, without lists, the radius.
+        By default it takes under 5% of the input's bytes, or 1,000 rows if that is more.
         """
         check_is_fitted(self)
-        table = self._space.check(X, self, reset=False)
+        check_count("max_rows", max_rows)
+        self._require_local("compact")
+        _require_points(self._space, "compact")
         with open_backend(self.device_, self.n_jobs, self.progress) as backend:
-            queries = self._space.embed_new(backend, table, self.delta_.dtype)
-            backend, index = self._searches(backend), self._rows.index
-            return move(
-                label_new_rows(backend, index, self._labels, self._neighborhood, queries), gpu_of(table)
+            marks = self._landmarks(backend)
+            points = index_state(backend, marks.index)["points"]
+            per_row = (
+                in_input_order(marks.index, each)
+                for each in (marks.labels, marks.heights, self._rows.weights)
             )
+            limit = max_rows or usual_limit(len(self.labels_), self._row_bytes, points)
+            return CompactPeaks.of(self, backend, marks.dimension, limit, points, *per_row)
+
+    @property
+    def strength_(self) -> Array:
+        check_is_fitted(self)
+        self._require_local("strength_", AttributeError)
+        if "strength" not in self._derived:
+            heights, labels, position = map(
+                on_host, (self._relief.heights, self._labels, self._rows.position)
+            )
+            found = strengths(self._strength_scale(), heights, labels).take(position)
+            self._derived["strength"] = move(found, gpu_of(self.labels_))
+        return self._derived["strength"]
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
@@ -253,6 +316,34 @@ class DensityPeaks(ClusterMixin, Estimator):  # type: ignore[misc]
             )
         if self.min_cluster_size is not None and not self._merges_saddles():
             raise ValueError("min_cluster_size works only with centers='saddle'.")
+        if self.noise is not None and not self._finds_noise():
+            check_between("noise, unless 'auto' or None,", self.noise, 0, 1)
+        if self.max_radius is not None:
+            check_positive("max_radius", self.max_radius)
+            if self.n_clusters is not None:
+                raise ValueError(
+                    "max_radius divides wide clusters, so n_clusters cannot be kept. Give only one."
+                )
+
+    def _finds_noise(self) -> bool:
+        return isinstance(self.noise, str) and self.noise == "auto"
+
+    def _require_local(self, name: str, error: type[Exception] = ValueError) -> None:
+        if lives_on_dask(self):
+            raise error(f"{name} is not available after a fit on Dask.")
+
+    def _landmarks(self, backend: Backend) -> Landmarks:
+        heights, _, dimension, k = self._relief
+        return Landmarks(
+            self._rows.index, self.delta_.dtype, self._labels, self._neighborhood, heights, k, dimension
+        )
+
+    def _strength_scale(self) -> StrengthScale:
+        if "scale" not in self._derived:
+            heights, labels, weights = map(on_host, (self._relief.heights, self._labels, self._rows.weights))
+            means = mean_heights(heights, labels, weights, self.n_clusters_)
+            self._derived["scale"] = make_scale(means, heights, labels, weights)
+        return cast(StrengthScale, self._derived["scale"])
 
     def _radius_rule(self) -> float | str | None:
         return "fraction" if self.radius is None and self.density in RADIUS_DENSITIES else self.radius
@@ -292,7 +383,7 @@ class DensityPeaks(ClusterMixin, Estimator):  # type: ignore[misc]
         def labels_at(radius: float) -> Array:
             self._fit_at(backend, rows, graph, k, radius)
             clusters = self._choose_clusters(backend, self.n_clusters, self.min_cluster_size, given)
-            return self._without_halo(backend, clusters)
+            return self._thin(backend, clusters)[0].labels
 
         radius = None
         if (rule := self._radius_rule()) is not None:
@@ -329,6 +420,16 @@ class DensityPeaks(ClusterMixin, Estimator):  # type: ignore[misc]
                 shorten=self.n_neighbors is None,
                 by_radius=self.density in RADIUS_DENSITIES,
             )
+        n_listed = 0 if graph is None else graph.indices.shape[1]
+        if self._tree is None:
+            # The mean distance to neighbours is a volume in one dimension. A sum within a radius can be 0.
+            heights = xp.log(density + (self.density in RADIUS_DENSITIES))
+            self._relief: Relief = describe_relief(heights, heights, 1.0, n_listed)
+        else:
+            self._relief = describe_relief(
+                self._tree.heights, self._tree.list_heights, self._tree.dimension, n_listed
+            )
+            self._tree = self._tree._replace(heights=None, list_heights=None)
         self._neighborhood = (
             xp.full(len(rows), radius or 0.0) if graph is None else graph.distances[:, -1].copy()
         )
@@ -352,16 +453,66 @@ class DensityPeaks(ClusterMixin, Estimator):  # type: ignore[misc]
             )
         return centering.follow_parents(backend, self._decision.parent, chosen)
 
-    def _without_halo(self, backend: Backend, clusters: Clusters) -> Array:
-        if not self.halo or not self.radius_:
-            return clusters.labels
-        halo = find_halo(backend, self._rows.index, clusters, self._decision.density, self.radius_)
-        return backend.xp.where(halo, NOISE, clusters.labels)
+    def _thin(self, backend: Backend, clusters: Clusters) -> tuple[Clusters, Array | None]:
+        """The clusters without their noise and halo, and the halo's mask."""
+        labels, rows, halo = clusters.labels, self._rows, None
+        if self._finds_noise() and self._tree is not None:
+            labels = backend.xp.where(find_noise(backend, self._relief, clusters), NOISE, labels)
+        elif self.noise and not self._finds_noise():
+            is_noise = sparsest_share(
+                backend, self._relief.heights, rows.weights, rows.index.order, float(self.noise)
+            )
+            is_noise[clusters.centers] = False
+            labels = backend.xp.where(is_noise, NOISE, labels)
+        if self.halo:
+            halo = backend.xp.zeros(len(rows), bool)
+            if self.radius_:
+                halo = find_halo(backend, rows.index, clusters, self._decision.density, self.radius_)
+            labels = backend.xp.where(halo, NOISE, labels)
+        return Clusters(labels, clusters.centers), halo
 
-    def _publish(self, backend: Backend, clusters: Clusters, home: int | None) -> None:
+    def _bound(self, backend: Backend, points: Array, clusters: Clusters) -> Clusters:
+        radius, rows = float(cast(float, self.max_radius)), self._rows
+        bounded = bound_extent(
+            backend, rows, points, self._decision, clusters, radius, cover_all=not self._finds_noise()
+        )
+        if bounded is clusters:
+            return clusters
+        self.significance_ = None
+        if self._finds_noise():
+            return drop_small(backend, bounded, rows.weights, self.min_cluster_size or _SMALLEST_HOTSPOT)
+        return bounded
+
+    def _describe_tree(self, backend: Backend, clusters: Clusters) -> None:
+        self.suggested_cuts_: list[int] | None = None
+        self.significance_ = None
+        if (tree := self._tree) is not None:
+            self.suggested_cuts_ = stable_counts(tree)
+            if len(clusters.centers) <= len(tree.tops):
+                of_basins = backend.to_host(clusters.labels.take(backend.asarray(tree.tops)))
+                self.significance_ = significance(tree, of_basins, len(clusters.centers))
+
+    def _split(self, backend: Backend, cluster: int, n_parts: int, min_size: int) -> Array:
+        if (
+            isinstance(cluster, bool)
+            or not isinstance(cluster, Integral)
+            or not 0 <= cluster < self.n_clusters_
+        ):
+            raise ValueError(
+                f"within must be a cluster's number, from 0 to {self.n_clusters_ - 1}, not {cluster!r}."
+            )
+        fitted = self._tree and join_basins(self._tree, self.n_clusters, self.min_cluster_size)
+        if self._tree is None or fitted is None or self.significance_ is None:
+            raise ValueError(
+                "These clusters are finer than the tree of peaks, so within has nothing to split by."
+            )
+        return split_cluster(backend, self._tree, fitted, self._labels, int(cluster), n_parts, min_size)
+
+    def _publish(self, backend: Backend, clusters: Clusters, halo: Array | None, home: int | None) -> None:
         """Set the fitted attributes, which go by input row and live where the input did."""
         xp, rows, decision = backend.xp, self._rows, self._decision
-        self._labels = self._without_halo(backend, clusters)
+        self._labels = clusters.labels
+        self._derived: dict[str, Any] = {}
         parent = xp.where(decision.parent == NO_PARENT, NO_PARENT, rows.source.take(decision.parent))
         parent, delta = rows.per_input_row(backend, parent), rows.per_input_row(backend, decision.delta)
         if len(rows) < len(parent):
@@ -376,4 +527,12 @@ class DensityPeaks(ClusterMixin, Estimator):  # type: ignore[misc]
         self.n_clusters_ = len(clusters.centers)
         labels = rows.per_input_row(backend, self._labels)
         self.labels_: Any = move(labels, home)
-        self.halo_ = move(labels == NOISE, home) if self.halo else None
+        self.noise_share_ = float((labels == NOISE).mean())
+        self.halo_ = None if halo is None else move(rows.per_input_row(backend, halo), home)
+
+
+def _require_points(space: Space, name: str) -> None:
+    if isinstance(space, Foreign | Precomputed):
+        raise ValueError(
+            f"{name} needs dense rows, and a metric of pairwise_distances other than 'precomputed'."
+        )

@@ -86,7 +86,7 @@ def count_heights(backend: Backend, heights: Array, labels: Array, n_clusters: i
 
 def background_ceiling(counts: Array, bins: Bins, k: int) -> float:
     """The height below which rows are background; -inf if there is none."""
-    score, pile, gap = _best_pile(counts, k)
+    score, pile, gap = _best_pile(counts, max(k, 1))
     if score < _LEAST_SCORE:
         return -math.inf
     # Up to three times the background's density, and further only into a wide valley.
@@ -125,7 +125,9 @@ def _best_pile(counts: Array, k: int) -> tuple[float, float, float]:
     below = (rises * before[:, np.maximum(piles - width // 2, 0)].T).sum(axis=1) / np.maximum(in_pile, 1)
     # The body of a cluster with a dense core is a pile too, but it has a tail. Doubt it as it is large.
     at_stake = before[:, valleys].sum(axis=0) / counts.sum()
-    is_background = (in_pile >= 0.75 * in_valley) & (below <= _MOST_BELOW) & (below * at_stake <= _MOST_AT_STAKE)
+    is_background = (
+        (in_pile >= 0.75 * in_valley) & (below <= _MOST_BELOW) & (below * at_stake <= _MOST_AT_STAKE)
+    )
     # One row with many copies lifts its neighbours, and should not turn its whole cluster into background.
     is_background &= (rises * (before[:, -1:] - before[:, width:]).T).sum(axis=1) >= 3 * k
     # About k / 4 neighbouring rows share one error.

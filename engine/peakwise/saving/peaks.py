@@ -7,6 +7,7 @@ from peakwise_kernels.cpu.merging.sweep import Merges
 
 from ..neighbors.distinct import DistinctRows
 from ..neighbors.reopened import SavedIndex
+from ..peaks.noise import Relief
 from ..peaks.parents import NO_PARENT, DecisionGraph
 from ..peaks.saddle.tree import PeakTree
 from ..running import open_backend
@@ -19,7 +20,7 @@ from .trees import checked_pairs
 
 def peaks_state(fitted: State) -> State:
     """From the estimator's attributes."""
-    rows, tree = fitted["_rows"], fitted["_tree"]
+    rows, tree, relief = fitted["_rows"], fitted["_tree"], fitted["_relief"]
     with open_backend(fitted["device_"], None, False) as backend:
         # A halo is all that a new cut measures anything for.
         index = index_state(backend, rows.index, with_distances=fitted["halo_"] is not None)
@@ -30,6 +31,11 @@ def peaks_state(fitted: State) -> State:
             "weight": in_input_order(rows.index, rows.weights) if rows.is_weighted else None,
             "rank": in_input_order(rows.index, fitted["_decision"].rank),
             "reach": in_input_order(rows.index, fitted["_neighborhood"]),
+            "height": in_input_order(rows.index, relief.heights),
+            "is_lonely": in_input_order(rows.index, relief.is_lonely),
+            "dimension": relief.dimension,
+            "list_length": relief.k,
+            "row_bytes": fitted["_row_bytes"],
         }
         merges = tree and {
             "basin": in_input_order(rows.index, tree.basins),
@@ -59,7 +65,18 @@ def restore_peaks(state: State) -> State:
             "_tree": state["merges"] and _peak_tree(backend, state["merges"], decision.rank),
             "_labels": backend.asarray(labels[rows.source]),
             "_neighborhood": backend.asarray(reach),
+            "_relief": _relief(backend, distinct, len(rows)),
+            "_row_bytes": int(distinct["row_bytes"]),
+            "_derived": {},
         }
+
+
+def _relief(backend: Backend, state: State, n_distinct: int) -> Relief:
+    heights = checked_array(state, "height", np.float32, (n_distinct,))
+    is_lonely = checked_array(state, "is_lonely", np.bool_, (n_distinct,))
+    dimension, k = float(state["dimension"]), int(state["list_length"])
+    require(1 <= dimension < np.inf and 0 <= k < n_distinct, "its heights are out of range")
+    return Relief(backend.asarray(heights), backend.asarray(is_lonely), dimension, k)
 
 
 def _distinct_rows(state: State, index: SavedIndex, n_rows: int) -> DistinctRows:

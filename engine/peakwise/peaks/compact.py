@@ -1,0 +1,165 @@
+"""A density model that keeps only representative rows."""
+
+from typing import Any, Self
+
+import numpy as np
+
+from peakwise_kernels import Array, Backend, Index, Progress
+
+from ..distances.spaces import Space, Sphere
+from ..neighbors.routes import build_index
+from ..saving.checks import FLOATS, State, checked_array, public_part, require
+from ..saving.spaces import restore_space, space_state
+from ..validation import check_points
+from .predicting import Landmarks, NearestRowModel, place_new_rows
+from .strength import SHARES, StrengthScale, make_scale
+
+_SHARE_OF_INPUT, _FEWEST_ROWS = 0.045, 1000
+_NEIGHBORS = 6
+_ROUNDS, _MOST_TRIED, _MOST_JUDGED = 8, 50_000, 20_000
+_GOOD_ENOUGH = 0.002
+_INHERITED = ("n_features_in_", "feature_names_in_", "n_clusters_", "noise_share_", "device_", "_space")
+
+
+class CompactPeaks(NearestRowModel):
+    """What `DensityPeaks.compact` returns: it predicts and saves, and has no labels of the fitted rows.
+
+    Attributes
+    ----------
+    n_clusters_, n_rows_
+        The clusters, and the rows that were kept.
+    agreement_
+        The share of a sample of the other fitted rows to which it gives the full model's label.
+    """
+
+    _index: Index | None = None
+    _points: Array
+    _labels: Array
+    _radii: Array
+    _heights: Array
+    _dimension: float
+    _scale: StrengthScale
+
+    def __init__(
+        self, *, device: str = "auto", n_jobs: int | None = None, progress: bool | Progress = False
+    ) -> None:
+        self.device = device
+        self.n_jobs = n_jobs
+        self.progress = progress
+
+    def fit(self, X: Any, y: None = None) -> None:
+        raise TypeError("A compact model cannot be fitted. Fit DensityPeaks, and call its compact().")
+
+    @classmethod
+    def of(
+        cls,
+        full: Any,
+        backend: Backend,
+        dimension: float,
+        limit: int,
+        points: Array,
+        labels: Array,
+        heights: Array,
+        weights: Array,
+    ) -> Self:
+        """Keep at most `limit` of a fitted model's distinct rows, which come on the host."""
+        self, random = (
+            cls(device=full.device, n_jobs=full.n_jobs, progress=full.progress),
+            np.random.default_rng(0),
+        )
+        self.__dict__.update({name: vars(full)[name] for name in _INHERITED if name in vars(full)})
+        kept = _representatives(backend, self._space, points, labels, heights, limit, random)
+        self._points, self._labels, self._heights = points[kept], labels[kept], heights[kept]
+        self._radii, self._dimension, self.n_rows_ = np.zeros(len(kept), np.float32), dimension, len(kept)
+        if k := self._k():
+            lists = backend.neighbors(self._built_index(backend), k, input_order=True)
+            self._radii = backend.to_host(lists.distances[:, -1]).astype(points.dtype)
+        # Among few rows heights come out differently, so strengths are scaled by what other rows get.
+        others = np.delete(np.arange(len(points)), kept) if len(kept) < len(points) else kept
+        sample = random.choice(others, min(len(others), _MOST_JUDGED), replace=False)
+        found, placed = place_new_rows(backend, self._landmarks(backend), backend.asarray(points[sample]))
+        self._scale = make_scale(full._strength_scale().means, placed, found, weights[sample])
+        self.agreement_ = float(np.average(found == labels[sample], weights=weights[sample]))
+        return self
+
+    def _k(self) -> int:
+        return min(_NEIGHBORS, len(self._points) - 1)
+
+    def _built_index(self, backend: Backend) -> Index:
+        if self._index is None:
+            self._index = build_index(backend, backend.asarray(self._points), self._space.metric)
+        return self._index
+
+    def _landmarks(self, backend: Backend) -> Landmarks:
+        index = self._built_index(backend)
+        per_row = (
+            backend.asarray(each).take(index.order) for each in (self._labels, self._radii, self._heights)
+        )
+        labels, radii, heights = per_row
+        return Landmarks(index, self._points.dtype, labels, radii, heights, self._k(), self._dimension)
+
+    def _strength_scale(self) -> StrengthScale:
+        return self._scale
+
+    def _state(self) -> State:
+        kept = {"points": self._points, "label": self._labels, "reach": self._radii, "height": self._heights}
+        state = {"space": space_state(self._space), "kept": kept, "dimension": self._dimension}
+        return public_part(super()._state()) | state | {"strength": self._scale._asdict()}
+
+    def _restore(self, state: State) -> None:
+        super()._restore(public_part(state))
+        kept, n_columns, n_clusters = state["kept"], state["n_features_in_"], state["n_clusters_"]
+        self._space = restore_space(state["space"], n_columns)
+        require(type(self._space).searches is Space.searches, "its metric has no points")
+        self._points = checked_array(
+            kept, "points", FLOATS, (None, 3 if isinstance(self._space, Sphere) else n_columns)
+        )
+        require(
+            check_points(self._points, reset=False).dtype == self._points.dtype, "its points are too large"
+        )
+        shape = (len(self._points),)
+        self._labels = checked_array(kept, "label", np.int32, shape, within=(-1, n_clusters - 1))
+        self._radii, self._heights = (
+            checked_array(kept, name, FLOATS, shape) for name in ("reach", "height")
+        )
+        self._dimension = float(state["dimension"])
+        self._scale = StrengthScale(
+            checked_array(state["strength"], "means", np.float64, (n_clusters,)),
+            checked_array(state["strength"], "standings", np.float64, SHARES.shape, within=(-np.inf, np.inf)),
+        )
+
+
+def usual_limit(n_rows: int, input_row_bytes: int, points: Array) -> int:
+    """So many rows, each with its radius, label and height, take under 5% of the input's bytes."""
+    row_bytes = points.itemsize * (points.shape[1] + 1) + 8
+    return max(_FEWEST_ROWS, int(_SHARE_OF_INPUT * n_rows * input_row_bytes / row_bytes))
+
+
+def _representatives(
+    backend: Backend,
+    space: Space,
+    points: Array,
+    labels: Array,
+    heights: Array,
+    limit: int,
+    random: np.random.Generator,
+) -> Array:
+    """Each cluster's highest row and a random sample, then rounds of the rows that those would mislabel."""
+    if len(points) <= limit:
+        return np.arange(len(points))
+    tops = np.full(labels.max() + 2, -np.inf, heights.dtype)
+    np.maximum.at(tops, labels, heights)
+    highest = np.flatnonzero(heights == tops[labels])
+    is_kept = np.zeros(len(points), bool)
+    is_kept[highest[np.unique(labels[highest], return_index=True)[1]]] = True
+    is_kept[random.choice(len(points), max(0, limit // 2 - int(is_kept.sum())), replace=False)] = True
+    for rounds_left in range(_ROUNDS, 0, -1):
+        kept = np.flatnonzero(is_kept)
+        tried = random.choice(len(points), min(len(points), 4 * limit, _MOST_TRIED), replace=False)
+        index = build_index(backend, backend.asarray(points[kept]), space.metric)
+        nearest = index.order.take(backend.query(index, backend.asarray(points[tried]), 1).indices[:, 0])
+        wrong = tried[labels[kept[backend.to_host(nearest)]] != labels[tried]]
+        is_kept[wrong[: max(0, limit - len(kept)) // min(rounds_left, 3)]] = True
+        if len(wrong) <= _GOOD_ENOUGH * len(tried):
+            break
+    return np.flatnonzero(is_kept)

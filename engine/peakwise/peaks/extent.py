@@ -1,0 +1,98 @@
+"""Bounds how far a cluster reaches from its centre, by giving a wide one further centres."""
+
+import numpy as np
+
+from peakwise_kernels import Array, Backend, Metric
+
+from ..neighbors.distinct import DistinctRows
+from ..neighbors.routes import build_index
+from .centers import Clusters, densest_first
+from .new_rows import NOISE
+from .parents import DecisionGraph, nearest_denser
+
+_SCRAMBLE = 0x9E3779B1
+
+
+def bound_extent(
+    backend: Backend,
+    rows: DistinctRows,
+    points: Array,
+    decision: DecisionGraph,
+    clusters: Clusters,
+    max_radius: float,
+    *,
+    cover_all: bool,
+) -> Clusters:
+    """Clusters that fit are kept. The rows of the others go to the nearest centre within the radius.
+
+    A further centre is out of every other's reach, and the densest row within half the radius. Rows that
+    none reaches are noise, unless `cover_all` makes centres of as many as it takes. `points` go by position.
+    """
+    xp, metric, (labels, centers) = backend.xp, rows.index.metric, clusters
+    is_member = labels != NOISE
+    own = centers.take(xp.maximum(labels, 0)).astype(np.int32)[:, None]
+    distances = backend.nearest_listed(points, points, own, 1, metric).distances[:, 0].astype(np.float64)
+    extents = backend.max_per_label(xp.maximum(labels, 0), xp.where(is_member, distances, 0.0), len(centers))
+    is_wide = extents > max_radius
+    if not bool(is_wide.any()):
+        return clusters
+    loose = xp.flatnonzero(is_member & is_wide.take(labels))
+    half = max_radius / (4 if metric.is_squared else 2)
+    peaks = loose[decision.delta.take(loose) > half]
+    chosen = _spread_out(
+        backend, points, metric, centers[is_wide], peaks, decision.rank.take(peaks), max_radius
+    )
+    if cover_all:
+        # In order of density, a long slope would take a round for each centre.
+        scrambled = rows.source.take(loose).astype(np.int64) * _SCRAMBLE % 2**32
+        chosen = _spread_out(backend, points, metric, chosen, loose, scrambled, max_radius)
+
+    everyone = densest_first(decision, xp.concatenate([centers[~is_wide], chosen]))
+    numbers = backend.positions(everyone.astype(np.int32), len(labels))
+    labels = xp.where(is_member, numbers.take(own[:, 0]), NOISE)
+    chosen = densest_first(decision, chosen)
+    nearest = _nearest_within(backend, points, metric, chosen, loose, max_radius)
+    labels[loose] = xp.where(nearest < 0, NOISE, numbers.take(chosen.take(nearest)))
+    return Clusters(labels, everyone)
+
+
+def drop_small(backend: Backend, clusters: Clusters, weights: Array, min_size: float) -> Clusters:
+    """Clusters of less weight become noise."""
+    xp, n_clusters = backend.xp, len(clusters.centers)
+    is_kept = backend.sum_per_label(clusters.labels + 1, weights, n_clusters + 1)[1:] >= min_size
+    numbers = xp.where(is_kept, is_kept.cumsum(dtype=np.int32) - 1, NOISE)
+    labels = xp.where(clusters.labels == NOISE, NOISE, numbers.take(clusters.labels))
+    return Clusters(labels, clusters.centers[is_kept])
+
+
+def _spread_out(
+    backend: Backend,
+    points: Array,
+    metric: Metric,
+    chosen: Array,
+    waiting: Array,
+    turns: Array,
+    radius: float,
+) -> Array:
+    """Add each waiting row that no chosen one reaches, lowest turn first. A round adds all that are sure."""
+    xp, newest = backend.xp, chosen
+    while len(waiting):
+        is_free = _nearest_within(backend, points, metric, newest, waiting, radius) < 0
+        waiting, turns = waiting[is_free], turns[is_free]
+        if not len(waiting):
+            break
+        index = build_index(backend, points.take(waiting, axis=0), metric)
+        rank = backend.rank(-turns.take(index.order).astype(np.float64), index.order)
+        distance, _ = nearest_denser(backend, index, rank, xp.arange(len(rank), dtype=np.int32))
+        newest = waiting.take(index.order[distance.astype(np.float64) > radius])
+        chosen = xp.concatenate([chosen, newest.astype(chosen.dtype)])
+    return chosen
+
+
+def _nearest_within(
+    backend: Backend, points: Array, metric: Metric, centers: Array, asking: Array, radius: float
+) -> Array:
+    """For each asking row, the place in `centers` of the nearest one; -1 if that is beyond the radius."""
+    index = build_index(backend, points.take(centers, axis=0), metric)
+    distance, nearest = (values[:, 0] for values in backend.query(index, points.take(asking, axis=0), 1))
+    return backend.xp.where(distance.astype(np.float64) <= radius, index.order.take(nearest), -1)
