@@ -141,7 +141,7 @@ class CenterEstimator(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Cluster
         if sparse.issparse(X):
             return 0, fixed + table_bytes(X, 3 + copies, 200)
         if is_fit and isinstance(self.init, str) and self.init == "k-means++":
-            fixed += count_judges(shape[0], k) * (1.5 * shape[1] * point_type(X).itemsize + 96)
+            fixed += count_judges(shape[0], k) * (1.5 * shape[1] * point_type(X).itemsize + 128)
         widens = not is_fit and self.cluster_centers_.dtype.itemsize > point_type(X).itemsize
         n_groups = min(k // 16 + 1, max(8, shape[1] // 2))
         return table_bytes(X, 2 * copies + 2 if widens else copies, 56 + 4 * n_groups), fixed

@@ -19,7 +19,7 @@ _AVERAGES: dict[str, Callable[[float, float], float]] = {
 }
 # Overlaps whose chances together are below exp(-this) are left out of the expected information.
 _NEGLIGIBLE = 50
-_TERMS_PER_BLOCK = 1 << 16
+_TERMS_PER_BLOCK = 1 << 13
 
 
 def mutual_info(table: Table) -> float:

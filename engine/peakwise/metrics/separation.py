@@ -28,6 +28,7 @@ from .groups import (
 from .labels import LABEL_BYTES
 
 _SUMMED_AT_ONCE = 1 << 14
+_TILE_BYTES = 1 << 23  # what threads hold while they measure all pairs
 
 
 def silhouette_samples(
@@ -129,7 +130,7 @@ def _silhouettes(
                 if sample_size is not None:
                     rows = scored_rows(codes)
                     table, codes = _take(table, rows), _take(codes, rows)
-                if sample_size is None or not fits_host(3 * _estimate_memory(table, space, None)):
+                if sample_size is None or not fits_host(3 * _estimate_memory(table, space, None) + _TILE_BYTES):
                     return silhouettes_in_blocks(backend, space, table, codes, sizes)
                 points = space.embed(backend, table)
             else:

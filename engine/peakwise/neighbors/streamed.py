@@ -35,7 +35,8 @@ def streamed_graph(backend: Backend, space: Space, X: Array, k: int) -> tuple[Gr
             with counting_from(rows.start):
                 index = backend.build_index(space.embed(backend, block), route, metric)
             if rows.start != start:
-                found = backend.query(index, queries, min(k, len(block)))
+                distances, positions = backend.query(index, queries, min(k, len(block)))
+                found = Graph(distances, index.order.take(positions))
             elif len(block) > 1:
                 found = backend.neighbors(index, min(k, len(block) - 1), input_order=True)
             else:
