@@ -2,14 +2,23 @@
 
 import numpy as np
 from numpy.typing import ArrayLike
-from scipy.optimize import linear_sum_assignment
-from scipy.spatial.distance import cdist
 
 from peakwise_kernels import Array, Backend, Progress, move
 
 from ..blocks.rowwise import in_blocks
-from ..validation import check_choice, check_count, check_not_negative, check_points, check_positive, on_host
+from ..kmeans.inputs import check_centers
+from ..saving.checks import FLOATS, State, checked_array
+from ..validation import (
+    check_choice,
+    check_count,
+    check_not_negative,
+    check_points,
+    check_positive,
+    check_switch,
+    on_host,
+)
 from .base import StreamEstimator
+from .numbering import match_centers
 from .peak_start import AUTO_CLUSTERS, density_peaks
 from .restarts import SIGNIFICANT, Past, pulls, restart, with_past
 from .rounds import Settled, check_fuzzifier, settle
@@ -106,8 +115,7 @@ class CWStream(StreamEstimator):
             check_positive("radius", self.radius)
         if isinstance(self.init, str):
             check_choice("init, unless centres,", self.init, ["density-peaks"])
-        if not isinstance(self.restart, bool | np.bool_):
-            raise ValueError(f"restart must be True or False, not {self.restart!r}.")
+        check_switch("restart", self.restart)
 
     @property
     def _counts(self) -> range:
@@ -133,6 +141,13 @@ class CWStream(StreamEstimator):
         self._idle_pull = 0.0  # the pull at which the last attempts at a restart found nothing; it fades too
         self._wait, self._patience = 0, 1  # chunks until the next attempt, and after that one
 
+    def _restore(self, state: State) -> None:
+        if "n_rows_seen_" in state:
+            k = len(checked_array(state, "cluster_centers_", FLOATS, (None, state["n_features_in_"])))
+            checked_array(state, "cluster_weights_", np.float64, (k,), within=(0, 1e30))
+            checked_array(state, "_early_rows", FLOATS, (None, state["n_features_in_"]))
+        super()._restore(state)
+
     def _fade(self, fading: float) -> None:
         self.cluster_weights_ = self.cluster_weights_ * fading
         self._inertia, self._idle_pull = self._inertia * fading, self._idle_pull * fading
@@ -143,10 +158,8 @@ class CWStream(StreamEstimator):
 
     def _in_one_type(self, rows: Array) -> tuple[Array, Array]:
         centers = self.cluster_centers_
-        if centers.shape[1:] != rows.shape[1:]:
-            raise ValueError(
-                f"X has {rows.shape[1]} columns, but cluster_centers_ has shape {centers.shape}."
-            )
+        if len(centers):
+            check_centers(centers, rows)
         dtype = np.promote_types(rows.dtype, centers.dtype)
         return rows.astype(dtype, copy=False), np.ascontiguousarray(centers, dtype)
 
@@ -178,8 +191,7 @@ class CWStream(StreamEstimator):
         points = backend.xp.concatenate([backend.asarray(past.centers), rows])
         count = None if isinstance(self.n_clusters, str) else self.n_clusters
         peaks = density_peaks(backend, points, count, self.radius)
-        _, order = linear_sum_assignment(cdist(past.centers, peaks))
-        others = np.delete(peaks, order, axis=0)
+        others = peaks[match_centers(past.centers, peaks)[len(past.centers) :]]
         return Past(np.concatenate([past.centers, others]), np.append(past.weights, np.zeros(len(others))))
 
     def _restart(self, backend: Backend, rows: Array, past: Past, settled: Settled) -> Past | None:

@@ -8,13 +8,13 @@ right again. A centre restarts only if that moves it by much more than chance wo
 from typing import NamedTuple
 
 import numpy as np
-from scipy.optimize import linear_sum_assignment
 from scipy.spatial.distance import cdist
 
 from peakwise_kernels import Array, Backend
 from peakwise_kernels.draws import draw_by_potential
 from peakwise_kernels.memberships import Blend
 
+from .numbering import match_centers
 from .rounds import open_blend, settle
 
 # By chance, rows times the squared offset of their mean is about one row's squared distance to its centre.
@@ -70,9 +70,7 @@ def restart(
     counts = range(max(counts.start, len(past.centers)), counts.stop)
     centers, weights = _merge(centers[kept], step.weights[kept], is_spare[kept], scatter, counts)
 
-    # Under a concave cost, one centre jumps far rather than several taking each other's places.
-    _, order = linear_sum_assignment(np.sqrt(cdist(past.centers, centers)))
-    order = np.concatenate([order, np.setdiff1d(np.arange(len(centers)), order)])
+    order = match_centers(past.centers, centers)
     centers, weights, n_old = centers[order].astype(rows.dtype), weights[order], len(past.centers)
     moves = np.square(centers[:n_old] - past.centers, dtype=np.float64).sum(axis=1)
     stays = np.flatnonzero(weights[:n_old] * moves <= SIGNIFICANT * scatter)
