@@ -1,7 +1,6 @@
 """What the variants share: checks on the input, the fitted attributes, and `predict`."""
 
 import inspect
-from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple, Self, dataclass_transform
 
@@ -16,16 +15,21 @@ from ...base import Estimator
 from ...blocks.rowwise import in_blocks
 from ...distances.choice import MetricParams, choose_space
 from ...distances.spaces import Space, map_rows
+from ...distributed import refuse_dask
 from ...neighbors.routes import Search, build_index, searching
 from ...running import open_backend
-from ...validation import check_count, check_points
+from ...saving.checks import FLOATS, checked_array, public_part, require
+from ...validation import check_count, check_memory, check_points, check_positive
 from ..center_rules import centers_by_rule, check_center_rule
-from ..centers import Clusters, top_centers
-from ..checks import check_enough_rows, check_flag
+from ..centers import Clusters, follow_parents, leading_rows, top_centers
+from ..checks import RuleParams, check_enough_rows, check_flag
 from ..new_rows import label_new_rows
 from ..parents import NO_PARENT, DecisionGraph
+from ..radius_rules import check_radius, radius_by_rule
 from ..rows import Rows
 
+# The memory of a fit, without its lists: the kept, the indexed and the ordered rows, and per-row arrays.
+_COPIES, _ROW_BYTES = 4.5, 150
 _PARAMETERS = "\n\nParameters\n----------\n"
 
 
@@ -51,7 +55,7 @@ def _described_parameters(cls: type) -> dict[str, str]:
 
 @dataclass_transform(eq_default=False, kw_only_default=True, field_specifiers=(field,))
 class _Declared(ClusterMixin, Estimator):  # type: ignore[misc]
-    """Annotated class attributes become the constructor's parameters, and their descriptions are inherited."""
+    """Annotated class attributes become the constructor's parameters. Their descriptions are inherited."""
 
     def __init_subclass__(cls, **options: Any) -> None:
         super().__init_subclass__(**options)
@@ -66,7 +70,7 @@ class _Declared(ClusterMixin, Estimator):  # type: ignore[misc]
 
 
 class Variant(_Declared):
-    """A density-peak method. A subclass declares its parameters as annotated attributes, and writes `cluster`.
+    """A density-peak method. A subclass declares parameters as annotated attributes, and writes `cluster`.
 
     A fit sets `labels_`, `n_clusters_`, `center_indices_`, `density_`, `delta_`, `parent_`, `n_neighbors_`,
     `radius_`, `neighbors_`, `recall_` and `device_` as `DensityPeaks` does; what a method lacks is None.
@@ -112,7 +116,7 @@ class Variant(_Declared):
             raise ValueError(f"scale=True would change the angles or periods of metric={self.metric!r}.")
 
     def neighbors_wanted(self, n_rows: int) -> int:
-        """How long the lists of a `graph` should be to spare a fit on so many rows its search; 0 if it has none."""
+        """How long the lists of a `graph` must be to spare a fit its search; 0 if the method uses none."""
         return 0
 
     def prepare(self, backend: Backend, X: Array, *, reset: bool) -> Array:
@@ -131,9 +135,13 @@ class Variant(_Declared):
     def fit(self, X: ArrayLike, y: Any = None, *, graph: Any = None) -> Self:
         """Cluster the rows of X.
 
-        `graph` spares the search if its lists are long enough. It takes the same forms as in `DensityPeaks.fit`.
+        `graph` spares the search if its lists are long enough. Its forms are those of `DensityPeaks.fit`.
         """
         self.check_options()
+        refuse_dask(X, type(self).__name__)
+        check_memory(X, _COPIES, _ROW_BYTES)
+        for name in public_part(vars(self)):
+            delattr(self, name)
         space, table = choose_space(self.metric, self.metric_params), check_points(X, self)
         k = self.neighbors_wanted(len(table))
         with open_backend(self.device, self.n_jobs, self.progress, table, space.metric) as backend:
@@ -164,9 +172,10 @@ class Variant(_Declared):
                     points.dtype,
                 )
             space, index, dtype = self._searchable
-            queries = space.embed_new(
-                backend, self.prepare(backend, backend.asarray(table), reset=False), dtype
-            )
+            prepared = self.prepare(backend, backend.asarray(table), reset=False)
+            if prepared.shape[1] != self._table.shape[1]:
+                raise ValueError("The options that shape the columns have changed since the fit. Fit again.")
+            queries = space.embed_new(backend, prepared, dtype)
             labels, radii = (backend.asarray(part).take(index.order) for part in (self.labels_, self._radii))
             return move(
                 label_new_rows(searching(backend, index), index, labels, radii, queries), gpu_of(table)
@@ -176,7 +185,16 @@ class Variant(_Declared):
         return {name: value for name, value in super()._state().items() if name != "_searchable"}
 
     def _restore(self, state: dict[str, Any]) -> None:
+        n_rows = len(checked_array(state, "_table", FLOATS, (None, None)))
+        require(state["_table"].size, "it has no rows")
+        checked_array(state, "labels_", np.int32, (n_rows,))
+        checked_array(state, "_radii", FLOATS, (n_rows,), within=(0, np.inf))
+        for name in ("_lowest", "_extent") if self.scale else ():
+            checked_array(state, name, FLOATS, (state["n_features_in_"],))
         super()._restore({**state, "_searchable": None})
+
+    def _check_options(self) -> None:
+        self.check_options()
 
     def _search(self, k: int) -> Search:
         return Search(seed=self.random_state)
@@ -250,6 +268,38 @@ class KnnVariant(ListVariant):
         return min(int(self.n_neighbors), n_rows - 1)
 
 
+class RadiusVariant(Variant):
+    """A method on the pairs within a radius. A subclass writes `cluster_at` in place of `cluster`.
+
+    Parameters
+    ----------
+    radius : float, "fraction", "knn-spread", "entropy", "gini" or "search"
+        The cutoff distance, or the rule that chooses it.
+    radius_params : dict, optional
+        That rule's parameters.
+    """
+
+    radius: float | str = "fraction"
+    radius_params: RuleParams = None
+
+    def cluster_at(self, rows: Rows, radius: float) -> Result:
+        """The method itself. A search for the radius calls it many times."""
+        raise NotImplementedError
+
+    def cluster(self, rows: Rows) -> Result:
+        def labels_at(radius: float) -> Array:
+            return self.cluster_at(rows, radius).clusters.labels
+
+        radius = radius_by_rule(rows, self.radius, labels_at, **(self.radius_params or {}))
+        return self.cluster_at(rows, radius)._replace(radius=radius)
+
+    def check_options(self) -> None:
+        super().check_options()
+        if not isinstance(self.radius, str):
+            check_positive("radius", self.radius)
+        check_radius(self.radius, self.radius_params)
+
+
 class CountedVariant(Variant):
     """A method that can be told the number of clusters.
 
@@ -289,7 +339,7 @@ class PeakVariant(CountedVariant):
     """
 
     centers: str = "gap"
-    centers_params: Mapping[str, Any] | None = None
+    centers_params: RuleParams = None
 
     def check_options(self) -> None:
         super().check_options()
@@ -300,6 +350,32 @@ class PeakVariant(CountedVariant):
         if self.n_clusters is not None:
             return top_centers(rows, decision, int(self.n_clusters), gamma=gamma)
         return centers_by_rule(rows, decision, self.centers, **(self.centers_params or {}))
+
+
+class TreeVariant(PeakVariant):
+    """A method whose labels follow `parent_` from the rows with the largest `density_` * `delta_`."""
+
+    def cut(self, n_clusters: int) -> Array:
+        """Return the labels for another number of clusters, with no halo, and leave the model as it is."""
+        check_is_fitted(self, "labels_")
+        check_count("n_clusters", n_clusters, optional=False)
+        with open_backend(self.device_, self.n_jobs, False) as backend:
+            density, delta, parent = map(backend.asarray, (self.density_, self.delta_, self.parent_))
+            rank = backend.rank(density, backend.xp.arange(len(density), dtype=np.int32))
+            decision = DecisionGraph(density, rank, delta, parent)
+            centers = leading_rows(backend, decision, int(n_clusters))
+            return move(follow_parents(backend, parent, centers).labels, gpu_of(self.labels_))
+
+    def _restore(self, state: dict[str, Any]) -> None:
+        super()._restore(state)
+        shape, rows = self.labels_.shape, np.arange(len(self.labels_))
+        density = checked_array(state, "density_", np.float64, shape)
+        checked_array(state, "delta_", FLOATS, shape)
+        parent = checked_array(state, "parent_", np.int32, shape, within=(NO_PARENT, len(rows) - 1))
+        climbs = (density[parent] > density) | (density[parent] == density) & (parent < rows)
+        require(
+            np.where(parent == NO_PARENT, rows == density.argmax(), climbs).all(), "its parents are no tree"
+        )
 
 
 def _one_cluster(rows: Rows) -> Result:
