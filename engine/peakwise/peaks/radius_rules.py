@@ -32,8 +32,9 @@ def fraction(folded: Folded, *, fraction: float = FRACTION) -> float:
 def knn_spread(folded: Folded, *, n_neighbors: int = 20) -> float:
     """The mean distance to the last neighbour, plus its standard deviation."""
     backend, rows = folded.backend, folded.rows
-    graph = backend.neighbors(rows.index, min(n_neighbors, len(rows) - 1))
-    last = backend.neighbor_distances(graph, rows.weights if rows.is_weighted else None, n_neighbors)[1]
+    k = min(n_neighbors, max(len(rows), math.floor(rows.weights.sum())) - 1)
+    graph = backend.neighbors(rows.index, min(k, len(rows) - 1))
+    last = backend.neighbor_distances(graph, rows.weights if rows.is_weighted else None, k)[1]
     return _mean_plus_deviation(last, rows.weights) or smallest_positive(graph.distances[:, 0])
 
 

@@ -332,13 +332,13 @@ class PeakVariant(CountedVariant):
     ----------
     n_clusters : int, optional
         The number of clusters. Without it, `centers` picks them.
-    centers : {"gap", "box", "slope", "weighted-slope", "gev", "chebyshev"}
+    centers : {"weighted-slope", "box", "slope", "gap", "gev", "chebyshev"}
         The rule that picks the centres when `n_clusters` is not given.
     centers_params : dict, optional
         That rule's parameters.
     """
 
-    centers: str = "gap"
+    centers: str = "weighted-slope"
     centers_params: RuleParams = None
 
     def check_options(self) -> None:

@@ -11,4 +11,3 @@ class WOADPC(DPC):
     """
 
     radius: float | str = "search"
-    centers: str = "weighted-slope"
