@@ -93,7 +93,7 @@ AWKWARD = {
 @pytest.mark.filterwarnings("ignore::UserWarning")
 def test_awkward_rows_give_a_result_or_a_clear_error(name, case):
     rows, model = AWKWARD[case], make(name, 2)
-    refusals = {"lgd": "core rows form only", "dpa": "needs 5 rows"}
+    refusals = {"lgd": "core rows form only", "dpa": "needs 5 rows"} | dict.fromkeys(["rnn-dpc", "dlore-dpc"], "possible centres")
 
     try:
         model.fit(rows)

@@ -48,7 +48,7 @@ def can_lead(decision: DecisionGraph) -> Array:
 def leading_rows(backend: Backend, decision: DecisionGraph, count: int, gamma: Array | None = None) -> Array:
     is_open = can_lead(decision)
     if count > (most := int(is_open.sum())):
-        raise ValueError(f"n_clusters is {count}, but only {most} rows can be centres.")
+        raise ValueError(f"n_clusters is {count}, but this method finds only {most} possible centres.")
     gamma = decision.density * decision.delta if gamma is None else gamma
     return highest_gamma(backend, decision, count, gamma=backend.xp.where(is_open, gamma, -np.inf))
 

@@ -151,7 +151,7 @@ class Variant(_Declared):
             result = self.cluster(rows) if rows.n_distinct > 1 else _one_cluster(rows)
             self._publish(rows, result, gpu_of(table))
             self._table = prepared.copy()
-        self._searchable: tuple[Space, Index, Any] | None = None
+        self._searchable: list[tuple[Space, Index, Any]] = []  # filled by the first `predict`
         return self
 
     @in_blocks
@@ -163,15 +163,12 @@ class Variant(_Declared):
         check_is_fitted(self, "labels_")
         table = check_points(X, self, reset=False)
         with open_backend(self.device_, self.n_jobs, self.progress) as backend:
-            if self._searchable is None:
+            if not self._searchable:
                 space = choose_space(self.metric, self.metric_params)
                 points = space.fit(backend, backend.asarray(self._table))
-                self._searchable = (
-                    space,
-                    build_index(backend, points, space.metric, self._search(1)),
-                    points.dtype,
-                )
-            space, index, dtype = self._searchable
+                index = build_index(backend, points, space.metric, self._search(1))
+                self._searchable.append((space, index, points.dtype))
+            space, index, dtype = self._searchable[0]
             prepared = self.prepare(backend, backend.asarray(table), reset=False)
             if prepared.shape[1] != self._table.shape[1]:
                 raise ValueError("The options that shape the columns have changed since the fit. Fit again.")
@@ -191,7 +188,7 @@ class Variant(_Declared):
         checked_array(state, "_radii", FLOATS, (n_rows,), within=(0, np.inf))
         for name in ("_lowest", "_extent") if self.scale else ():
             checked_array(state, name, FLOATS, (state["n_features_in_"],))
-        super()._restore({**state, "_searchable": None})
+        super()._restore({**state, "_searchable": []})
 
     def _check_options(self) -> None:
         self.check_options()
