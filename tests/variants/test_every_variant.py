@@ -51,14 +51,19 @@ def test_every_parameter_is_described(name):
 
 
 # What the checks ask of a method, and why it cannot comply.
-EXPECTED_FAILURES = {}
+_FEW_ROWS = {"check_clustering": "It finds the count itself, and its defaults do not suit 50 rows."}
+EXPECTED_FAILURES = {
+    **dict.fromkeys(["adpc-knn", "dgdpc", "dadc", "dpa"], _FEW_ROWS),
+    "dlore-dpc": {"check_methods_sample_order_invariance": "Twenty rows have one core, not two."},
+    "dgb": {"check_dtype_object": "A grid takes at most six columns."},
+}
 
 
 @EVERY
 @pytest.mark.filterwarnings("ignore::UserWarning")
 def test_scikit_learn_checks(name):
     failed = {}
-    for model, check in estimator_checks_generator(make(name, 2)):
+    for model, check in estimator_checks_generator(make(name, 1)):
         try:
             check(model)
         except SkipTest:
@@ -66,7 +71,7 @@ def test_scikit_learn_checks(name):
         except Exception as error:
             failed[check.func.__name__] = error
 
-    assert set(failed) == set(EXPECTED_FAILURES.get(name, ())), failed
+    assert set(failed) == set(EXPECTED_FAILURES.get(name, ())), str(failed)
 
 
 @EVERY
@@ -129,11 +134,11 @@ def test_without_a_count_a_rule_finds_one_or_the_error_says_so(name):
 def test_a_gpu_gives_the_cpus_clusters_and_keeps_the_rows(cupy, name):
     rows = np.concatenate([X, X[:5]]) @ np.array([[1, 0.5, 0.2, 0], [0, 0.3, 1, 0.7]])
     expected, machine = make(name, device="cpu").fit(rows), getattr(cupy, "machine", None)
-    make(name).fit(cupy.asarray(rows[::3]))  # self-checks
+    make(name, device="cuda").fit(rows[::3])  # self-checks
     if machine:
         machine.launches.clear(), machine.downloads.clear()
 
-    model = make(name).fit(cupy.asarray(rows))
+    model = make(name, device="cuda").fit(cupy.asarray(rows))
 
     if machine:
         assert machine.launches
