@@ -6,6 +6,7 @@ from pathlib import Path
 import numpy as np
 from suite.data import published, published_names
 from suite.shapes import shape
+from suite.variants import takes_count
 
 from peakwise.registry import VARIANTS, method_class
 
@@ -20,10 +21,6 @@ GALLERY = Path(__file__).resolve().parents[2] / "docs" / "variants.png"
 
 def scaled(X):
     return (X - X.min(axis=0)) / np.ptp(X, axis=0)
-
-
-def takes_count(method):
-    return "n_clusters" in method_class(method)().get_params()
 
 
 def cluster(method, X, truth, *, give_count):

@@ -11,11 +11,16 @@ ON_ALL_PAIRS = [name for name in VARIANTS if issubclass(method_class(name), Radi
 N_ROWS = dict.fromkeys(VARIANTS, 100_000) | dict.fromkeys(ON_ALL_PAIRS, 20_000) | {"rdpc-dss": 3000}
 
 
+def takes_count(name):
+    """Those whose point is a rule for the count are not given it."""
+    is_rule = name in ("woa-dpc", "gini-dpc", "gap-dpc", "dpc-gev", "dpc-ci")
+    return not is_rule and "n_clusters" in method_class(name)().get_params()
+
+
 def make_variant(name, n_clusters, device="cpu"):
-    """With 30 neighbours, where it takes a number. Those whose point is to find the count are not given it."""
-    model, options = method_class(name)(device=device), {"n_neighbors": 30, "n_clusters": n_clusters}
-    if name in ("woa-dpc", "gini-dpc", "gap-dpc", "dpc-gev", "dpc-ci"):
-        del options["n_clusters"]
+    """With 30 neighbours, where it takes a number."""
+    model = method_class(name)(device=device)
+    options = {"n_neighbors": 30, "n_clusters": n_clusters if takes_count(name) else None}
     model.set_params(**{option: value for option, value in options.items() if option in model.get_params()})
     return model.set_params(scale=True) if name == "dpc-dbfn" else model
 
