@@ -15,18 +15,20 @@ from peakwise_kernels.backend import MAX_ROWS
 from peakwise_kernels.budget import budget, require_room
 from peakwise_kernels.residence import room_on
 
+from .distributed import refuse_dask
+
 _NARROW_TYPES = {"bool", "boolean", "int8", "uint8", "float16", "float32"}
 # Magnitudes whose squared differences, summed over any number of columns, stay normal numbers.
 _SAFE_MAGNITUDES = {np.dtype(np.float32): (1e-8, 1e15), np.dtype(np.float64): (1e-130, 1e150)}
 
-SMALL_BYTES = 1 << 24  # no machine is asked whether it has so little
+_SMALL_BYTES = 1 << 24  # no machine is asked whether it has so little
 _LEAST_ROOM = 1 << 18  # below this, blocks would be a handful of rows
 _SCANNED_VALUES = 1 << 17  # so few are still in the cache for a second look
-_FEWER_ROWS = "Fit a sample and predict the other rows, which goes in blocks, or use KMeans."
+FEWER_ROWS = "Fit a sample and predict the other rows, which goes in blocks, or use KMeans."
 
 
 def check_memory(
-    X: Any, copies: float, row_bytes: float, remedy: str = _FEWER_ROWS, *, more: float = 0
+    X: Any, copies: float, row_bytes: float, remedy: str = FEWER_ROWS, *, more: float = 0
 ) -> None:
     """Refuse a job that cannot fit, from the shape and type of `X` alone, so call it before any other check.
 
@@ -42,7 +44,7 @@ def require_host_memory(n_bytes: float, remedy: str) -> None:
 
 
 def fits_host(n_bytes: float) -> bool:
-    return n_bytes <= min(SMALL_BYTES, budget()) or n_bytes <= room_on("cpu")
+    return n_bytes <= min(_SMALL_BYTES, budget()) or n_bytes <= room_on("cpu")
 
 
 @contextlib.contextmanager
@@ -102,6 +104,9 @@ def check_points(X: ArrayLike, estimator: Any = None, *, reset: bool = True) -> 
     With an estimator, its columns are recorded or, when not `reset`, compared with those it was fitted on.
     An array on a GPU stays there, as CuPy's.
     """
+    if not reset and _needs_no_conversion(X, estimator):
+        return _check_values(X, reset)
+    refuse_dask(X, "This method")
     if gpu_of(X) is not None:
         with borrowed(X) as array:
             points = _device_points(array)
@@ -126,6 +131,13 @@ def convert(array: Array, dtype: Any) -> Array:
     if array.dtype == dtype or not isinstance(array, np.ndarray):
         return array.astype(dtype, copy=False)
     return spill.by_rows(lambda rows: array[rows].astype(dtype), len(array), 8 * array[:1].size)
+
+
+def _needs_no_conversion(X: Any, estimator: Any) -> bool:
+    """scikit-learn takes as long to find this out as a stream takes to cluster a small chunk."""
+    fitted = vars(estimator) if estimator is not None else {}
+    is_table = type(X) is np.ndarray and X.ndim == 2 and X.size > 0 and is_ready(X)
+    return is_table and fitted.get("n_features_in_") == X.shape[1] and "feature_names_in_" not in fitted
 
 
 def check_sparse(X: Any, estimator: Any, formats: list[str], *, reset: bool) -> Any:
@@ -193,6 +205,7 @@ def _check_values(points: Array, reset: bool) -> Array:
 def check_weights(sample_weight: ArrayLike | None, n_rows: int, *, signed: bool = False) -> Array | None:
     if sample_weight is None:
         return None
+    refuse_dask(sample_weight, "sample_weight beside local rows")
     if isinstance(sample_weight, Real):
         sample_weight = spill.full(n_rows, float(sample_weight))
     elif (
@@ -226,6 +239,11 @@ def check_count(name: str, value: object, *, optional: bool = True) -> None:
         return
     if isinstance(value, bool) or not isinstance(value, Integral) or value < 1:
         raise ValueError(f"{name} must be a whole number of at least 1, not {value!r}.")
+
+
+def check_not_negative(name: str, value: object) -> None:
+    if isinstance(value, bool) or not isinstance(value, Real) or not 0 <= float(value) < math.inf:
+        raise ValueError(f"{name} must be a finite number of at least 0, not {value!r}.")
 
 
 def check_positive(name: str, value: object) -> None:
