@@ -28,7 +28,9 @@ def make(name, n_clusters=3, **options):
 
 
 def those(base):
-    return pytest.mark.parametrize("name", [name for name in VARIANTS if issubclass(method_class(name), base)])
+    return pytest.mark.parametrize(
+        "name", [name for name in VARIANTS if issubclass(method_class(name), base)]
+    )
 
 
 def assert_consistent(model, n_rows):
@@ -98,7 +100,9 @@ AWKWARD = {
 @pytest.mark.filterwarnings("ignore::UserWarning")
 def test_awkward_rows_give_a_result_or_a_clear_error(name, case):
     rows, model = AWKWARD[case], make(name, 2)
-    refusals = {"lgd": "core rows form only", "dpa": "needs 5 rows"} | dict.fromkeys(["rnn-dpc", "dlore-dpc"], "possible centres")
+    refusals = {"lgd": "core rows form only", "dpa": "needs 5 rows"} | dict.fromkeys(
+        ["rnn-dpc", "dlore-dpc"], "possible centres"
+    )
 
     try:
         model.fit(rows)
@@ -186,7 +190,11 @@ def test_a_cut_equals_a_fit_with_that_count(name):
 
 @pytest.mark.parametrize(
     ("attribute", "damage"),
-    [("labels_", lambda labels: labels[1:]), ("parent_", lambda parent: parent.clip(0)), ("_table", np.ravel)],
+    [
+        ("labels_", lambda labels: labels[1:]),
+        ("parent_", lambda parent: parent.clip(0)),
+        ("_table", np.ravel),
+    ],
 )
 def test_a_damaged_state_is_refused(attribute, damage):
     state = make("dpc").fit(X)._state()

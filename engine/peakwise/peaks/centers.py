@@ -15,6 +15,8 @@ from .rows import Rows
 
 
 class Clusters(NamedTuple):
+    """Labels from 0, or -1 for noise."""
+
     labels: Array
     centers: Array  # the position of each label's centre
 

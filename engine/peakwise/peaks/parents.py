@@ -10,6 +10,8 @@ NO_PARENT = -1
 
 
 class DecisionGraph(NamedTuple):
+    """Each row's density, and its nearest denser row."""
+
     density: Array
     rank: Array  # 0 for the densest row; of equally dense rows the earlier counts as denser
     delta: Array  # distance to the parent; for the densest row, the largest of the others'

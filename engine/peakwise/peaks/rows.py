@@ -47,7 +47,7 @@ class Rows:
         self.lists: Graph | None = None  # the longest so far
         self.route: str = self.index.route
         self.recall = 1.0
-        self._plain, self._input = backend, points
+        self.plain, self._input = backend, points  # the backend for any index but `index`
         self._supplied = None if graph is None else read_graph(graph, len(points))
         # Only of our own lists is it known that the nearest come first.
         self._is_sorted = isinstance(graph, Graph)
@@ -75,20 +75,20 @@ class Rows:
         """With the same positions as `index`, but never approximate, so that any kernel can walk it."""
         if self.index.route in ("kdtree", "tiles"):
             return self.index
-        return self._plain.build_index(self.points, "tiles", self.metric)
+        return self.plain.build_index(self.points, "tiles", self.metric)
 
     @cached_property
     def n_distinct(self) -> int:
-        first = self._plain.first_occurrences(self._input)
+        first = self.plain.first_occurrences(self._input)
         return int((first == self.xp.arange(len(self), dtype=np.int32)).sum())
 
     @cached_property
     def folded(self) -> Folded:
         """The rows with their copies as weights, on an exact index. Copies cost a pass over pairs nothing."""
         if self.n_distinct == len(self) and self.exact_index is self.index:
-            return Folded(self._plain, self.space, self.unfolded, self._input, self.search)
-        distinct, points = fold_duplicates(self._plain, self._input, None, self.metric)
-        return Folded(self._plain, self.space, distinct, points, self.search)
+            return Folded(self.plain, self.space, self.unfolded, self._input, self.search)
+        distinct, points = fold_duplicates(self.plain, self._input, None, self.metric)
+        return Folded(self.plain, self.space, distinct, points, self.search)
 
     @cached_property
     def unfolded(self) -> DistinctRows:
@@ -109,7 +109,7 @@ class Rows:
         if self.n_distinct == len(self):
             nearest = (self.neighbors(1) if self.lists is None else self.lists).distances[:, 0]
         else:
-            nearest = self._plain.neighbors(self.folded.rows.index, 1).distances[:, 0]
+            nearest = self.plain.neighbors(self.folded.rows.index, 1).distances[:, 0]
         return smallest_positive(nearest)
 
     def _find_lists(self, k: int) -> Graph:

@@ -16,10 +16,10 @@ from ...blocks.rowwise import in_blocks
 from ...distances.choice import MetricParams, choose_space
 from ...distances.spaces import Space, map_rows
 from ...distributed import refuse_dask
-from ...neighbors.routes import Search, build_index, searching
+from ...neighbors.routes import Search, build_index, check_search_memory, searching
 from ...running import open_backend
 from ...saving.checks import FLOATS, checked_array, public_part, require
-from ...validation import check_count, check_memory, check_points, check_positive
+from ...validation import check_count, check_points, check_positive, point_type
 from ..center_rules import centers_by_rule, check_center_rule
 from ..centers import Clusters, follow_parents, leading_rows, top_centers
 from ..checks import RuleParams, check_enough_rows, check_flag
@@ -28,8 +28,7 @@ from ..parents import NO_PARENT, DecisionGraph
 from ..radius_rules import check_radius, radius_by_rule
 from ..rows import Rows
 
-# The memory of a fit, without its lists: the kept, the indexed and the ordered rows, and per-row arrays.
-_COPIES, _ROW_BYTES = 4.5, 150
+_ROW_BYTES = 150  # what a fit holds for each row, besides its coordinates and its list
 _PARAMETERS = "\n\nParameters\n----------\n"
 
 
@@ -139,7 +138,7 @@ class Variant(_Declared):
         """
         self.check_options()
         refuse_dask(X, type(self).__name__)
-        check_memory(X, _COPIES, _ROW_BYTES)
+        self._check_memory(X)
         for name in public_part(vars(self)):
             delattr(self, name)
         space, table = choose_space(self.metric, self.metric_params), check_points(X, self)
@@ -195,6 +194,12 @@ class Variant(_Declared):
 
     def _search(self, k: int) -> Search:
         return Search(seed=self.random_state)
+
+    def _check_memory(self, X: Any) -> None:
+        if len(shape := getattr(X, "shape", ())) == 2 and shape[0]:
+            row_bytes = _ROW_BYTES + self.neighbors_wanted(shape[0]) * (point_type(X).itemsize + 5)
+            space = choose_space(self.metric, self.metric_params)
+            check_search_memory(X, space, self.device, row_bytes, more_copies=0.5)
 
     def _check_rows(self, rows: Rows) -> None:
         """Refuse rows that the options do not suit."""
