@@ -4,9 +4,12 @@ An *entry* is one slot of a row's list. Where a pass takes `beyond`, it sees onl
 is greater: 0 leaves out a row's copies, and -1 nothing.
 """
 
-from typing import NamedTuple, Protocol
+from typing import TYPE_CHECKING, NamedTuple, Protocol
 
 from .backend import Array, Graph, Index
+
+if TYPE_CHECKING:
+    from .cpu.edges import Adjacency
 
 # Newton's search for a density's slope. A step is measured by the change that it makes across the list.
 SMALL_STEP, MOST_STEPS = 1e-4, 200
@@ -24,6 +27,12 @@ class Crossings(NamedTuple):
 class Lists(Protocol):
     def mutual(self, graph: Graph) -> Array:
         """For each entry, whether the row that it names lists its owner too."""
+
+    def first_named(self, graph: Graph) -> Array:
+        """The earliest int32 slot in which any list names each row; the lists' length if none does."""
+
+    def reverse_sums(self, graph: Graph, unit: float) -> Array:
+        """The float64 sum of exp(-distance / unit) over the entries that name each row."""
 
     def highest_listed(self, graph: Graph, values: Array, beyond: float) -> Array:
         """The highest float64 value in each list, or -inf."""
@@ -72,4 +81,10 @@ class Lists(Protocol):
         """The int32 label of the first foreign row within `reach`, centres aside, or -1.
 
         It is also -1 for a centre, and where that row lists another of this row's cluster before it.
+        """
+
+    def nearest_earlier(self, graph: "Adjacency", nodes: Array) -> tuple[Array, Array]:
+        """On the host: each of these nodes' shortest path to one given before it, and that one's number.
+
+        A search stops at the first that it meets. Where there is none, the answer is (inf, -1).
         """

@@ -9,7 +9,7 @@ from peakwise_kernels.cpu.lists.walks import representatives
 
 from ..distances.spaces import row_blocks
 from .centers import Clusters, assign
-from .geodesics import denser_by_path, longest_path, path_graph
+from .geodesics import longest_path, path_graph
 from .listing import densest_listed, nearest_marked
 from .parents import NO_PARENT, DecisionGraph, nearest_denser, with_top_delta
 from .rows import Rows
@@ -52,7 +52,7 @@ def decision_by_paths(rows: Rows, lists: Graph, cores: Clusters, density: Array)
     """
     backend, xp, nodes = rows.backend, rows.xp, rows.backend.to_host(cores.centers)
     graph = path_graph(rows, lists)
-    delta, parent = denser_by_path(graph, nodes)
+    delta, parent = backend.lists.nearest_earlier(graph, nodes)
     if len(cut_off := np.flatnonzero(parent == NO_PARENT)[1:]):
         heights = xp.full(len(rows), -np.inf)
         heights[cores.centers] = density.take(cores.centers)
@@ -78,7 +78,7 @@ def decision_by_overlap(
     ends = (points.take(backend.asarray(end), axis=0) for end in overlaps.coords)
     lengths = rows.space.paired(backend, *ends) / (overlaps.data.real * overlaps.data.imag)
     graph = group_edges(overlaps.row, overlaps.col, lengths, (count, count), both_ways=True)
-    delta, parent = denser_by_path(graph, np.arange(count))
+    delta, parent = backend.lists.nearest_earlier(graph, np.arange(count))
     widest = _diameter(rows, points)
     parent[1:][delta[1:] >= widest] = 0
     return _decision(rows, cores, density, np.minimum(delta, widest), parent)

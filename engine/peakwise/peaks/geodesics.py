@@ -8,7 +8,6 @@ from scipy.sparse.csgraph import dijkstra
 
 from peakwise_kernels import Array, Graph
 from peakwise_kernels.cpu.edges import Adjacency, first_linked, group_edges
-from peakwise_kernels.cpu.paths import nearest_by_path
 
 from .parents import NO_PARENT, DecisionGraph, with_top_delta
 from .rows import Rows
@@ -22,17 +21,6 @@ def path_graph(rows: Rows, lists: Graph) -> Adjacency:
     lengths, targets = map(rows.backend.to_host, lists)
     sources = np.repeat(np.arange(len(rows), dtype=np.int32), targets.shape[1])
     return group_edges(sources, targets.ravel(), lengths.ravel(), (len(rows), len(rows)), both_ways=True)
-
-
-def denser_by_path(graph: Adjacency, cores: Array) -> tuple[Array, Array]:
-    """For nodes given densest first: the shortest path to an earlier one, and its number; else (inf, -1).
-
-    Each search stops at the first that it meets.
-    """
-    numbers, keys = np.arange(len(cores)), np.full(len(graph.starts) - 1, -1)
-    keys[cores] = numbers
-    lengths, found = nearest_by_path(graph, keys, cores[1:], numbers[1:], np.full(len(cores) - 1, len(cores)))
-    return np.append(np.inf, lengths), np.append(np.int32(NO_PARENT), found)
 
 
 def longest_path(graph: Adjacency, cores: Array) -> float:

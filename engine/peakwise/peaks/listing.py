@@ -1,5 +1,6 @@
 """What can be read off the neighbour lists: who lists whom, and how far away."""
 
+import math
 from collections.abc import Callable
 
 import numpy as np
@@ -12,7 +13,6 @@ from .rows import Rows
 
 # The limit on a list's length where the data, and not the caller, chooses it.
 MOST_NEIGHBORS = 100
-NATURAL_START = 16
 EVERY_ENTRY = -1.0  # as a pass's `beyond`
 
 
@@ -30,24 +30,26 @@ def mean_squares(rows: Rows, k: int) -> Array:
     return sum_over_lists(rows, k, lambda owners, distances, _: distances**2) / min(k, len(rows) - 1)
 
 
-def reverse_sums(rows: Rows, k: int, weights: Array | None = None) -> Array:
-    """How many rows have each row among their k nearest or, with a weight per entry, the sum of those."""
-    listed = rows.neighbors(k).indices.ravel()
-    return rows.backend.sum_per_label(listed, None if weights is None else weights.ravel(), len(rows))
+def reverse_sums(rows: Rows, lists: Graph, unit: float = math.inf) -> Array:
+    """How many lists name each row or, given a unit, the sum of exp(-distance / unit) over those entries."""
+    return rows.backend.lists.reverse_sums(lists, float(unit))
 
 
-def natural_length(rows: Rows) -> int:
-    """The first length of lists that names every row, or no more rows than one entry less does."""
+def natural_length(rows: Rows, guess: int) -> int:
+    """The first length of lists that names every row, or no more rows than one entry less does.
+
+    The search starts with lists as long as the `guess`.
+    """
     longest = min(MOST_NEIGHBORS, len(rows) - 1)
-    is_named, n_named, lists = rows.xp.zeros(len(rows), bool), 0, rows.lists or rows.neighbors(NATURAL_START)
-    for slot in range(longest):
-        if slot == lists.indices.shape[1]:
-            lists = rows.neighbors(min(2 * slot, longest))
-        is_named[lists.indices[:, slot]] = True
-        before, n_named = n_named, int(is_named.sum())
-        if n_named in (before, len(rows)):
-            return slot + 1
-    return longest
+    while True:
+        guess = min(guess, longest)
+        slots = rows.backend.lists.first_named(rows.neighbors(guess))
+        added = rows.backend.to_host(rows.backend.sum_per_label(slots, None, guess + 1))[:guess]
+        if len(ends := np.flatnonzero((added == 0) | (added.cumsum() == len(rows)))):
+            return int(ends[0]) + 1
+        if guess == longest:
+            return longest
+        guess *= 2
 
 
 def densest_listed(rows: Rows, lists: Graph, rank: Array) -> Array:

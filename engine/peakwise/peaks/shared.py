@@ -24,6 +24,6 @@ def weighted_decision_graph(rows: Rows, density: Array, k: int) -> DecisionGraph
     sums = list_distances(rows, k)[0] * min(k, len(rows) - 1)
     # Costs have the points' precision. Scaling by a power of two keeps them in its range, and rounds nothing.
     unit, rank = 2.0 ** math.frexp(float(sums.max()))[1], rows.backend.rank(density, rows.order)
-    weights = (sums / unit).astype(rows.points.dtype)
+    weights = rows.xp.maximum(sums / unit, float(np.finfo(rows.points.dtype).tiny)).astype(rows.points.dtype)
     costs, parent = rows.backend.lists.cheapest_denser(rows.exact_index, rank, weights)
     return with_top_delta(density, rank, costs.astype(np.float64) * unit, parent)

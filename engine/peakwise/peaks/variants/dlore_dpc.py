@@ -1,9 +1,12 @@
 """DLORE-DPC."""
 
+import math
+
+from ...validation import check_count
 from ..checks import check_between
 from ..cores import decision_by_overlap, local_cores, through_cores, without_sparse_cores
 from ..density import list_distances
-from ..listing import MOST_NEIGHBORS, NATURAL_START, natural_length, reverse_sums
+from ..listing import MOST_NEIGHBORS, natural_length, reverse_sums
 from ..rows import Rows
 from .base import ListVariant, PeakVariant, Result
 
@@ -11,34 +14,40 @@ from .base import ListVariant, PeakVariant, Result
 class DLOREDPC(ListVariant, PeakVariant):
     """Local cores, clustered by how much their members' lists overlap (Cheng, Zhang and Huang, 2020).
 
-    The data chooses the lists' length, up to 100, and `n_neighbors_` reports it. Only the cores have a
-    `delta_`; any other row has its core for a parent. The result depends on the units, so scale the columns.
+    Only the cores have a `delta_`; any other row has its core for a parent. The result depends on the units,
+    so scale the columns.
 
     Parameters
     ----------
+    n_neighbors : int, optional
+        The length of neighbour lists. By default they grow, to at most 100, until they name no new row.
+        The density takes as many neighbours, to 100, as the most often named row has lists that name it.
     sparse_share : float
         The share of the rows, the sparsest, that neither are cores nor join them up.
     """
 
+    n_neighbors: int | None = None
     sparse_share: float = 0.0
 
     def check_options(self) -> None:
         super().check_options()
+        check_count("n_neighbors", self.n_neighbors)
         check_between("sparse_share", self.sparse_share, 0, 1)
 
     def neighbors_wanted(self, n_rows: int) -> int:
-        return min(2 * NATURAL_START, n_rows - 1)
+        # In few columns the density seldom takes more than this, so one search will do.
+        usual = min(2 * (self.n_neighbors or 1 + math.log2(n_rows)), MOST_NEIGHBORS)
+        return min(int(max(usual, self.n_neighbors or 0)), n_rows - 1)
 
     def cluster(self, rows: Rows) -> Result:
-        rows.neighbors(self.neighbors_wanted(len(rows)))  # most often, one search then serves both lengths
-        k = natural_length(rows)
-        density = 1 / list_distances(rows, min(int(reverse_sums(rows, k).max()), MOST_NEIGHBORS))[0]
-        lists, rank = rows.neighbors(k), rows.backend.rank(density, rows.order)
-        n_sparse = int(self.sparse_share * len(rows))
+        searched = rows.neighbors(self.neighbors_wanted(len(rows))).indices.shape[1]
+        lists = rows.neighbors(self.n_neighbors or natural_length(rows, searched))
+        density = 1 / list_distances(rows, min(int(reverse_sums(rows, lists).max()), MOST_NEIGHBORS))[0]
+        rank, n_sparse = rows.backend.rank(density, rows.order), int(self.sparse_share * len(rows))
         is_dense = density >= (rows.xp.partition(density, n_sparse - 1)[n_sparse - 1] if n_sparse else 0)
         cores = without_sparse_cores(rows, local_cores(rows, lists, rank), is_dense)
         decision = decision_by_overlap(rows, lists, cores, density, is_dense)
-        clusters, decision = through_cores(
-            rows, cores, decision, self.choose_centers(rows, decision), density
+        centers = self.choose_centers(rows, decision)
+        return Result(
+            *through_cores(rows, cores, decision, centers, density), n_neighbors=lists.indices.shape[1]
         )
-        return Result(clusters, decision, n_neighbors=k)

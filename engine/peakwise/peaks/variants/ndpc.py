@@ -11,5 +11,5 @@ class NDPC(KnnVariant, PeakVariant):
     """Density peaks on the number of rows that list a row (after Guo and others, 2018)."""
 
     def cluster(self, rows: Rows) -> Result:
-        decision = decision_graph(rows, reverse_sums(rows, self.n_neighbors))
+        decision = decision_graph(rows, reverse_sums(rows, rows.neighbors(self.n_neighbors)))
         return Result(assign(rows, decision.parent, self.choose_centers(rows, decision)), decision)

@@ -29,9 +29,10 @@ class NDPCAC(KnnVariant, CountedVariant):
         self.required_count()
 
     def cluster(self, rows: Rows) -> Result:
-        count, decision = self.required_count(), decision_graph(rows, reverse_sums(rows, self.n_neighbors))
+        count, lists = self.required_count(), rows.neighbors(self.n_neighbors)
+        decision = decision_graph(rows, reverse_sums(rows, lists))
         n_centers = max(count, min(count * self.centers_per_cluster, int((decision.delta > 0).sum())))
         clusters = assign(rows, decision.parent, top_centers(rows, decision, n_centers))
-        borders = list_borders(rows, rows.neighbors(self.n_neighbors), clusters, decision.density)
+        borders = list_borders(rows, lists, clusters, decision.density)
         clusters = merge_greedily(rows, clusters, borders.pairs, AverageLinks(rows, clusters, borders), count)
         return Result(merge_closest(rows, clusters, count), decision)

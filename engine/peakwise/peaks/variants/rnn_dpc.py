@@ -1,34 +1,47 @@
 """Density peaks on natural reverse nearest neighbours."""
 
+import math
+
 import numpy as np
 
+from ...validation import check_count
 from ..cores import decision_by_paths, through_cores, trees_of
-from ..listing import NATURAL_START, natural_length, reverse_sums
+from ..listing import natural_length, reverse_sums
 from ..rows import Rows
 from ..symmetric import SymmetricGraph
 from .base import ListVariant, PeakVariant, Result
 
 
 class RNNDPC(ListVariant, PeakVariant):
-    """Local peaks of a reverse-neighbour density, clustered by the paths between them (after Liu and Wan, 2021).
+    """Local peaks of a reverse-neighbour density, clustered by paths between them (after Liu and Wan, 2021).
 
-    The data chooses the lists' length, up to 100, and `n_neighbors_` reports it. Only the local peaks have a
-    `delta_`; any other row has its peak for a parent.
+    Only the local peaks have a `delta_`; any other row has its peak for a parent.
+
+    Parameters
+    ----------
+    n_neighbors : int, optional
+        The length of neighbour lists. By default they grow, to at most 100, until they name no new row.
     """
 
+    n_neighbors: int | None = None
+
+    def check_options(self) -> None:
+        super().check_options()
+        check_count("n_neighbors", self.n_neighbors)
+
     def neighbors_wanted(self, n_rows: int) -> int:
-        return min(NATURAL_START, n_rows - 1)
+        # The natural length seldom exceeds this, so one search will do.
+        return min(int(self.n_neighbors or 3 + math.log2(n_rows)), n_rows - 1)
 
     def cluster(self, rows: Rows) -> Result:
-        graph = SymmetricGraph(rows, natural_length(rows))
-        distances = graph.lists.distances.astype(np.float64, copy=False)
-        unit = max(float(distances.mean()), rows.smallest_distance)
-        density = reverse_sums(rows, graph.k, rows.xp.exp(distances / -unit))
+        graph = SymmetricGraph(
+            rows, self.n_neighbors or natural_length(rows, self.neighbors_wanted(len(rows)))
+        )
+        mean = float(graph.lists.distances.sum(dtype=np.float64)) / graph.lists.distances.size
+        density = reverse_sums(rows, graph.lists, max(mean, rows.smallest_distance))
         rank = rows.backend.rank(density, rows.order)
         heights = -rank.astype(np.float64)
         peaks = trees_of(rows, graph.nearest_above(heights, heights)[1], rank)
         decision = decision_by_paths(rows, graph.lists, peaks, density)
-        clusters, decision = through_cores(
-            rows, peaks, decision, self.choose_centers(rows, decision), density
-        )
-        return Result(clusters, decision, n_neighbors=graph.k)
+        centers = self.choose_centers(rows, decision)
+        return Result(*through_cores(rows, peaks, decision, centers, density), n_neighbors=graph.k)

@@ -2,8 +2,6 @@
 
 from typing import NamedTuple
 
-import numpy as np
-
 from ...backend import Array
 from .. import metrics
 from ..machine import LANES, LEAF
@@ -19,6 +17,8 @@ class CheapestDenser(NamedTuple):
     weights: Array
     weight_boxes: Array
     own_ranks: Array  # 0 in spare lanes, which so find nothing
+    factor: float  # with the next, bounds a distance's reduced one
+    squares: bool
     costs: Array  # results, which start infinite
     found: Array  # ranks, which start at -1
 
@@ -26,7 +26,10 @@ class CheapestDenser(NamedTuple):
         pass
 
     def reach(self, packet: Packet) -> Vector:
-        return full_like(self.costs, np.inf)
+        lightest = load(self.weights, packet.first) + broadcast(self.weight_boxes, 2)
+        farthest = load(self.costs, packet.first) / lightest * full_like(lightest, self.factor)
+        has_denser = full_like(self.ranks, 0) < load(self.own_ranks, packet.first)
+        return where(has_denser, farthest * farthest if self.squares else farthest, full_like(lightest, -1))
 
     def enter(self, packet: Packet, node: int, gap: Vector) -> bool:
         rank = broadcast(self.rank_boxes, 2 * node)

@@ -7,8 +7,12 @@ import numpy as np
 
 from ...backend import Array, Graph, Index
 from ...lists import Crossings
+from ...metric import Metric
 from ..communities import _block
+from ..edges import Adjacency
 from ..panels import padded
+from ..paths import nearest_by_path
+from ..pool import Pool
 from ..searches import _NO_KEY, CpuIndex, _key_type
 from . import adaptive, passes
 from .denser import CheapestDenser
@@ -17,6 +21,14 @@ if TYPE_CHECKING:
     from ..backend import CpuBackend
 
 _ENTRIES_PER_BLOCK = 1 << 18
+# Each block of path searches sets up scratch arrays for the whole graph, so there are few.
+_PATH_BLOCKS, _FEWEST_SOURCES = 16, 256
+
+
+def _reduced_bound(metric: Metric) -> tuple[float, bool]:
+    """A factor on a distance, and whether to square it then, which together give at least the reduced one."""
+    factor = (2 if metric.name == "haversine" else 1) / metric.scaling[0]
+    return factor * 1.0001, metric.name in ("euclidean", "periodic", "haversine")
 
 
 class CpuLists:
@@ -27,6 +39,17 @@ class CpuLists:
         is_mutual = np.empty(graph.indices.shape, np.uint8)
         self._pass_over(graph, lambda *block: passes.mutual(graph.indices, is_mutual, *block))
         return is_mutual.view(bool)
+
+    def first_named(self, graph: Graph) -> Array:
+        slots = np.full(len(graph.indices), graph.indices.shape[1], np.int32)
+        # One thread here and below, because any list may write to any row.
+        Pool(1).map(passes.first_named, len(slots), graph.indices, slots)
+        return slots
+
+    def reverse_sums(self, graph: Graph, unit: float) -> Array:
+        sums = np.zeros(len(graph.indices))
+        Pool(1).map(passes.reverse_sums, len(sums), *graph, unit, sums)
+        return sums
 
     def highest_listed(self, graph: Graph, values: Array, beyond: float) -> Array:
         highest = np.empty(len(values))
@@ -77,10 +100,11 @@ class CpuLists:
             *backend._with_boxes(rank, own_ranks.dtype, _NO_KEY),
             *backend._with_boxes(weights, weights.dtype, np.inf),
             own_ranks,
+            *_reduced_bound(index.metric),
             np.full(len(own_ranks), np.inf, weights.dtype),
             np.full_like(own_ranks, -1),
         )
-        backend._search(index, index.panels, n_rows, lambda n_slots: reducer, "parents")
+        backend._search(index, index.panels, n_rows, lambda n_slots: reducer, "parents", sieved=True)
         by_rank = np.append(backend.positions(rank, n_rows), np.int32(-1))
         return reducer.costs[:n_rows], by_rank.take(reducer.found[:n_rows])
 
@@ -110,6 +134,26 @@ class CpuLists:
         facing, per_row = np.empty(len(labels), np.int32), (reach, labels, is_center)
         self._pass_over(graph, lambda *block: adaptive.facing_labels(graph.indices, *per_row, facing, *block))
         return facing
+
+    def nearest_earlier(self, graph: Adjacency, nodes: Array) -> tuple[Array, Array]:
+        numbers, lengths, found = (
+            np.full(len(graph.starts) - 1, -1),
+            np.full(len(nodes), np.inf),
+            np.full(len(nodes), -1, np.int32),
+        )
+        numbers[nodes] = np.arange(len(nodes))
+        # Nodes that are stored together are near each other, so their searches share the cache.
+        sources = np.sort(nodes[1:])
+
+        def search(start: int, stop: int) -> None:
+            asking = numbers.take(sources[start:stop])
+            paths = nearest_by_path(
+                graph, numbers, sources[start:stop], asking, np.full_like(asking, len(nodes))
+            )
+            lengths[asking], found[asking] = paths.distances[:, 0], paths.indices[:, 0]
+
+        self.pool.run(search, len(sources), max(_FEWEST_SOURCES, len(sources) // _PATH_BLOCKS + 1), "paths")
+        return lengths, found
 
     def _pass_over(self, graph: Graph, work: Callable[[int, int], object], stage: str | None = None) -> None:
         n_rows, k = graph.indices.shape

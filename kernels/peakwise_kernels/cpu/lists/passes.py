@@ -21,6 +21,26 @@ def mutual(indices: Array, is_mutual: Array, start: int, stop: int) -> None:
 
 
 @kernel
+def first_named(indices: Array, slots: Array, start: int, stop: int) -> None:
+    k = indices.shape[1]
+    for row in range(start, stop):
+        for slot in range(k):
+            named = peek(indices, row * k + slot)
+            if slot < peek(slots, named):
+                poke(slots, named, slot)
+
+
+@kernel
+def reverse_sums(distances: Array, indices: Array, unit: float, sums: Array, start: int, stop: int) -> None:
+    for entry in range(start * indices.shape[1], stop * indices.shape[1]):
+        named, weight = (
+            peek(indices, entry),
+            1.0 if unit == np.inf else np.exp(peek(distances, entry) / -unit),
+        )
+        poke(sums, named, peek(sums, named) + weight)
+
+
+@kernel
 def highest_listed(
     distances: Array, indices: Array, values: Array, beyond: float, highest: Array, start: int, stop: int
 ) -> None:

@@ -14,6 +14,7 @@ def _check_lists(backend: CudaBackend, unit: Unit) -> Answers:
         backend.asarray, np.array([[1, 4, 8], [2, 0, 1], [0, 1, 1], [2, 1, 2]])
     )
     yield "mutual", lists.mutual(Graph(*(part[:, :1] for part in graph))), [[1], [1], [0]]
+    yield "first_named", lists.first_named(graph), [0, 0, 1]
     yield "highest_listed", lists.highest_listed(graph, values, 2), [8, -np.inf, 1]
     yield "first_above", lists.first_above(graph, values, values, -1), [0, 1, -1]
     yield "join_listed", lists.join_listed(graph, limits, values, 0), [0, 0, 2]

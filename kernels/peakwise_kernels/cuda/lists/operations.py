@@ -10,6 +10,7 @@ from .. import kdtree
 from ..searches import CudaIndex
 
 if TYPE_CHECKING:
+    from ...cpu.edges import Adjacency
     from ..backend import CudaBackend
 
 _SHELLS_PER_LAUNCH = 1 << 25
@@ -21,9 +22,20 @@ class CudaLists:
         self._pass_over = backend._pass_over
 
     def mutual(self, graph: Graph) -> Array:
-        is_mutual = self.xp.empty(graph.indices.shape, bool)
+        is_mutual = self.xp.empty(graph.indices.shape, np.uint8)
         self._pass_over("mutual", graph, is_mutual)
-        return is_mutual
+        return is_mutual != 0
+
+    def first_named(self, graph: Graph) -> Array:
+        n_rows, k = graph.indices.shape
+        slots = self.xp.full(n_rows, k, np.int32)
+        for slot in reversed(range(k)):
+            self._pass_over("mark_named", graph, slot, slots)
+        return slots
+
+    def reverse_sums(self, graph: Graph, unit: float) -> Array:
+        weights = self.xp.exp(self._real(graph.distances).ravel() / -unit)
+        return self.backend.sum_per_label(graph.indices.ravel(), weights, len(graph.indices))
 
     def highest_listed(self, graph: Graph, values: Array, beyond: float) -> Array:
         highest = self.xp.empty(len(values))
@@ -82,15 +94,20 @@ class CudaLists:
         return corrections
 
     def unrivalled(self, graph: Graph, reach: Array, rank: Array) -> Array:
-        is_left = self.xp.ones(len(rank), bool)
+        is_left = self.xp.ones(len(rank), np.uint8)
         self._pass_over("strike_rivals", graph, self._whole(reach), self._whole(rank), is_left)
-        return is_left
+        return is_left != 0
 
     def facing_labels(self, graph: Graph, reach: Array, labels: Array, is_center: Array) -> Array:
         facing = self.xp.empty(len(labels), np.int32)
-        per_row = self._whole(reach), self._whole(labels), self.backend._as(is_center, bool)
+        per_row = self._whole(reach), self._whole(labels), self.backend._as(is_center, np.uint8)
         self._pass_over("facing_labels", graph, *per_row, facing)
         return facing
+
+    def nearest_earlier(self, graph: "Adjacency", nodes: Array) -> tuple[Array, Array]:
+        from ...cpu.backend import CpuBackend
+
+        return CpuBackend(1, self.backend.progress).lists.nearest_earlier(graph, nodes)
 
     def _whole(self, values: Array) -> Array:
         return self.backend._as(values, np.int32)

@@ -2,6 +2,8 @@
 #include "forest.cuh"
 #include "graph.cuh"
 
+using Flag = unsigned char;
+
 // The slot in which `row` lists `other`, or -1.
 template <class T>
 INLINE int slot_of(const Graph<T>& graph, int64 row, int64 other) {
@@ -12,12 +14,19 @@ INLINE int slot_of(const Graph<T>& graph, int64 row, int64 other) {
 }
 
 template <class T>
-__global__ void mutual(Graph<T> graph, bool* is_mutual) {
+__global__ void mutual(Graph<T> graph, Flag* is_mutual) {
   const int64 row = thread_number();
   if (row >= graph.n_rows) return;
   for (int slot = 0; slot < graph.width; ++slot) {
     is_mutual[row * graph.width + slot] = slot_of(graph, graph.neighbor(row, slot), row) >= 0;
   }
+}
+
+// Threads may mark the same row, but always alike. One launch for each slot, the last first.
+template <class T>
+__global__ void mark_named(Graph<T> graph, int slot, int* slots) {
+  const int64 row = thread_number();
+  if (row < graph.n_rows) slots[graph.neighbor(row, slot)] = slot;
 }
 
 template <class T>
@@ -185,7 +194,7 @@ __global__ void shell_corrections(Graph<T> graph, const int* reach, double dimen
 
 // Threads may strike the same row, but always alike.
 template <class T>
-__global__ void strike_rivals(Graph<T> graph, const int* reach, const int* rank, bool* is_left) {
+__global__ void strike_rivals(Graph<T> graph, const int* reach, const int* rank, Flag* is_left) {
   const int64 row = thread_number();
   if (row >= graph.n_rows) return;
   for (int slot = 0; slot < reach[row]; ++slot) {
@@ -195,7 +204,7 @@ __global__ void strike_rivals(Graph<T> graph, const int* reach, const int* rank,
 }
 
 template <class T>
-__global__ void facing_labels(Graph<T> graph, const int* reach, const int* labels, const bool* is_center,
+__global__ void facing_labels(Graph<T> graph, const int* reach, const int* labels, const Flag* is_center,
                               int* facing) {
   const int64 row = thread_number();
   if (row >= graph.n_rows) return;
