@@ -1,12 +1,13 @@
 """The rows of a file or of a folder of Parquet files, whatever their size."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from os import PathLike
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
-from peakwise_kernels import spill
+from peakwise_kernels import Array, spill
 from peakwise_kernels.residence import room_on
 
 from ..io.columns import choose_columns, find_column
@@ -59,9 +60,14 @@ def rows_per_chunk(n_columns: int, row_bytes: float = 0) -> int:
     return 1 + int(min(room_on("cpu") * _CHUNK_SHARE, _LARGEST_CHUNK) / (n_columns * _READ_BYTES + row_bytes))
 
 
-def read_blocks(table: Table, columns: Sequence[int], row_bytes: float = 0) -> Iterator[Matrix]:
-    """Small enough to leave room for work that takes so many bytes a row."""
-    return (X for _, X in feature_chunks(table, columns, rows_per_chunk(len(columns), row_bytes)))
+def read_blocks(
+    table: Table, columns: Sequence[int], row_bytes: float = 0, read: Callable[..., Any] | None = None
+) -> Iterator[Any]:
+    """Small enough to leave room for work that takes so many bytes a row. By default they are numbers."""
+    n_rows = rows_per_chunk(len(columns), row_bytes)
+    if read is not None:
+        return (read(chunk, columns) for chunk in table.chunks(n_rows))
+    return (X for _, X in feature_chunks(table, columns, n_rows))
 
 
 def read_rows(table: Table, columns: Sequence[int]) -> Matrix:
@@ -76,6 +82,6 @@ def read_rows(table: Table, columns: Sequence[int]) -> Matrix:
     return rows
 
 
-def bytes_held(rows: Matrix) -> int:
-    """The memory that a result of `read_rows` takes."""
-    return rows.nbytes if rows.flags.owndata else 0
+def bytes_held(rows: Array) -> int:
+    """The memory that an array which was read takes: none, if it is a map."""
+    return int(rows.nbytes) if rows.flags.owndata else 0
