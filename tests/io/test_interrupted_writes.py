@@ -8,8 +8,8 @@ from pathlib import Path
 
 import pytest
 
-# Each attempt is a forked child. A limit on the size of files stands for the full disk: past it a write fails,
-# or kills the child in the middle. Other children are killed at one of their calls into C.
+# Each attempt is a forked child. A limit on the size of files stands for the full disk: past it a write
+# fails, or kills the child in the middle. Other children are killed around the flush and the rename.
 ATTEMPTS = """
 import json, os, resource, signal, sys
 from pathlib import Path
@@ -51,9 +51,9 @@ def limit_size(n_bytes, action):
     resource.setrlimit(resource.RLIMIT_FSIZE, (n_bytes, n_bytes))
 
 
-def kill_before(name):
+def kill_at(moment, name):
     def watch(frame, event, function):
-        if event == "c_call" and function is getattr(os, name):
+        if event == moment and function is getattr(os, name):
             os.kill(os.getpid(), signal.SIGKILL)
 
     sys.setprofile(watch)
@@ -73,12 +73,14 @@ def attempt(job, path, begin):
 
 
 outcomes = set()
-for job, name in [(save, "model.npz"), *((job, f"out.{end}") for job in (whole, chunks) for end in sys.argv[3:])]:
+tables = [(job, f"out.{ending}") for job in (whole, chunks) for ending in sys.argv[3:]]
+for job, name in [(save, "model.npz"), *tables]:
     new = attempt(job, path := Path(name), lambda: None)[1]
     sizes = np.linspace(0, len(new) - 1, n_steps).astype(int).tolist()
     faults = [("full", limit_size, size, signal.SIG_IGN) for size in sizes]
     faults += [("killed", limit_size, size, signal.SIG_DFL) for size in sizes[1::2]]
-    faults += [(f"killed before {call}", kill_before, call) for call in ("replace", "rmdir")]
+    faults += [(f"killed before {call}", kill_at, "c_call", call) for call in ("fsync", "replace")]
+    faults += [("killed after replace", kill_at, "c_return", "replace")]
     for fault, begin, *arguments in faults:
         code, content, has_litter = attempt(job, path, lambda: begin(*arguments))
         found = {b"old": "old", new: "new"}.get(content, f"a part of {name} from {job.__name__}")
@@ -88,10 +90,13 @@ print(json.dumps(sorted(outcomes)))
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="forks, and limits the size of files")
-@pytest.mark.parametrize("n_steps", [2, pytest.param(16, marks=pytest.mark.slow)])
-def test_the_output_is_old_or_new(tmp_path, n_steps):
+@pytest.mark.parametrize(
+    ("n_steps", "endings"),
+    [(2, ["npy", "parquet"]), pytest.param(16, ["csv", "csv.gz", "parquet"], marks=pytest.mark.slow)],
+)
+def test_the_output_is_old_or_new(tmp_path, n_steps, endings):
     model = Path(__file__).parents[1] / "saving/version_1/KMeans.npz"
-    command = [sys.executable, "-c", ATTEMPTS, model, str(n_steps), "csv.gz", "parquet", "npy"]
+    command = [sys.executable, "-c", ATTEMPTS, model, str(n_steps), *endings]
 
     process = subprocess.run(
         command, cwd=tmp_path, capture_output=True, text=True, env=os.environ | {"TMPDIR": str(tmp_path)}
@@ -101,7 +106,7 @@ def test_the_output_is_old_or_new(tmp_path, n_steps):
     assert json.loads(process.stdout) == [
         ["full", "old", "exit 1"],
         ["killed", "old", "dead"],
+        ["killed after replace", "new", "dead"],
+        ["killed before fsync", "old", "dead"],
         ["killed before replace", "old", "dead"],
-        ["killed before rmdir", "new", "dead"],
-        ["killed before rmdir", "old", "dead"],  # of a chunk's own folder
     ]

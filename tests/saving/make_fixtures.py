@@ -4,14 +4,18 @@ Each is a small model, with the answers that it gave as its extra data. They sho
 open such files, so one that exists is never made again.
 """
 
+import contextlib
 import copy
 import sys
 from pathlib import Path
+from unittest import mock
 
 import numpy as np
 from scipy import sparse
 from scipy.spatial.distance import cdist
 
+from peakwise.neighbors import proposals
+from peakwise.neighbors.costs import Costs
 from peakwise.registry import CATEGORICAL_METHODS, locate
 from peakwise.saving.files import CLASSES, save
 
@@ -29,7 +33,7 @@ FORMS = {
     "DBSCAN-canberra": {"metric": "canberra", "eps": 0.2},
 }
 NAMES = [*CLASSES, *FORMS]
-_NARROW_FORMS = ("periodic", "approximate")  # other tests compile these for float32
+_NARROW_FORMS = ("periodic", "approximate", "nndescent")  # other tests compile these for float32
 
 
 def answers(model, new):
@@ -39,6 +43,8 @@ def answers(model, new):
         found["cut"] = model.cut(2)
     if hasattr(model, "kneighbors"):
         found["neighbors"] = model.kneighbors(new, return_distance=False)
+    elif hasattr(model, "transform"):
+        found["transformed"] = np.asarray(model.transform(new)).round(4)  # the last bits may vary
     if hasattr(model, "predict"):
         found["predicted"] = model.predict(new)
     if hasattr(model, "partial_fit"):
@@ -61,13 +67,25 @@ def _rows(kind, form, is_stream):
     return [sparse.csr_array(part) if form == "sparse" else part for part in np.split(X, [n_rows])]
 
 
+@contextlib.contextmanager
+def _walking_lists():
+    """As a fit of many rows in many columns does."""
+    with (
+        mock.patch.object(proposals, "_ON_TILES", proposals.Limits(1000, 10)),
+        mock.patch.object(Costs, "exact_route", "tiles"),
+    ):
+        yield
+
+
 def make(name, path):
     kind, _, form = name.partition("-")
-    model = locate(CLASSES[kind])()
+    model = locate(CLASSES["DensityPeaks" if kind == "CompactPeaks" else kind])()
     usual = {"n_clusters": 3, "random_state": 0}
     model.set_params(**{key: usual[key] for key in usual.keys() & model.get_params()} | FORMS.get(name, {}))
     X, new = _rows(kind, form, kind.endswith("Stream"))
-    model.fit(X)
+    with _walking_lists() if form == "nndescent" else contextlib.nullcontext():
+        model.fit(X)
+    model = model.compact() if kind == "CompactPeaks" else model
     save(model, path, {"new": new, "answers": answers(copy.deepcopy(model), new)})
 
 

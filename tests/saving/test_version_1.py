@@ -9,7 +9,8 @@ from tests.saving.make_fixtures import FOLDER, NAMES, answers
 
 @pytest.mark.parametrize("name", NAMES)
 def test_an_old_file_gives_its_old_answers(name):
-    assert (path := FOLDER / f"{name}.npz").exists(), "Run python -m tests.saving.make_fixtures"
+    path = FOLDER / f"{name}.npz"
+    assert path.exists(), "Run python -m tests.saving.make_fixtures"
     model, extra = load_with_extra(path)
 
     found = answers(model, extra["new"])

@@ -13,6 +13,7 @@ from peakwise_kernels import select_backend
 
 from .. import __version__
 from ..distributed import is_dask, require_local
+from ..io.destination import check_destination
 from ..registry import METHODS, locate
 from .archive import ModelFileError, read_archive, reporting_damage, write_archive
 from .checks import require
@@ -39,6 +40,7 @@ def save(model: Any, path: str | PathLike[str], extra: Mapping[str, Any] | None 
         raise TypeError(f"Only Peakwise's own estimators can be saved, and {name} is not one. Use pickle.")
     require_local(model)
     check_is_fitted(model)
+    check_destination(Path(path))
     arrays: Arrays = {}
     try:
         params = _encode_params(model, arrays)
