@@ -152,11 +152,17 @@ class LabelWriter:
     def _parquet_chunks(self, draft: Path) -> Iterator[WriteChunk]:
         """Nothing can be added to a Parquet file, and a CSV column's type is known only at its end."""
         parts: list[Path] = []
+        # Parquet is quicker to read again than to copy twice.
+        is_reread = isinstance(self._source, ParquetTable)
 
         def write(chunk: Table | None, labels: Labels, extras: Extras | None = None) -> None:
             parts.append(draft.with_name(f"part {len(parts)}"))
             with self._writing():
-                _copy(self._labelled(chunk, labels, extras), parts[-1], {"format": "parquet"})
+                _copy(
+                    self._labelled(None if is_reread else chunk, labels, extras),
+                    parts[-1],
+                    {"format": "parquet"},
+                )
 
         yield write
         connection = self._connection(self._source)
@@ -165,7 +171,8 @@ class LabelWriter:
             connection.read_parquet(patterns, hive_partitioning=False).create_view("parts")
             # More threads would hold rows back, to write them in order.
             connection.execute("SET threads = 1")
-            self._write_parquet((connection, "FROM parts"), draft, "parts")
+            query = "FROM source POSITIONAL JOIN parts" if is_reread else "FROM parts"
+            self._write_parquet((connection, query), draft, "parts")
 
     def _connection(self, table: Table | None) -> duckdb.DuckDBPyConnection:
         return table.connection if isinstance(table, SqlTable) else self._own_connection
@@ -184,11 +191,15 @@ class LabelWriter:
     def _labelled(self, table: Table | None, labels: Labels, extras: Extras | None) -> _Rows:
         connection, columns = self._connection(table), [(extras or {})[name] for name in self._extra_names]
         results = register_results(connection, labels, columns, as_text=self._format.kind == "delimited")
-        cells = [*(f"c{column}" for column in range(len(self._names) - len(results))), *results]
-        selection = ", ".join(f"{cell} AS c{column}" for column, cell in enumerate(cells))
+        first = len(self._names) - len(results)
+        selection = ", ".join(f"{cell} AS c{column}" for column, cell in enumerate(results, first))
+        if table is None or self._source is None:
+            return connection, f"SELECT {selection} FROM results"
         # The limit leaves out the empty rows that may end a CSV file.
-        rows = f"(FROM source POSITIONAL JOIN results LIMIT {len(labels)})" if self._source else "results"
-        return connection, f"SELECT {selection} FROM {rows}"
+        return (
+            connection,
+            f"SELECT source.*, {selection} FROM source POSITIONAL JOIN results LIMIT {len(labels)}",
+        )
 
     def _write_parquet(self, rows: _Rows, draft: Path, text_view: str) -> None:
         connection, query = rows
