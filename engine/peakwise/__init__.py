@@ -6,7 +6,14 @@ from typing import TYPE_CHECKING, Any
 from .registry import CATEGORICAL_METHODS, MAIN_METHODS, STREAM_METHODS, locate, methods
 
 if TYPE_CHECKING:
-    from . import metrics
+    from . import metrics, stages, variants
+    from .categorical.hcas import HCAS
+    from .categorical.kmodes import KModes
+    from .categorical.kprototypes import KPrototypes
+    from .categorical.mgr import MGR
+    from .categorical.mnig import MNIG
+    from .categorical.mtmdp import MTMDP
+    from .categorical.rock import ROCK
     from .dbscan.estimator import DBSCAN
     from .distances.pairwise import pairwise_distances
     from .hierarchy.agglomerative import AgglomerativeClustering
@@ -15,21 +22,52 @@ if TYPE_CHECKING:
     from .kmeans.estimator import KMeans
     from .neighbors.graph import knn_graph
     from .neighbors.transformer import KNeighborsTransformer
+    from .overlapping.three_way import ThreeWay
     from .peaks.estimator import DensityPeaks
+    from .saving.files import load
+    from .settings import config
+    from .stream.castream import CAStream
+    from .stream.cw_stream import CWStream
+    from .stream.fuzzy_cmeans import FuzzyCMeans
+    from .stream.hpstream import HPStream
+    from .tables.matching import match_labels
+    from .tables.model import TableModel
+    from .tables.scaling import TableScaler
+    from .tables.summary import summary
 
 __version__ = "0.1.0"
 __all__ = [
     "DBSCAN",
+    "HCAS",
+    "MGR",
+    "MNIG",
+    "MTMDP",
+    "ROCK",
     "AgglomerativeClustering",
     "BisectingKMeans",
+    "CAStream",
+    "CWStream",
     "DensityPeaks",
+    "FuzzyCMeans",
+    "HPStream",
     "KMeans",
+    "KModes",
     "KNeighborsTransformer",
+    "KPrototypes",
+    "TableModel",
+    "TableScaler",
+    "ThreeWay",
+    "config",
     "knn_graph",
     "linkage",
+    "load",
+    "match_labels",
     "methods",
     "metrics",
     "pairwise_distances",
+    "stages",
+    "summary",
+    "variants",
 ]
 
 # scikit-learn and numba take seconds to import, which `peakwise --help` should not wait for.
@@ -43,6 +81,10 @@ _PLACES = {
         ".neighbors.transformer:KNeighborsTransformer",
         ".saving.files:load",
         ".settings:config",
+        ".tables.matching:match_labels",
+        ".tables.model:TableModel",
+        ".tables.scaling:TableScaler",
+        ".tables.summary:summary",
     )
 }
 

@@ -3,6 +3,7 @@
 import importlib
 from typing import Any
 
+DEFAULT_METHOD = "density-peaks"
 MAIN_METHODS = {
     "density-peaks": ".peaks.estimator:DensityPeaks",
     "kmeans": ".kmeans.estimator:KMeans",

@@ -6,10 +6,16 @@ import typer
 
 import peakwise as pw
 from peakwise.cli.cluster import cluster
+from peakwise.cli.compare import compare
+from peakwise.cli.cut import cut
 from peakwise.cli.demo import demo
 from peakwise.cli.info import info
+from peakwise.cli.methods import methods
 from peakwise.cli.parameters import MethodCommand
+from peakwise.cli.predict import predict
 from peakwise.cli.score import score
+from peakwise.cli.stream import stream
+from peakwise.cli.warmup import warmup
 
 app = typer.Typer(
     add_completion=False,
@@ -18,9 +24,15 @@ app = typer.Typer(
     context_settings={"help_option_names": ["-h", "--help"]},
 )
 app.command(cls=MethodCommand)(cluster)
+app.command()(predict)
+app.command()(cut)
+app.command(cls=MethodCommand)(stream)
+app.command(cls=MethodCommand)(compare)
 app.command()(score)
+app.command()(methods)
 app.command()(demo)
 app.command()(info)
+app.command()(warmup)
 
 
 def _print_version(wanted: bool) -> None:

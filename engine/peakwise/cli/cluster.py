@@ -1,53 +1,55 @@
-"""`peakwise cluster`: read, fit, write, report."""
+"""`peakwise cluster`: its options, and the checks that need no data."""
 
 import math
 from enum import StrEnum
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 from typer import Context, Option
 
-from peakwise.cli.fitting import fit_model, make_model
+from peakwise.cli.fitting import make_model
 from peakwise.cli.hierarchy import BisectingStrategy, DistanceThreshold, LinkageOption, check_hierarchy
+from peakwise.cli.large import MemoryOption, limiting
 from peakwise.cli.metric import (
     SEARCH_ONLY,
     Metric,
     Periods,
-    SearchMetric,
     SearchMetricOption,
-    describe_metric,
     metric_options,
 )
 from peakwise.cli.options import (
     METHOD,
     TABLE,
+    ClusterCount,
+    ColumnNames,
     Device,
     DeviceOption,
     Header,
+    Scale,
+    ScaleOption,
+    Seed,
     Source,
     Threads,
+    TruthColumn,
     check_source,
     parse_eps,
     split_names,
 )
-from peakwise.cli.parameters import method_options
+from peakwise.cli.parameters import method_options, parse_value
+from peakwise.cli.saved_options import LabelColumn
 from peakwise.cli.stopwatch import Stopwatch
 from peakwise.cli.terminal import print_facts, reporting_errors, working_on
 from peakwise.io.destination import check_destination
 from peakwise.io.errors import UsageError
 from peakwise.io.formats import format_of
-from peakwise.registry import METHODS
+from peakwise.peaks.rule_names import CENTER_RULES, RADIUS_RULES
+from peakwise.registry import CATEGORICAL_METHODS, DEFAULT_METHOD, MAIN_METHODS
 
-if TYPE_CHECKING:
-    Method = StrEnum
-else:
-    Method = StrEnum("Method", {name: name for name in METHODS})
 Density = StrEnum("Density", ["knn", "kth", "cutoff", "gaussian"])
-Centers = StrEnum("Centers", ["saddle", "gamma"])
 Neighbors = StrEnum("Neighbors", ["auto", "exact", "approximate", "nndescent"])
-Init = StrEnum("Init", ["k-means++", "forgy", "random-partition", "density-peaks"])
 
 _PEAKS, _KMEANS = "Density peaks", "k-means"
+_RESULTS = "Results"
 
 
 def cluster(
@@ -57,30 +59,46 @@ def cluster(
         Path | None,
         Option("--output", "-o", help="Write the rows and their labels here, in any of those formats."),
     ] = None,
-    n_clusters: Annotated[
-        int | None,
-        Option("--n-clusters", "-k", min=1, metavar="N", help="How many clusters. Default: found for you."),
+    n_clusters: ClusterCount = None,
+    columns: ColumnNames = None,
+    truth: TruthColumn = None,
+    scale: ScaleOption = Scale("auto"),  # noqa: B008
+    weight: Annotated[
+        str | None, Option(metavar="COLUMN", help="How many rows each stands for.", rich_help_panel=TABLE)
     ] = None,
-    columns: Annotated[
-        str | None,
-        Option(metavar="X,Y", help="What to cluster on. Default: all numbers.", rich_help_panel=TABLE),
+    group_by: Annotated[
+        str | None, Option(metavar="COLUMN", help="Cluster each value's rows alone.", rich_help_panel=TABLE)
     ] = None,
-    truth: Annotated[
-        str | None,
-        Option(metavar="COLUMN", help="Known classes, to score the result against.", rich_help_panel=TABLE),
-    ] = None,
-    label_column: Annotated[
-        str | None,
-        Option(metavar="NAME", help="Name of the new column. Default: cluster.", rich_help_panel=TABLE),
-    ] = None,
+    label_column: LabelColumn = None,
     header: Header = None,
+    summary: Annotated[
+        Path | None,
+        Option(metavar="CSV", help="Write a row for each cluster here.", rich_help_panel=_RESULTS),
+    ] = None,
+    save: Annotated[
+        Path | None,
+        Option(metavar="NPZ", help="Save the model, for predict and cut.", rich_help_panel=_RESULTS),
+    ] = None,
+    compact: Annotated[
+        bool,
+        Option("--compact", help="Save representative rows only, for predict.", rich_help_panel=_RESULTS),
+    ] = False,
+    match: Annotated[
+        Path | None,
+        Option(
+            metavar="OLD_MODEL", help="Keep this saved model's cluster numbers.", rich_help_panel=_RESULTS
+        ),
+    ] = None,
     method: Annotated[
-        Method, Option(metavar="NAME", help=f"{', '.join(METHODS)}.", rich_help_panel=METHOD)
-    ] = Method("density-peaks"),  # noqa: B008
-    seed: Annotated[
-        int, Option(min=0, max=2**32 - 1, metavar="N", help="For whatever is random.", rich_help_panel=METHOD)
-    ] = 0,
-    metric: SearchMetricOption = SearchMetric.euclidean,
+        str | None,
+        Option(
+            metavar="NAME",
+            help=f"{', '.join(MAIN_METHODS)}, or another of `peakwise methods`. Default: the first, or hcas for text.",
+            rich_help_panel=METHOD,
+        ),
+    ] = None,
+    seed: Seed = 0,
+    metric: SearchMetricOption = None,
     periods: Periods = None,
     density: Annotated[
         Density | None,
@@ -90,11 +108,30 @@ def cluster(
         int | None, Option(min=1, metavar="N", help="Neighbours of each row.", rich_help_panel=_PEAKS)
     ] = None,
     radius: Annotated[
-        float | None,
-        Option(metavar="R", help="Radius of the cutoff and gaussian densities.", rich_help_panel=_PEAKS),
+        str | None,
+        Option(
+            metavar="R",
+            help=f"Of a cutoff or gaussian density; or {', '.join(RADIUS_RULES)}.",
+            rich_help_panel=_PEAKS,
+        ),
     ] = None,
     centers: Annotated[
-        Centers | None, Option(help="How centres are chosen. Default: saddle.", rich_help_panel=_PEAKS)
+        str | None,
+        Option(
+            metavar="RULE",
+            help=f"saddle (default), gamma, {', '.join(CENTER_RULES)}.",
+            rich_help_panel=_PEAKS,
+        ),
+    ] = None,
+    noise: Annotated[
+        str | None,
+        Option(
+            metavar="SHARE", help="Rows to label -1: auto (default), none or a share.", rich_help_panel=_PEAKS
+        ),
+    ] = None,
+    max_radius: Annotated[
+        float | None,
+        Option(metavar="R", help="How far a cluster may reach; km on the Earth.", rich_help_panel=_PEAKS),
     ] = None,
     min_cluster_size: Annotated[
         int | None, Option(min=1, metavar="N", help="Fewest rows in a cluster.", rich_help_panel=_PEAKS)
@@ -116,8 +153,12 @@ def cluster(
         ),
     ] = None,
     init: Annotated[
-        Init | None,
-        Option(metavar="START", help=f"{', '.join(Init)}. Default: the first.", rich_help_panel=_KMEANS),
+        str | None,
+        Option(
+            metavar="START",
+            help="k-means++ (default), forgy, random-partition, density-peaks.",
+            rich_help_panel=_KMEANS,
+        ),
     ] = None,
     n_init: Annotated[
         int | None, Option(min=1, metavar="N", help="Runs to keep the best of.", rich_help_panel=_KMEANS)
@@ -142,90 +183,94 @@ def cluster(
     linkage: LinkageOption = None,
     distance_threshold: DistanceThreshold = None,
     bisecting_strategy: BisectingStrategy = None,
+    memory: MemoryOption = None,
     device: DeviceOption = Device.auto,
     n_jobs: Threads = None,
 ) -> None:
-    """Cluster the rows of a table, and print a summary."""
-    with reporting_errors():
-        stopwatch = Stopwatch()
-        is_kmeans = method == "kmeans"
-        if radius is not None and not 0 < radius < math.inf:
+    """Cluster the rows of a table, and print a summary.
+
+    Any parameter of a method is an option too: `peakwise methods NAME` lists them.
+    """
+    with reporting_errors(), limiting(memory):
+        stopwatch, name, measure = Stopwatch(), method or DEFAULT_METHOD, metric or Metric.euclidean
+        # The estimator refuses these too, but in the library's words.
+        if isinstance(size := parse_value(radius or ""), int | float) and not 0 < size < math.inf:
             raise UsageError(f"--radius must be a positive number, not {radius}")
-        # The estimator refuses these too, but only after the file is read, and not as usage errors.
-        is_peaks = method == "density-peaks"
-        if radius is not None and density in (None, Density.knn, Density.kth) and not halo and is_peaks:
+        if name == DEFAULT_METHOD and radius and density in (None, Density.knn, Density.kth) and not halo:
             raise UsageError("--radius needs --density cutoff, --density gaussian or --halo")
-        if centers is Centers.gamma and (n_clusters is None or min_cluster_size is not None):
+        if centers == "gamma" and (n_clusters is None or min_cluster_size is not None):
             raise UsageError("--centers gamma needs -k, and does not take --min-cluster-size")
-        if is_kmeans and metric not in (Metric.euclidean, Metric.cosine):
+        if name == "kmeans" and measure not in (Metric.euclidean, Metric.cosine):
             raise UsageError("--method kmeans takes --metric euclidean or cosine")
-        if metric in SEARCH_ONLY and neighbors is Neighbors.approximate:
+        if measure in SEARCH_ONLY and neighbors is Neighbors.approximate:
             raise UsageError(f"--metric {metric} takes --neighbors auto, exact or nndescent")
-        check_hierarchy(method.value, n_clusters, linkage, distance_threshold, metric)
-        measuring = metric_options(metric, periods)
-        check_source(source)
-        if output is not None:
-            check_destination(output, source=source)
-            format_of(output)
-        model = make_model(
-            method.value,
-            stopwatch,
-            method_options(context) | ({} if distance_threshold is None else {"n_clusters": None}),
-            n_clusters=n_clusters or ("auto" if is_kmeans else None),
-            density=density and density.value,
-            n_neighbors=n_neighbors,
-            radius=radius,
-            centers=centers and centers.value,
-            min_cluster_size=min_cluster_size,
-            halo=halo or None,
-            neighbors=neighbors and neighbors.value,
-            min_recall=min_recall,
-            init=init and init.value,
-            n_init=n_init,
-            max_iter=max_iter,
-            max_clusters=max_clusters,
-            eps=parse_eps(eps) if method == "dbscan" else eps,
-            min_samples=min_samples,
-            random_state=seed,
-            linkage=linkage and linkage.value,
-            distance_threshold=distance_threshold,
-            bisecting_strategy=bisecting_strategy and bisecting_strategy.name,
-            device=device.value,
-            n_jobs=n_jobs,
-            **measuring,
-        )
+        check_hierarchy(name, n_clusters, linkage, distance_threshold, measure)
+        options = metric_options(measure, periods) | {
+            "n_clusters": n_clusters or ("auto" if name == "kmeans" else None),
+            "density": density and density.value,
+            "n_neighbors": n_neighbors,
+            "max_radius": max_radius,
+            "min_cluster_size": min_cluster_size,
+            "halo": halo or None,
+            "neighbors": neighbors and neighbors.value,
+            "min_recall": min_recall,
+            "init": init,
+            "n_init": n_init,
+            "max_iter": max_iter,
+            "max_clusters": max_clusters,
+            "eps": parse_eps(eps) if name == "dbscan" else eps,
+            "min_samples": min_samples,
+            "random_state": seed,
+            "linkage": linkage and linkage.value,
+            "distance_threshold": distance_threshold,
+            "bisecting_strategy": bisecting_strategy and bisecting_strategy.name,
+            "device": device.value,
+            "n_jobs": n_jobs,
+        }
+        texts = {"radius": radius, "centers": centers, "noise": noise}
+        parameters = method_options(context) | {key: parse_value(text) for key, text in texts.items() if text}
+        parameters |= {} if distance_threshold is None else {"n_clusters": None}
+        _check_paths(source, output, summary, save, match)
+        model = make_model(name, stopwatch, parameters, **options)
 
-        from peakwise.cli import summary
-        from peakwise.io.columns import choose_columns
-        from peakwise.io.features import read_features
+        from peakwise.cli.categorical import ONLY_TEXT, has_only_text
+        from peakwise.cli.clustering import Outputs, check_wishes, cluster_rows
+        from peakwise.cli.preparing import Wishes, prepare_categories, prepare_numbers
         from peakwise.io.reader import open_table
-        from peakwise.io.writer import LabelWriter
 
+        wishes = Wishes(split_names(columns), truth, scale.value, weight, group_by, metric is not None)
+        outputs = Outputs(output, label_column, summary, save, compact, match)
+        check_wishes(name, model, wishes, outputs)
         with working_on(f"Reading {source}"):
             table = open_table(source, has_header=header, n_threads=n_jobs)
-            choice = choose_columns(table, split_names(columns), truth)
-            measured = describe_metric(measuring, [table.names[column] for column in choice.used])
-            writer = output and LabelWriter(table, output, clustered=choice.used, label_name=label_column)
-            X = read_features(table, choice.used)
-            classes = None if choice.truth is None else table.classes(choice.truth)[: len(X)]
-        stopwatch.lap("read")
-
-        notes = fit_model(model, X, stopwatch)
-        facts = summary.describe_input(table, choice, X) + measured + summary.describe_model(model)
-        notes = table.notes + notes
-        if columns is None:
-            notes += summary.suspect_columns(table, choice)
-
-        if writer:
-            with working_on(f"Writing {output}"):
-                writer.write(model.labels_)
-            stopwatch.lap("write")
-        if truth is not None and classes is not None:
-            from peakwise.cli.scoring import Truth, describe_agreement_briefly
-
-            facts += describe_agreement_briefly(Truth(truth, classes), model.labels_)
-        if writer:
-            content = "the labels alone" if writer.writes_labels_alone else f"labels in {writer.label_name}"
-            facts.append(("Output", f"{output} ({content})"))
-            notes += writer.notes
+        if method is None and has_only_text(table, wishes.columns, truth):
+            name = "hcas" if n_clusters is None else "kmodes"
+            table.note(ONLY_TEXT.replace("hcas", name))
+            model = make_model(name, Stopwatch(), parameters, **options)
+            check_wishes(name, model, wishes, outputs)
+        with working_on(f"Reading {source}"):
+            if name in CATEGORICAL_METHODS:
+                prepared = prepare_categories(table, wishes, model)
+            else:
+                prepared = prepare_numbers(table, wishes, {name: model})
+        facts, notes = cluster_rows(name, model, prepared, wishes, outputs, stopwatch)
     print_facts([*facts, ("Time", str(stopwatch)), *(("Note", note) for note in notes)])
+
+
+def _check_paths(
+    source: Path, output: Path | None, summary: Path | None, save: Path | None, match: Path | None
+) -> None:
+    check_source(source)
+    if match is not None and not match.is_file():
+        raise UsageError(f"there is no file {match}")
+    written = [path for path in (output, summary, save) if path is not None]
+    for path in written:
+        check_destination(path, source=source)
+        if path is not save:  # a refit may replace the model that it matched
+            check_destination(path, source=match)
+    if len({path.resolve() for path in written}) < len(written):
+        raise UsageError("--output, --summary and --save need a file each")
+    if output is not None:
+        format_of(output)
+    if summary is not None and summary.suffix.lower() not in (".csv", ".tsv"):
+        raise UsageError(f"--summary writes a .csv or .tsv file, not {summary}")

@@ -4,16 +4,13 @@ from __future__ import annotations
 
 import warnings
 from collections.abc import Mapping
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
-from peakwise.cli.parameters import flag_of
+from peakwise.cli.parameters import check_method, flag_of
 from peakwise.cli.stopwatch import Stopwatch
 from peakwise.cli.terminal import shows_progress, working_on
 from peakwise.io.errors import UsageError
 from peakwise.registry import method_class
-
-if TYPE_CHECKING:
-    from peakwise.io.table import Matrix
 
 
 def make_model(
@@ -23,6 +20,7 @@ def make_model(
 
     One that it does not have or does not accept is a usage error, raised before any file is read.
     """
+    check_method(method)
     with working_on("Starting"):  # the first use imports scikit-learn and numba
         model = method_class(method)(progress=shows_progress())
     known = model.get_params()
@@ -41,9 +39,9 @@ def make_model(
     return model
 
 
-def fit_model(model: Any, X: Matrix, stopwatch: Stopwatch) -> list[str]:
+def fit_model(model: Any, X: Any, stopwatch: Stopwatch, weights: Any = None) -> list[str]:
     """Returns the fit's warnings, as notes for the summary."""
     with warnings.catch_warnings(record=True) as caught:
-        model.fit(X)
+        model.fit(X, **({} if weights is None else {"sample_weight": weights}))
     stopwatch.lap("cluster")
     return list(dict.fromkeys(str(warning.message) for warning in caught))

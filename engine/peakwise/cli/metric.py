@@ -44,7 +44,7 @@ if TYPE_CHECKING:
 else:
     SearchMetric = StrEnum("SearchMetric", [*(metric.value for metric in Metric), *SEARCH_ONLY])
 SearchMetricOption = Annotated[
-    SearchMetric,
+    SearchMetric | None,
     Option(
         metavar="NAME",
         help=f"{_HELP} Density peaks, DBSCAN and agglomerative take more, such as hamming and jaccard.",
@@ -83,6 +83,17 @@ def describe_metric(options: dict[str, Any], names: Sequence[str]) -> list[Fact]
         pairs = zip(names, periods * (len(names) // len(periods)), strict=True)
         text += "".join(f", {name} wraps at {period:g}" for name, period in pairs if period)
     return [] if text == Metric.euclidean else [("Metric", text)]
+
+
+def find_coordinates(names: Sequence[str]) -> tuple[int, int] | None:
+    """The places of the one latitude and the one longitude among these names, if there are such."""
+    latitudes, longitudes = (
+        [place for place, name in enumerate(names) if len(name.strip()) > 1 and pattern.search(name.strip())]
+        for pattern in (_LATITUDE, _LONGITUDE)
+    )
+    if len(latitudes) == len(longitudes) == 1 and latitudes != longitudes:
+        return latitudes[0], longitudes[0]
+    return None
 
 
 def _parse_period(word: str) -> float | None:

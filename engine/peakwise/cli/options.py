@@ -11,17 +11,44 @@ from typer import Argument, Option
 
 from peakwise.io.errors import UsageError, quoted
 from peakwise.io.formats import format_of
+from peakwise.tables.rules import SCALES
 
 TABLE, METHOD, MACHINE = "Table", "Method", "Machine"
 
 Device = StrEnum("Device", ["auto", "cpu", "cuda"])
 
 Source = Annotated[
-    Path, Argument(metavar="INPUT", help="A .parquet, .csv, .tsv, .csv.gz, .tsv.gz or .npy file.")
+    Path,
+    Argument(
+        metavar="INPUT", help="A .parquet, .csv, .tsv, .csv.gz, .tsv.gz or .npy file, or a Parquet folder."
+    ),
 ]
 Header = Annotated[
     bool | None,
     Option("--header/--no-header", help="Whether a CSV file starts with names.", rich_help_panel=TABLE),
+]
+ColumnNames = Annotated[
+    str | None, Option(metavar="X,Y", help="What to cluster on. Default: all numbers.", rich_help_panel=TABLE)
+]
+TruthColumn = Annotated[
+    str | None,
+    Option(metavar="COLUMN", help="Known classes, to score the result against.", rich_help_panel=TABLE),
+]
+Scale = StrEnum("Scale", SCALES)  # type: ignore[misc]
+ScaleOption = Annotated[
+    Scale,
+    Option(
+        metavar="RULE",
+        help=f"{', '.join(SCALES)}. The first standardises columns in different units.",
+        rich_help_panel=TABLE,
+    ),
+]
+ClusterCount = Annotated[
+    int | None,
+    Option("--n-clusters", "-k", min=1, metavar="N", help="How many clusters. Default: found for you."),
+]
+Seed = Annotated[
+    int, Option(min=0, max=2**32 - 1, metavar="N", help="For whatever is random.", rich_help_panel=METHOD)
 ]
 DeviceOption = Annotated[Device, Option(help="Where to compute.", rich_help_panel=MACHINE)]
 Threads = Annotated[
@@ -33,8 +60,10 @@ Threads = Annotated[
 def check_source(source: Path) -> None:
     if not source.exists():
         raise UsageError(f"there is no file {source}")
+    if source.is_dir():  # of Parquet files
+        return
     if not source.is_file():
-        raise UsageError(f"{source} is not a regular file; give one file, not a folder or a pipe")
+        raise UsageError(f"{source} is not a regular file; give a file or a folder, not a pipe")
     format_of(source)
 
 

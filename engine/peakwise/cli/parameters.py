@@ -1,6 +1,7 @@
 """Lets a command take any parameter of the chosen method as an option: `min_size` is `--min-size`."""
 
 import contextlib
+import difflib
 import inspect
 from collections.abc import Iterator
 from typing import Any
@@ -8,11 +9,12 @@ from typing import Any
 from typer import Context
 from typer.core import TyperCommand
 
-from peakwise.registry import METHODS, method_class
+from peakwise.io.errors import UsageError, quoted
+from peakwise.registry import DEFAULT_METHOD, METHODS, VARIANTS, method_class
 
 _KEY = "peakwise.parameters"
 # The commands set these themselves, or under another name.
-_RESERVED = ("progress", "verbose", "random_state", "metric_params")
+_RESERVED = ("progress", "verbose", "random_state", "metric_params", "scale")
 
 
 class MethodCommand(TyperCommand):
@@ -46,7 +48,7 @@ class MethodCommand(TyperCommand):
     def _chosen_methods(self, args: list[str]) -> list[str]:
         words = [part for word in args for part in word.split("=", 1)]
         named = [words[at + 1] for at, word in enumerate(words[:-1]) if word in ("--method", "--methods")]
-        defaults = [str(param.default) for param in self.params if param.name == "method"]
+        defaults = [str(param.default or DEFAULT_METHOD) for param in self.params if param.name == "method"]
         return [name for text in named or defaults for name in split_methods(text) if name in METHODS]
 
 
@@ -56,7 +58,15 @@ def method_options(context: Context) -> dict[str, Any]:
 
 
 def split_methods(text: str) -> list[str]:
-    return [name.strip() for name in text.split(",")]
+    names = [name.strip() for name in text.split(",")]
+    return [method for name in names for method in (VARIANTS if name == "variants" else [name])]
+
+
+def check_method(name: str) -> None:
+    if name not in METHODS:
+        close = difflib.get_close_matches(name, METHODS, 1)
+        hint = f"did you mean {close[0]}? " if close else ""
+        raise UsageError(f"there is no method {quoted(name)}; {hint}`peakwise methods` lists them")
 
 
 def parameters_of(method: str) -> dict[str, Any]:
@@ -70,7 +80,12 @@ def flag_of(parameter: str) -> str:
 
 
 def parse_value(text: str) -> Any:
-    """A number, true, false, none, a list of those with commas between, or else the text."""
+    """A number, true, false, none or else the text; a list of those; or pairs `name=value`."""
+    if all("=" in part for part in text.split(",")):
+        return {
+            name.strip(): parse_value(value)
+            for name, value in (part.split("=", 1) for part in text.split(","))
+        }
     if "," in text:
         return [parse_value(part.strip()) for part in text.split(",") if part.strip()]
     for number in (int, float):

@@ -21,6 +21,13 @@ def print_facts(facts: Iterable[Fact]) -> None:
         typer.echo(f"{typer.style(heading.ljust(width), bold=True)}  {_printable(text)}")
 
 
+def print_table(rows: list[list[str]]) -> None:
+    """After a blank line. The first row holds the headings, and the first column names."""
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    lines = ["  ".join([row[0].ljust(widths[0]), *map(str.rjust, row[1:], widths[1:])]) for row in rows]
+    typer.echo("\n".join(["", typer.style(lines[0], bold=True), *lines[1:]]))
+
+
 def shows_progress() -> bool:
     return sys.stderr.isatty()
 

@@ -114,6 +114,7 @@ class DensityPeaks(ClusterMixin, NearestRowModel):  # type: ignore[misc]
     """
 
     significance_: Array | None
+    _fit_only_params = ("radius_params",)
 
     def __init__(
         self,
@@ -278,6 +279,12 @@ class DensityPeaks(ClusterMixin, NearestRowModel):  # type: ignore[misc]
             found = strengths(self._strength_scale(), heights, labels).take(position)
             self._derived["strength"] = move(found, gpu_of(self.labels_))
         return self._derived["strength"]
+
+    def neighbors_wanted(self, n_rows: int) -> int:
+        """How long the lists of a `graph` should be to spare so many rows their search; 0 if it needs none."""
+        if n_rows < 2 or not (self.density in NEIGHBOR_DENSITIES or self._merges_saddles()):
+            return 0
+        return list_lengths(n_rows, n_rows, n_rows, self.n_neighbors, math.inf, self._merges_saddles())[1]
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()

@@ -110,7 +110,7 @@ def _outlier_depth(dimension: float) -> float:
 
 
 def _best_pile(counts: Array, k: int) -> tuple[float, float, float]:
-    """Try each band as a valley. Gives the best score, the bin amid the pile below it, and the gap in bins."""
+    """Try each band as a valley. Gives the best score, the bin amid the pile below it, and their gap."""
     width = _BAND  # band j holds so many bins before bin j
     before = np.pad(counts, ((0, 0), (width + 1, width))).cumsum(axis=1)
     bands = before[:, width:] - before[:, :-width]

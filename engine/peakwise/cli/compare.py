@@ -1,0 +1,120 @@
+"""`peakwise compare`: several methods on one table, side by side."""
+
+from __future__ import annotations
+
+from time import perf_counter
+from typing import TYPE_CHECKING, Annotated, Any
+
+from typer import Context, Option
+
+from peakwise.cli.fitting import make_model
+from peakwise.cli.metric import Metric, Periods, SearchMetricOption, metric_options
+from peakwise.cli.options import (
+    ClusterCount,
+    ColumnNames,
+    Device,
+    DeviceOption,
+    Header,
+    Scale,
+    ScaleOption,
+    Seed,
+    Source,
+    Threads,
+    TruthColumn,
+    check_source,
+    split_names,
+)
+from peakwise.cli.parameters import check_method, flag_of, method_options, parameters_of, split_methods
+from peakwise.cli.stopwatch import Stopwatch
+from peakwise.cli.terminal import print_facts, print_table, reporting_errors, working_on
+from peakwise.io.errors import DataError, UsageError
+from peakwise.registry import CATEGORICAL_METHODS
+
+if TYPE_CHECKING:
+    from peakwise.cli.comparing import Entry
+
+
+def compare(
+    context: Context,
+    source: Source,
+    methods: Annotated[
+        str,
+        Option(metavar="A,B", help="Names from `peakwise methods`; `variants` is all density-peak variants."),
+    ],
+    n_clusters: ClusterCount = None,
+    columns: ColumnNames = None,
+    truth: TruthColumn = None,
+    scale: ScaleOption = Scale("auto"),  # noqa: B008
+    header: Header = None,
+    metric: SearchMetricOption = None,
+    periods: Periods = None,
+    seed: Seed = 0,
+    device: DeviceOption = Device.auto,
+    n_jobs: Threads = None,
+) -> None:
+    """Run several methods on one table, and print their clusters, scores and times.
+
+    Each option of a method, such as -k or --n-neighbors, goes to all the methods that have it.
+    """
+    with reporting_errors():
+        stopwatch, names = Stopwatch(), list(dict.fromkeys(split_methods(methods)))
+        for name in names:
+            check_method(name)
+        check_source(source)
+        if len({name in CATEGORICAL_METHODS for name in names}) > 1:
+            raise UsageError("the categorical methods read other columns; compare them with each other")
+        options = method_options(context) | ({} if n_clusters is None else {"n_clusters": n_clusters})
+        if idle := [option for option in options if not any(option in parameters_of(name) for name in names)]:
+            raise UsageError(f"none of these methods takes {flag_of(idle[0])}")
+        common = metric_options(metric or Metric.euclidean, periods)
+        common |= {"random_state": seed, "device": device.value, "n_jobs": n_jobs}
+
+        from peakwise.cli import comparing
+        from peakwise.cli.preparing import Wishes, prepare_categories, prepare_numbers
+        from peakwise.io.reader import open_table
+
+        entries = [_enter(name, options, common) for name in names]
+        models = {entry.method: entry.model for entry in entries if entry.model is not None}
+        if not models:
+            raise UsageError(entries[0].failure or "")
+        stopwatch.lap("start")
+        with working_on(f"Reading {source}"):
+            table = open_table(source, has_header=header, n_threads=n_jobs)
+            wishes = Wishes(split_names(columns), truth, scale.value, has_metric=metric is not None)
+            if names[0] in CATEGORICAL_METHODS:
+                inputs = {name: prepare_categories(table, wishes, model) for name, model in models.items()}
+            else:
+                inputs = dict.fromkeys(models, prepare_numbers(table, wishes, models))
+            prepared = next(iter(inputs.values()))
+            classes = None if prepared.choice.truth is None else prepared.classes_of(prepared.choice.truth)
+        stopwatch.lap("read")
+
+        start = perf_counter()
+        graph = comparing.shared_graph(list(models.values()), prepared.X)
+        searched = perf_counter() - start
+        for entry in entries:
+            if entry.model is not None:
+                with working_on(entry.method):
+                    comparing.run(entry, inputs[entry.method].X, graph, classes)
+        stopwatch.lap("compare")
+        if not (done := [entry for entry in entries if entry.failure is None]):
+            raise DataError(f"{entries[0].method}: {entries[0].failure}")
+        facts = inputs[done[0].method].describe(done[0].model) + comparing.describe(
+            entries, graph, searched, prepared
+        )
+    print_facts([*facts, ("Time", str(stopwatch)), *(("Note", note) for note in table.notes)])
+    print_table(comparing.tabulate(done))
+
+
+def _enter(method: str, options: dict[str, Any], common: dict[str, Any]) -> Entry:
+    """A method that refuses its options is reported, and the others run."""
+    from peakwise.cli.comparing import Entry
+
+    own = {name: value for name, value in options.items() if name in parameters_of(method)}
+    usual = {"kmeans": {"n_clusters": "auto"}, "dbscan": {"eps": "auto"}}.get(method, {})
+    try:
+        return Entry(
+            method, make_model(method, Stopwatch(), usual | own, **common).set_params(progress=False)
+        )
+    except UsageError as error:
+        return Entry(method, None, str(error).removeprefix(f"--method {method}").lstrip(": "))
