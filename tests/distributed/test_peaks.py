@@ -7,7 +7,7 @@ from numpy.testing import assert_array_equal
 
 from peakwise import DensityPeaks
 from peakwise.distributed.peaks.medians import median
-from peakwise.distributed.tasks import Spread
+from peakwise.distributed.spread import Spread
 from tests.distributed.cases import assert_same, blobs, chunked, in_parts, with_copies
 
 FITTED = ["labels_", "center_indices_", "density_", "delta_", "parent_", "n_clusters_", "n_neighbors_"]
@@ -105,7 +105,7 @@ def test_save_is_refused_until_a_fit_on_one_machine(tmp_path):
 
 
 @pytest.mark.parametrize("size", [1, 2, 301, 302])
-@pytest.mark.parametrize("spread", [1e-14, 1, 1e200])
+@pytest.mark.parametrize("spread", [1e-14, 1.0, 1e200])
 def test_median(size, spread):
     values = 1 + np.random.default_rng(size).integers(0, 200, size) * spread
     parts = np.array_split(values, 3)

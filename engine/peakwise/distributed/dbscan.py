@@ -21,13 +21,14 @@ from ..distances.spaces import Space
 from ..peaks.saddle.bridges import components
 from . import FITTED
 from .dealing import Layout, Rows, deal, join_rows, lay_out
+from .held import fetch, keep, task, wait_for
 from .inputs import dask_space, read
 from .lists import Lists, look_up
 from .machine import Machine, Resident
 from .progress import reporting
 from .regions import Regions
 from .shard import Inquiry, Shard, Table, describe_indexes, excerpts, make_shards
-from .tasks import Spread, deliver, fetch, field, keep, task, wait_for
+from .spread import Spread, deliver, field
 
 
 class _Patch(NamedTuple):

@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass, replace
+from operator import getitem
 from typing import Any, NamedTuple
 
 import dask
@@ -10,10 +11,11 @@ import numpy as np
 from peakwise_kernels import Array, Metric
 
 from ..validation import check_count
+from .held import Held, fetch_all, keep, task
 from .inputs import Block, Source
 from .machine import Machine
 from .regions import Regions, draw_regions
-from .tasks import Held, Spread, deliver, fetch, field, find_threads, keep, task
+from .spread import Spread, deliver, field, find_threads
 
 MAX_PARTS = 4096
 # A part has at least the first of these rows, and about the second at most, or the third in values.
@@ -69,8 +71,8 @@ def lay_out(source: Source, metric: Metric, machine: Machine, *, by_weight: bool
     share = max(_FEWEST_SAMPLED, _SAMPLED_PER_PART * n_parts) / n_rows
     samples = source.blocks.plan(_sample, share=share, by_weight=by_weight)
     drawn = keep(task(_draw, samples.values, n_parts=n_parts, metric=metric, machine=machine))
-    regions = keep(drawn[0])
-    n_parts, has_copies = fetch([task(field, regions, name="n_parts"), drawn[1]])
+    regions = keep(task(getitem, drawn, 0))
+    n_parts, has_copies = fetch_all([task(field, regions, name="n_parts"), task(getitem, drawn, 1)])
     # Parts with near numbers lie near each other, and so share a worker.
     return Layout(regions, [threads[part * len(threads) // n_parts] for part in range(n_parts)], has_copies)
 

@@ -12,12 +12,12 @@ from ..distances.foreign import AnyMetric
 from ..neighbors.graph import NeighborGraph
 from ..neighbors.routes import Search
 from .dealing import deal, lay_out
+from .held import wait_for
 from .inputs import dask_space, read
 from .lists import Lists, all_lists, ask_others, list_own_rows
 from .machine import Machine
 from .progress import reporting
 from .shard import describe_indexes, make_shards
-from .tasks import wait_for
 
 
 def require_exact(kind: str) -> None:

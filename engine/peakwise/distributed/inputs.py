@@ -9,7 +9,6 @@ from typing import Any, NamedTuple
 
 import dask.array as da
 import numpy as np
-from dask.highlevelgraph import HighLevelGraph
 from scipy import sparse
 from sklearn.utils.validation import validate_data
 
@@ -20,8 +19,9 @@ from ..distances.foreign import AnyMetric
 from ..distances.spaces import Space
 from ..validation import check_points, check_weights, on_host
 from . import is_dask
+from .held import Held, adopt, fetch_all, join_blocks, keep_all, task
 from .machine import Machine
-from .tasks import Held, Spread, fetch, keep, task
+from .spread import Spread
 
 METRICS = ("euclidean", "sqeuclidean", "manhattan", "chebyshev", "cosine", "haversine")
 
@@ -52,15 +52,6 @@ class Source:
         return join_blocks([next(filled) if size else empty for size in self.sizes], self.sizes, dtype, shape)
 
 
-def join_blocks(blocks: list[Held], sizes: list[Any], dtype: Any, shape: tuple[int, ...]) -> Any:
-    """Unlike `da.concatenate`, this keeps empty chunks."""
-    name, zeros = f"rows-{blocks[0].key}", (0,) * len(shape)
-    layer = {(name, number, *zeros): block.key for number, block in enumerate(blocks)}
-    graph = HighLevelGraph.from_collections(name, layer, dependencies=blocks)
-    chunks = (tuple(sizes), *((length,) for length in shape))
-    return da.Array(graph, name, chunks, meta=np.empty((0, *zeros), dtype))
-
-
 def dask_space(metric: AnyMetric, params: MetricParams, p: float | None = None) -> Space:
     name, params = resolve_metric(metric, params, p)
     if not isinstance(name, str) or name not in METRICS:
@@ -75,11 +66,11 @@ def split_rows(X: Any) -> tuple[list[Held], list[Any]]:
     if hasattr(X, "columns"):
         # The optimizer may join small partitions, and the labels would then not line up with X.
         blocks = X.to_delayed(optimize_graph=X.optimize().npartitions == X.npartitions)
-        return list(blocks), [math.nan] * len(blocks)
+        return adopt(blocks), [math.nan] * len(blocks)
     if math.isnan(X.shape[1]):
         X = X.copy().compute_chunk_sizes()
     X = X if len(X.chunks[1]) == 1 else X.rechunk({0: X.chunks[0], 1: -1})
-    return list(X.to_delayed()[:, 0]), list(X.chunks[0])
+    return adopt(X.to_delayed()[:, 0]), list(X.chunks[0])
 
 
 def read(
@@ -95,9 +86,9 @@ def read(
     """With the `dtype` of fitted points, these are new rows, whose columns must be those of the model."""
     raw, is_new = split_rows(X)[0], dtype is not None
     lazy = [task(_check_block, block, number=number) for number, block in enumerate(raw)]
-    checked = keep(lazy)
+    checked = keep_all(lazy)
     sizes, widths, types, magnitudes = map(
-        list, zip(*fetch([task(_describe, x) for x in checked]), strict=True)
+        list, zip(*fetch_all([task(_describe, x) for x in checked]), strict=True)
     )
     if not (filled := [number for number, size in enumerate(sizes) if size]):
         raise ValueError("X has no rows.")
@@ -129,7 +120,7 @@ def _split_weights(weights: Any, sizes: list[int]) -> list[Any]:
         weights = weights.copy().compute_chunk_sizes()
     if weights.shape != (sum(sizes),):
         raise ValueError(f"sample_weight has shape {weights.shape}, but X has {sum(sizes)} rows.")
-    filled = iter(weights.rechunk((tuple(size for size in sizes if size),)).to_delayed())
+    filled = iter(adopt(weights.rechunk((tuple(size for size in sizes if size),)).to_delayed()))
     return [next(filled) if size else None for size in sizes]
 
 

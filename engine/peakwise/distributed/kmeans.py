@@ -12,9 +12,9 @@ from ..kmeans.estimator import KMeans
 from ..kmeans.lloyd import Part
 from ..kmeans.parts import Parts, Result
 from ..running import open_backend
+from .held import wait_for
 from .inputs import Block, Source, dask_space, read
 from .machine import Machine, Resident, name_all
-from .tasks import wait_for
 
 
 class Blocks(Parts):

@@ -11,9 +11,10 @@ import numpy as np
 from peakwise_kernels import Array, Graph
 
 from ..neighbors.routes import require_graph_memory
+from .held import Held
 from .regions import Regions
 from .shard import Shard
-from .tasks import Held, Letters, Spread
+from .spread import Letters, Spread
 
 
 class Nearby(NamedTuple):

@@ -10,9 +10,9 @@ from peakwise_kernels import Array
 
 from ..validation import check_points, on_host
 from . import FITTED, is_dask, lives_on_dask
-from .inputs import join_blocks, naming_block, split_rows
+from .held import fetch, join_blocks, keep, task
+from .inputs import naming_block, split_rows
 from .machine import Machine
-from .tasks import fetch, keep, task
 
 
 def predict(model: Any, method: str, X: Any, arguments: tuple[Any, ...], options: dict[str, Any]) -> Any:

@@ -15,9 +15,10 @@ from peakwise_kernels import Array, Backend, Index, Metric
 
 from ..neighbors.routes import build_index
 from .dealing import Rows
+from .held import Held, task
 from .machine import Machine, Resident, name_all
 from .regions import group
-from .tasks import Held, Letters, Spread, Step, keep, task
+from .spread import Spread, Step, keep_letters
 
 
 class Sized:
@@ -104,7 +105,7 @@ class Inquiry:
 
     def __init__(self, names: Spread) -> None:
         self._names = names.kept()
-        self._letters: Letters = keep(self._names.map(by_owner, n_parts=len(names)).post())
+        self._letters = keep_letters(self._names.map(by_owner, n_parts=len(names)).post())
 
     def ask(self, owners: Spread, step: Step, **constants: Any) -> Spread:
         """`step(owner, names)` gives a list of arrays. So does this, but that it is empty for no names."""

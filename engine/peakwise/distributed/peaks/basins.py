@@ -11,7 +11,7 @@ from peakwise_kernels.cpu.merging.sweep import Basins
 from ...peaks.saddle.communities import MOST_ROUNDS, SETTLED, sum_communities
 from ...peaks.saddle.terrain import links_to_try
 from ...peaks.saddle.tree import ValleyTest, densest_rows, sum_basins
-from ..tasks import Spread
+from ..spread import Spread
 from .following import find_roots, walk
 from .patch import Ghosts, Patch, total
 from .terrain import TERRAIN

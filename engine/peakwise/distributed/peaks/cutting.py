@@ -9,8 +9,9 @@ from peakwise_kernels import Array, select_backend
 from ...peaks.centers import Clusters, above_thresholds, highest_gamma
 from ...peaks.parents import NO_PARENT, DecisionGraph
 from ...peaks.saddle.tree import join_basins
+from ..held import Held, fetch, keep, task
 from ..shard import Inquiry, Table, excerpts
-from ..tasks import Held, Spread, fetch, field, keep, task
+from ..spread import Spread, field
 from .following import find_roots, walk
 from .patch import Patch, values_at
 from .tree import Tree

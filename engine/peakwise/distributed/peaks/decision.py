@@ -6,7 +6,8 @@ from peakwise_kernels import Array
 
 from ...peaks.density import list_density
 from ...peaks.parents import NO_PARENT
-from ..tasks import Held, Spread
+from ..held import Held
+from ..spread import Spread
 from .outside import Found, Outside, Ranked, rank_rows
 from .patch import Ghosts, Patch
 

@@ -20,12 +20,13 @@ from ...peaks.saddle.sampling import list_lengths
 from .. import FITTED
 from ..dealing import Layout, deal, lay_out
 from ..graph import require_exact
+from ..held import Held, fetch, keep, wait_for
 from ..inputs import dask_space, read
 from ..lists import Lists, ask_others, list_own_rows, look_up
 from ..machine import Machine
 from ..progress import reporting
 from ..shard import Inquiry, describe_indexes, make_shards
-from ..tasks import Held, Spread, fetch, field, keep, wait_for
+from ..spread import Spread, field
 from . import cutting
 from .basins import find_basins, sum_parts
 from .decision import decide, decide_alone, find_floor

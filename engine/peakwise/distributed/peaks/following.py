@@ -5,8 +5,9 @@ import numpy as np
 from peakwise_kernels import Array
 
 from ...peaks.centers import follow_parents
+from ..held import keep, task
 from ..shard import Inquiry, Table, excerpts
-from ..tasks import Spread, keep, task
+from ..spread import Spread
 from .patch import Patch, values_at
 
 

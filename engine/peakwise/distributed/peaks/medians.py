@@ -4,7 +4,7 @@ import numpy as np
 
 from peakwise_kernels import Array
 
-from ..tasks import Spread
+from ..spread import Spread
 
 
 def median(values: Spread, count: int) -> float:

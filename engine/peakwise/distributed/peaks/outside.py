@@ -9,9 +9,10 @@ import numpy as np
 
 from peakwise_kernels import Array
 
+from ..held import Held
 from ..regions import Regions
 from ..shard import Shard
-from ..tasks import Held, Spread
+from ..spread import Spread
 from .patch import Patch
 
 

@@ -15,7 +15,7 @@ from peakwise_kernels import Array, Backend, Graph
 from ...distances.spaces import row_blocks
 from ..lists import Lists, Nearby, changed_lists
 from ..shard import Inquiry, Shard, Sized
-from ..tasks import Spread
+from ..spread import Spread
 
 
 @dataclass(frozen=True)

@@ -11,7 +11,7 @@ from ..dealing import Rows, Way, fold_rows
 from ..lists import Lists
 from ..machine import Machine
 from ..shard import Inquiry
-from ..tasks import Spread
+from ..spread import Spread
 from .patch import Patch, values_at
 
 

@@ -12,7 +12,7 @@ from peakwise_kernels.borders import Terrain
 from ...peaks.saddle import crowds, sampling, terrain
 from ...peaks.saddle.communities import has_many_dimensions
 from ...peaks.saddle.tree import ValleyTest, first_entries
-from ..tasks import Spread
+from ..spread import Spread
 from .decision import find_floor
 from .medians import median, value_of_rank
 from .patch import Ghosts, Patch, total

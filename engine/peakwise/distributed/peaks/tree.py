@@ -10,8 +10,9 @@ from peakwise_kernels.cpu.merging.sweep import Basins
 
 from ...peaks.saddle.bridges import as_bridges, components, plan_hops, shortest_pairs
 from ...peaks.saddle.tree import PeakTree, ValleyTest, merge_by_density, merge_by_links, single_peak
+from ..held import Held, fetch, keep, task
 from ..shard import Inquiry, Table, by_owner, excerpts
-from ..tasks import Held, Spread, deliver, fetch, field, keep, task
+from ..spread import Spread, deliver, field
 from .basins import PartSums
 from .outside import Found, Outside, Ranked, rank_rows
 from .patch import Patch, values_at

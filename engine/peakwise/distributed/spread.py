@@ -3,7 +3,6 @@
 No task changes its inputs, and the client reads only small reports.
 """
 
-import contextlib
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from functools import partial
@@ -13,30 +12,10 @@ import dask
 from dask.base import get_scheduler
 from dask.system import CPU_COUNT
 
-Held: TypeAlias = Any  # a Delayed
+from .held import Held, fetch_all, keep_all, task
+
 Step: TypeAlias = Callable[..., Any]
 Letters: TypeAlias = list[dict[int, Held]]  # for each sender, by receiver
-
-
-def task(step: Step, *inputs: Any, home: str | None = None, **constants: Any) -> Held:
-    """`inputs` are held values, or lists and dicts of them. It runs at `home` while that worker lives."""
-    hint = dask.annotate(workers=[home], allow_other_workers=True) if home else contextlib.nullcontext()
-    with hint:
-        return dask.delayed(partial(step, **constants), pure=False)(*inputs)
-
-
-def keep(values: Any) -> Any:
-    """Start on a held value, or on lists and dicts of them, and have the workers hold the results."""
-    return dask.persist(values, optimize_graph=False)[0]
-
-
-def fetch(values: Any) -> Any:
-    return dask.compute(values, optimize_graph=False)[0]
-
-
-def wait_for(*arrays: Any) -> None:
-    """Until these kept arrays are there, and raise what their tasks raised."""
-    fetch([task(len, block) for array in arrays for block in array.to_delayed(optimize_graph=False).flat])
 
 
 def find_threads() -> list[str | None]:
@@ -55,7 +34,7 @@ class Spread:
     A step gets its part's value, then its part's entry of each Spread or list, or the one value that is held.
     """
 
-    values: list[Held]
+    values: list[Any]  # held values, or lists of them
     homes: list[str | None]
 
     def __len__(self) -> int:
@@ -70,13 +49,13 @@ class Spread:
         return Spread(tasks, self.homes)
 
     def kept(self) -> "Spread":
-        return Spread(keep(self.values), self.homes)
+        return Spread(keep_all(self.values), self.homes)
 
     def map(self, step: Step, *others: Any, **constants: Any) -> "Spread":
         return self.plan(step, *others, **constants).kept()
 
     def report(self, step: Step, *others: Any, **constants: Any) -> list[Any]:
-        return list(fetch(self.plan(step, *others, **constants).values))
+        return fetch_all(self.plan(step, *others, **constants).values)
 
     def post(self, compose: Step | None = None, *others: Any) -> Letters:
         """Of values that are dicts by receiver. `compose(entry, *others)` makes a letter of an entry."""
@@ -98,6 +77,11 @@ class Spread:
         if isinstance(other, Spread):
             return other.values
         return other if isinstance(other, list) else [other] * len(self)
+
+
+def keep_letters(letters: Letters) -> Letters:
+    kept = iter(keep_all([letter for sent in letters for letter in sent.values()]))
+    return [{to: next(kept) for to in sent} for sent in letters]
 
 
 def deliver(letters: Letters, n_parts: int) -> list[list[Held]]:
