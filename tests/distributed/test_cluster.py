@@ -1,0 +1,85 @@
+"""Two real worker processes on loopback."""
+
+import os
+import signal
+from pathlib import Path
+
+import dask
+import pytest
+from distributed import Client, LocalCluster, WorkerPlugin
+from numpy.testing import assert_array_equal
+
+import peakwise as pw
+from tests.distributed.cases import assert_same, blobs, chunked, in_parts, with_copies
+
+X = with_copies(blobs(6000, spread=25))
+
+
+@pytest.fixture(scope="module")
+def cluster():
+    options = {"n_workers": 2, "threads_per_worker": 1, "host": "127.0.0.1", "dashboard_address": None}
+    with LocalCluster(**options) as cluster:
+        yield cluster
+
+
+@pytest.fixture
+def client(cluster):
+    with Client(cluster) as client, dask.config.set(scheduler=client), in_parts(4):
+        client.wait_for_workers(2)
+        yield client
+
+
+class Crash(WorkerPlugin):
+    """The first worker to start this step kills itself, and with it all that it holds."""
+
+    name = "crash"
+
+    def __init__(self, step, marker):
+        self.step, self.marker = step, Path(marker)
+
+    def transition(self, key, start, finish, **details):
+        if finish == "executing" and str(key).startswith(self.step):
+            try:
+                self.marker.touch(exist_ok=False)
+            except FileExistsError:
+                return
+            os.kill(os.getpid(), signal.SIGKILL)
+
+
+@pytest.mark.parametrize("model", [pw.DensityPeaks(), pw.DBSCAN(0.2), pw.KMeans(5, random_state=0)], ids=repr)
+def test_both_workers_take_part_and_give_the_labels_of_one_machine(client, model):
+    alone = type(model)(**model.get_params()).fit(X)
+
+    model.fit(rows := chunked(X, 6))
+
+    assert_same(model, alone, "labels_")
+    assert_array_equal(model.predict(rows + 0.1).compute(), alone.predict(X + 0.1))
+    assert all(client.run(lambda dask_worker: dask_worker.state.executed_count).values())
+
+
+def test_neighbour_lists(client):
+    found = dask.compute(*pw.knn_graph(chunked(X), 10))
+
+    assert_array_equal(found, pw.knn_graph(X, 10))
+
+
+@pytest.mark.parametrize(
+    ("model", "step"),
+    [
+        (pw.DensityPeaks(), "_sum_part"),
+        pytest.param(pw.DensityPeaks(), "make_patch", marks=pytest.mark.slow),
+        pytest.param(pw.DensityPeaks(), "_label_basins", marks=pytest.mark.slow),
+        pytest.param(pw.DBSCAN(0.2), "_label_cores", marks=pytest.mark.slow),
+        pytest.param(pw.KMeans(5, random_state=0), "_sum_nearest", marks=pytest.mark.slow),
+    ],
+    ids=str,
+)
+def test_a_worker_killed_mid_run_changes_no_label(client, tmp_path, model, step):
+    alone, workers = type(model)(**model.get_params()).fit(X), set(client.nthreads())
+    client.register_plugin(Crash(step, tmp_path / "crashed"))
+
+    model.fit(chunked(X, 6))
+
+    assert (tmp_path / "crashed").exists()
+    assert len(workers - set(client.nthreads())) == 1
+    assert_same(model, alone, "labels_")
