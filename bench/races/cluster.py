@@ -71,7 +71,11 @@ def kmeans(shape, k, *, from_centers):
 
     X, options = mixture(*shape)[0], {"random_state": 0}
     if from_centers:
-        options = {"init": X[np.random.default_rng(0).choice(len(X), k, replace=False)], "max_iter": 10, "tol": 0}
+        options = {
+            "init": X[np.random.default_rng(0).choice(len(X), k, replace=False)],
+            "max_iter": 10,
+            "tol": 0,
+        }
     with two_workers() as client:
         rows, small = on_workers(client, shape), on_workers(client, (20_000, shape[1]))
         dask_ml.cluster.KMeans(k, init=X[:k], max_iter=1).fit(small)
@@ -80,7 +84,9 @@ def kmeans(shape, k, *, from_centers):
         theirs, peer = timed(lambda: dask_ml.cluster.KMeans(k, **options).fit(rows))
     inertia = model.score(X)
     model.cluster_centers_ = peer.cluster_centers_
-    note = f"{model.n_iter_} rounds against {peer.n_iter_}, inertia {inertia / model.score(X):.3f} of the peer's"
+    note = (
+        f"{model.n_iter_} rounds against {peer.n_iter_}, inertia {inertia / model.score(X):.3f} of the peer's"
+    )
     return ours, "dask-ml", theirs, note
 
 
@@ -95,7 +101,9 @@ def _fit_as_client(address, method, n_rows, n_parts):
             peak = tracemalloc.get_traced_memory()[1]
             tracemalloc.stop()
     sizes = {task["key"]: task["nbytes"] for task in stream.data if str(task["key"]).startswith(_EXCHANGES)}
-    seconds = max(task["startstops"][-1]["stop"] for task in stream.data) - stream.data[0]["startstops"][0]["start"]
+    seconds = (
+        max(task["startstops"][-1]["stop"] for task in stream.data) - stream.data[0]["startstops"][0]["start"]
+    )
     return seconds, sum(sizes.values()), peak, len(stream.data)
 
 
@@ -104,7 +112,9 @@ def exchange(method, n_rows, n_parts):
     with two_workers() as client, ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool:
         job = pool.submit(_fit_as_client, client.scheduler.address, method, n_rows, n_parts)
         seconds, n_bytes, peak, n_tasks = job.result()
-    note = f"{n_bytes / n_rows:.1f} bytes a row exchanged, {peak / 1e6:.1f} MB on the client, {n_tasks:,} tasks"
+    note = (
+        f"{n_bytes / n_rows:.1f} bytes a row exchanged, {peak / 1e6:.1f} MB on the client, {n_tasks:,} tasks"
+    )
     return seconds, "", None, note
 
 
@@ -113,7 +123,9 @@ JOBS = {
     "Dask, k-means, 10 rounds, 1M x 32, k = 64": partial(kmeans, (1_000_000, 32), 64, from_centers=True),
     "Dask, k-means, defaults, 1M x 32, k = 30": partial(kmeans, (1_000_000, 32), 30, from_centers=False),
     **{
-        f"Dask, exchange of density peaks, 2M x 3, {n_parts} parts": partial(exchange, "density peaks", 2_000_000, n_parts)
+        f"Dask, exchange of density peaks, 2M x 3, {n_parts} parts": partial(
+            exchange, "density peaks", 2_000_000, n_parts
+        )
         for n_parts in (2, 8, 32)
     },
 }

@@ -70,7 +70,7 @@ def test_neighbour_lists(client):
         pytest.param(pw.DensityPeaks(), "make_patch", marks=pytest.mark.slow),
         pytest.param(pw.DensityPeaks(), "_label_basins", marks=pytest.mark.slow),
         pytest.param(pw.DBSCAN(0.2), "_label_cores", marks=pytest.mark.slow),
-        pytest.param(pw.KMeans(5, random_state=0), "_sum_nearest", marks=pytest.mark.slow),
+        pytest.param(pw.KMeans(5, random_state=0), "_run", marks=pytest.mark.slow),
     ],
     ids=str,
 )

@@ -11,6 +11,7 @@ from peakwise.distributed.dealing import Rows
 from peakwise.distributed.machine import Machine
 from peakwise.distributed.shard import make_shard
 from peakwise_kernels import EUCLIDEAN
+from tests.cuda.devices import use_emulator
 from tests.distributed.cases import assert_same, blobs, chunked, in_parts, with_copies
 
 _FLAT = with_copies(np.round(blobs(300, spread=30) * 4))
@@ -26,18 +27,18 @@ _FLAT = with_copies(np.round(blobs(300, spread=30) * 4))
     ],
     ids=["peaks", "peaks by links", "dbscan", "kmeans"],
 )
-def test_parts_on_a_gpu_give_the_labels_of_one_cpu(cupy, model, X, kernels):
+@pytest.mark.emulated
+def test_parts_on_a_gpu_give_the_labels_of_one_cpu(monkeypatch, model, X, kernels):
+    cupy = use_emulator(monkeypatch)
+    n_before = len(cupy.machine.launches)
     alone = type(model)(**model.get_params()).fit(X)
-    launches = getattr(getattr(cupy, "machine", None), "launches", None)
-    before = None if launches is None else launches.copy()
 
     with in_parts(2):
         model = type(model)(**model.get_params() | {"device": "cuda"}).fit(chunked(X, 2))
 
     assert_same(model, alone, "labels_")
     assert model.device_ == "cuda:0"
-    if launches is not None:
-        assert kernels <= {name.partition("<")[0] for name in launches - before}
+    assert kernels <= {name.partition("<")[0] for name in cupy.machine.launches[n_before:]}
 
 
 def test_an_index_stays_with_the_worker_that_built_it(cupy):

@@ -70,7 +70,9 @@ def test_a_row_is_sent_to_every_region_that_has_a_row_within_its_bound(name, n_c
             assert set(needed) <= set(sent.get(other, ()))
 
 
-@pytest.mark.parametrize(("X", "most"), [(blobs(20_000), 0.1), (blobs(3000, 32, n_blobs=40), 0.3)], ids=["boxes", "cells"])
+@pytest.mark.parametrize(
+    ("X", "most"), [(blobs(20_000), 0.1), (blobs(3000, 32, n_blobs=40), 0.3)], ids=["boxes", "cells"]
+)
 def test_few_rows_are_sent(X, most):
     bounds, regions = knn_graph(X, 8).distances[:, -1] ** 2, draw_regions(X, 4, Metric(), Machine("cpu", 1))
 

@@ -20,7 +20,9 @@ MODELS = [pw.KMeans(3, random_state=0), pw.DensityPeaks(), pw.DBSCAN(0.6)]
 @pytest.mark.parametrize("model", MODELS, ids=repr)
 def test_labels_line_up_with_a_filtered_frame(model):
     table = pd.DataFrame({"x": X[:, 0], "y": X[:, 1], "w": np.arange(400.0) % 3})
-    frame, table = (each[(each.index < 90) | (each.index > 310)] for each in (dd.from_pandas(table, 4), table))
+    frame, table = (
+        each[(each.index < 90) | (each.index > 310)] for each in (dd.from_pandas(table, 4), table)
+    )
     expected = model.fit(table[["x", "y"]], sample_weight=table.w).labels_
     predicted = model.predict(table[["x", "y"]])
 
@@ -76,6 +78,7 @@ def test_progress_counts_the_stages():
         (pw.DensityPeaks(density="gaussian"), "density must be"),
         (pw.DensityPeaks(centers="gap"), "centers"),
         (pw.DensityPeaks(halo=True), "halo=True does not run on Dask"),
+        (pw.DensityPeaks(noise=0.1), "noise must be"),
         (pw.DensityPeaks(neighbors="approximate"), "search is exact"),
         (pw.DensityPeaks(metric="precomputed"), "metric must be"),
         (pw.DensityPeaks(401), "distinct rows"),
@@ -110,6 +113,8 @@ def test_bad_input_is_named(rows, weights, message):
 
 
 def test_a_local_fit_does_not_import_dask():
-    check = "import sys, peakwise as pw; pw.KMeans, pw.DBSCAN, pw.DensityPeaks; sys.exit('dask' in sys.modules)"
+    check = (
+        "import sys, peakwise as pw; pw.KMeans, pw.DBSCAN, pw.DensityPeaks; sys.exit('dask' in sys.modules)"
+    )
 
     assert subprocess.run([sys.executable, "-c", check], check=False).returncode == 0

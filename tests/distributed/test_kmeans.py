@@ -13,7 +13,12 @@ X = blobs(900, 5)
 
 @pytest.mark.parametrize(
     "options",
-    [{}, {"init": np.vstack([X[:5], X[:1] + 500])}, {"metric": "cosine"}, {"n_clusters": "auto", "max_clusters": 3}],
+    [
+        {},
+        {"init": np.vstack([X[:5], X[:1] + 500])},
+        {"metric": "cosine"},
+        {"n_clusters": "auto", "max_clusters": 3},
+    ],
     ids=["k-means++", "an empty cluster", "cosine", "auto"],
 )
 @pytest.mark.parametrize("weights", [None, np.arange(900) % 3], ids=["plain", "weighted"])
@@ -21,7 +26,9 @@ def test_the_same_seed_gives_the_fit_of_one_machine(options, weights):
     options = {"n_clusters": 6, "random_state": 0} | options
     alone = pw.KMeans(**options).fit(X, sample_weight=weights)
 
-    model = pw.KMeans(**options).fit(chunked(X), sample_weight=None if weights is None else chunked(weights, seed=5))
+    model = pw.KMeans(**options).fit(
+        chunked(X), sample_weight=None if weights is None else chunked(weights, seed=5)
+    )
 
     assert_same(model, alone, "labels_", "n_iter_", "n_clusters_", "device_")
     assert_allclose(model.cluster_centers_, alone.cluster_centers_, rtol=1e-6)

@@ -11,6 +11,7 @@ from peakwise.distributed.spread import Spread
 from tests.distributed.cases import assert_same, blobs, chunked, in_parts, with_copies
 
 FITTED = ["labels_", "center_indices_", "density_", "delta_", "parent_", "n_clusters_", "n_neighbors_"]
+FITTED += ["noise_share_", "suggested_cuts_", "significance_"]
 _random = np.random.default_rng(0)
 _PLAIN = blobs(1500)
 CASES = {
@@ -21,7 +22,7 @@ CASES = {
         None,
         {"n_clusters": 4},
     ),
-    "far from the origin": (_PLAIN + 2**14, None, {"density": "kth", "n_neighbors": 7}),
+    "far from the origin": (_PLAIN + 2**14, None, {"density": "kth", "n_neighbors": 7, "noise": None}),
     "outliers": (np.vstack([_PLAIN, [[1e6, 0], [0, -1e4]]], dtype="f4"), None, {"min_cluster_size": 400}),
     "copies and crowds": (with_copies(_PLAIN), None, {}),
     "grid": (np.round(blobs(4000) * 2), None, {}),
@@ -31,6 +32,11 @@ CASES = {
     "few crowds": (np.repeat(blobs(20), _random.choice([1, 60], 20), axis=0), None, {}),
     "many dimensions": (blobs(1200, 16, spread=2), None, {}),
     "many dimensions, apart and with copies": (with_copies(blobs(900, 16)), None, {"n_clusters": 3}),
+    "background": (
+        np.vstack([blobs(1500, spread=20), _random.uniform(-30, 30, (600, 2))], dtype="f4"),
+        None,
+        {},
+    ),
     "cosine": (blobs(800, 3), None, {"metric": "cosine"}),
     "gamma": (_PLAIN, None, {"n_clusters": 6, "centers": "gamma"}),
     "given centres": (with_copies(_PLAIN), None, {"centers": [900, 3, 40]}),

@@ -50,7 +50,14 @@ def predict_on_dask(model: Any, method: str, X: Any, *arguments: Any, **options:
     return predict(model, method, X, arguments, options)
 
 
+def score_on_dask(model: Any, X: Any, sample_weight: Any) -> float:
+    from .kmeans import score
+
+    return score(model, X, sample_weight)
+
+
 def cut_on_dask(
-    model: Any, n_clusters: int | None, centers: Any, min_density: float | None, min_delta: float | None
+    model: Any, n_clusters: int | None, min_size: int | None, centers: Any, *limits: float | None
 ) -> Any:
-    return getattr(model, FITTED).cut(n_clusters, model.min_cluster_size, centers, min_density, min_delta)
+    """The `limits` are those on density and on delta."""
+    return getattr(model, FITTED).cut(n_clusters, min_size, centers, *limits)

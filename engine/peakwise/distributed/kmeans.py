@@ -5,10 +5,12 @@ from functools import partial
 from typing import Any
 
 import numpy as np
+from sklearn.utils.validation import check_is_fitted
 
 from peakwise_kernels import Array, Backend
 
 from ..kmeans.estimator import KMeans
+from ..kmeans.inputs import check_centers
 from ..kmeans.lloyd import Part
 from ..kmeans.parts import Parts, Result
 from ..running import open_backend
@@ -59,6 +61,14 @@ def fit_kmeans(model: KMeans, X: Any, sample_weight: Any) -> None:
         model._fit(Blocks(backend, source, machine, model.metric == "cosine", model._centers_in_all_rounds()))
     model.labels_ = model.labels_.persist()
     wait_for(model.labels_)
+
+
+def score(model: Any, X: Any, sample_weight: Any) -> float:
+    check_is_fitted(model, "cluster_centers_")
+    machine, centers = Machine(model.device, model.n_jobs), model._centers
+    source = read(X, sample_weight, dask_space(model.metric, None), machine, model, dtype=np.float64)
+    check_centers(centers, source.rows)
+    return -Blocks(machine.host, source, machine, model.metric == "cosine", len(centers)).total_cost(centers)
 
 
 def _settle(block: Block, machine: Machine, spherical: bool, n_centers: int) -> Resident:

@@ -18,6 +18,8 @@ from .machine import Machine
 def predict(model: Any, method: str, X: Any, arguments: tuple[Any, ...], options: dict[str, Any]) -> Any:
     if not lives_on_dask(model):
         return _on_each_block(model, method, X, arguments, options)
+    if arguments or options:
+        raise ValueError("After a fit on Dask, predict gives labels only, with no strengths.")
     if is_dask(X):
         return getattr(model, FITTED).predict(X, model)
     return getattr(model, FITTED).predict(_as_dask(X, model), None).compute()

@@ -229,7 +229,7 @@ class DensityPeaks(ClusterMixin, NearestRowModel):  # type: ignore[misc]
             raise ValueError("min_cluster_size and within need a model fitted with centers='saddle'.")
         min_size = min_cluster_size or self.min_cluster_size
         if lives_on_dask(self):
-            return cut_on_dask(self, n_clusters, centers, min_density, min_delta)
+            return cut_on_dask(self, n_clusters, min_size, centers, min_density, min_delta)
         check_enough_rows(n_clusters, len(self._rows), len(self.labels_))
         with open_backend(self.device_, self.n_jobs, self.progress) as backend:
             backend = self._searches(backend)

@@ -109,7 +109,7 @@ def _together(parts: list[_Candidates]) -> tuple[_Candidates, DecisionGraph]:
 
 def _highest_in_part(patch: Patch, count: int) -> _Candidates:
     decision = DecisionGraph(patch["density"], patch["rank"], patch["delta"], None)
-    roots, host = np.flatnonzero(patch["parents"] == NO_PARENT), patch.shard.index.machine.host
+    roots, host = np.flatnonzero(patch["parents"] == NO_PARENT), patch.host
     return _candidates(patch, highest_gamma(host, decision, min(count, len(patch)), roots))
 
 

@@ -18,11 +18,9 @@ def find_floor(patches: Spread) -> float:
     return float(floor) if floor < np.inf else 1.0
 
 
-def decide(
-    patches: Spread, ghosts: Ghosts, regions: Held, k: int, kind: str, floor: float, is_weighted: bool
-) -> Spread:
+def decide(patches: Spread, ghosts: Ghosts, regions: Held, k: int, kind: str, is_weighted: bool) -> Spread:
     """Adds the columns density, rank, delta, parents (their names) and neighborhood."""
-    patches = patches.map(_density, k=k, kind=kind, floor=floor, is_weighted=is_weighted)
+    patches = patches.map(_density, k=k, kind=kind, floor=find_floor(patches), is_weighted=is_weighted)
     patches = ghosts.share(patches, "density").map(_listed_parents)
     found = Outside(patches.plan(_by_density), regions, above=True).nearest(patches.plan(_unsettled))
     patches = patches.map(_settle, found)

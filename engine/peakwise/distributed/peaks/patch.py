@@ -33,13 +33,17 @@ class Patch(Sized):
     def __getitem__(self, column: str) -> Array:
         return self.columns[column]
 
+    @property
+    def host(self) -> Backend:
+        return self.shard.index.machine.host
+
     def own(self, column: str) -> Array:
         return self.columns[column][: len(self)]
 
     def having(self, **columns: Array) -> "Patch":
         return replace(self, columns=self.columns | columns)
 
-    def keeping(self, *columns: str) -> "Patch":
+    def keeping(self, columns: tuple[str, ...]) -> "Patch":
         """Without lists and ghosts."""
         empty = Graph(*(lists[:0].copy() for lists in self.graph))
         return replace(self, columns={name: self.own(name) for name in ("names", *columns)}, graph=empty)

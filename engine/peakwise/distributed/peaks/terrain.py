@@ -91,7 +91,7 @@ def _count_tied(patch: Patch) -> int:
 
 
 def _common_divisor(patch: Patch, unit: float) -> int:
-    return sampling.common_divisor(patch.shard.index.machine.host, patch.own("weights"), unit)
+    return sampling.common_divisor(patch.host, patch.own("weights"), unit)
 
 
 def _count(patch: Patch, unit: float, divisor: int) -> Patch:
@@ -102,7 +102,7 @@ def _count(patch: Patch, unit: float, divisor: int) -> Patch:
 
 
 def _with_lists_of(patch: Patch, k: int) -> Patch:
-    return replace(patch, graph=first_entries(patch.shard.index.machine.host, patch.graph, k))
+    return replace(patch, graph=first_entries(patch.host, patch.graph, k))
 
 
 def _spreads(patch: Patch, k: int) -> Patch:

@@ -8,8 +8,16 @@ from peakwise_kernels import Array, select_backend
 from peakwise_kernels.borders import Borders, pool_borders
 from peakwise_kernels.cpu.merging.sweep import Basins
 
+from ...peaks.cuts import significance, stable_counts
 from ...peaks.saddle.bridges import as_bridges, components, plan_hops, shortest_pairs
-from ...peaks.saddle.tree import PeakTree, ValleyTest, merge_by_density, merge_by_links, single_peak
+from ...peaks.saddle.tree import (
+    PeakTree,
+    ValleyTest,
+    join_basins,
+    merge_by_density,
+    merge_by_links,
+    single_peak,
+)
 from ..held import Held, fetch, keep, task
 from ..shard import Inquiry, Table, by_owner, excerpts
 from ..spread import Spread, deliver, field
@@ -59,6 +67,12 @@ def build_tree(
         ends = Inquiry(pairs.plan(_ends)).ask(patches, values_at, columns=("basins", "heights", "radii"))
         bridges = [*bridges, keep(task(_bridge, atlas, pairs.values, ends.values, dimension=test.dimension))]
     return keep(task(_merge, atlas, bridges, test=test, by_links=by_links))
+
+
+def describe_tree(tree: Tree, n_clusters: int | None, min_size: int | None) -> tuple[list[int], Array | None]:
+    """The stable numbers of clusters, and the significance of the clusters of this cut."""
+    joined = join_basins(tree.peaks, n_clusters, min_size)
+    return stable_counts(tree.peaks), joined and significance(tree.peaks, joined.labels, len(joined.centers))
 
 
 def tree_of_one(patch: Patch) -> Tree:
