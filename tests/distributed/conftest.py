@@ -1,9 +1,29 @@
+import dask
 import pytest
+from distributed import Client, LocalCluster
 
-dask = pytest.importorskip("dask")
+import peakwise as pw
+from tests.distributed.cases import blobs, chunked, in_parts
 
 
-@pytest.fixture(autouse=True)
+@pytest.fixture(autouse=True, scope="package")
 def _in_this_thread():
     with dask.config.set(scheduler="synchronous"):
         yield
+
+
+@pytest.fixture(scope="package")
+def cluster():
+    """Two one-thread worker processes on loopback."""
+    with in_parts(2):  # fills the kernel cache, which each worker would otherwise do for itself
+        pw.DensityPeaks().fit(chunked(blobs(300, spread=90)))
+    options = {"n_workers": 2, "threads_per_worker": 1, "host": "127.0.0.1", "dashboard_address": None}
+    with LocalCluster(**options) as cluster:
+        yield cluster
+
+
+@pytest.fixture
+def client(cluster):
+    with Client(cluster) as client, dask.config.set(scheduler=client), in_parts(4):
+        client.wait_for_workers(2)
+        yield client

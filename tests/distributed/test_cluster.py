@@ -6,27 +6,13 @@ from pathlib import Path
 
 import dask
 import pytest
-from distributed import Client, LocalCluster, WorkerPlugin
+from distributed import WorkerPlugin
 from numpy.testing import assert_array_equal
 
 import peakwise as pw
-from tests.distributed.cases import assert_same, blobs, chunked, in_parts, with_copies
+from tests.distributed.cases import assert_same, blobs, chunked, with_copies
 
 X = with_copies(blobs(6000, spread=25))
-
-
-@pytest.fixture(scope="module")
-def cluster():
-    options = {"n_workers": 2, "threads_per_worker": 1, "host": "127.0.0.1", "dashboard_address": None}
-    with LocalCluster(**options) as cluster:
-        yield cluster
-
-
-@pytest.fixture
-def client(cluster):
-    with Client(cluster) as client, dask.config.set(scheduler=client), in_parts(4):
-        client.wait_for_workers(2)
-        yield client
 
 
 class Crash(WorkerPlugin):

@@ -19,10 +19,8 @@ MODELS = [pw.KMeans(3, random_state=0), pw.DensityPeaks(), pw.DBSCAN(0.6)]
 
 @pytest.mark.parametrize("model", MODELS, ids=repr)
 def test_labels_line_up_with_a_filtered_frame(model):
-    table = pd.DataFrame({"x": X[:, 0], "y": X[:, 1], "w": np.arange(400.0) % 3})
-    frame, table = (
-        each[(each.index < 90) | (each.index > 310)] for each in (dd.from_pandas(table, 4), table)
-    )
+    table = pd.DataFrame({"x": X[:, 0], "y": X[:, 1], "w": np.arange(400.0) % 3, "row": range(400)})
+    frame, table = (each[(each.row < 90) | (each.row > 310)] for each in (dd.from_pandas(table, 4), table))
     expected = model.fit(table[["x", "y"]], sample_weight=table.w).labels_
     predicted = model.predict(table[["x", "y"]])
 

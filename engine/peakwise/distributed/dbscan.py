@@ -6,9 +6,9 @@ its own rows are core. It links the core rows that it sees into sets. One task j
 
 from dataclasses import dataclass
 from functools import partial
+from operator import getitem
 from typing import Any, NamedTuple
 
-import dask.array as da
 import numpy as np
 
 from peakwise_kernels import Array, Backend, Index, Metric
@@ -20,8 +20,8 @@ from ..dbscan.stages import NOISE, Cores, choose_route, classify, label_by_cores
 from ..distances.spaces import Space
 from ..peaks.saddle.bridges import components
 from . import FITTED
-from .dealing import Layout, Rows, deal, join_rows, lay_out
-from .held import fetch, keep, task, wait_for
+from .dealing import Layout, Rows, Way, deal, join_rows, lay_out
+from .held import fetch, fetch_all, join_blocks, keep, keep_all, task, wait_for
 from .inputs import dask_space, read
 from .lists import Lists, look_up
 from .machine import Machine, Resident
@@ -99,11 +99,27 @@ def fit_dbscan(model: DBSCAN, X: Any, sample_weight: Any) -> None:
         begin_next()
         model.labels_ = way.back(patches.plan(_label_own, radius=radius), np.int64).persist()
         wait_for(model.labels_)
-    is_core = way.back(patches.plan(_own_cores), bool)
-    model.core_sample_indices_, model.components_ = da.flatnonzero(is_core), way.source.rows[is_core]
+    model.core_sample_indices_, model.components_ = _core_rows(patches, way, model.n_features_in_)
     model.eps_, model.k_distances_ = eps, None if curve is None else curve.distances
     model.device_, model.neighbors_ = describe_indexes(patches.plan(field, name="shard"))
     setattr(model, FITTED, FittedCores(patches, layout, space, machine, dtype, radius))
+
+
+def _core_rows(patches: Spread, way: Way, n_columns: int) -> tuple[Any, Any]:
+    """Their numbers and the rows themselves, as lazy arrays."""
+    masks, rows = keep_all(way.to_blocks(patches.plan(_own_cores), bool)), way.source.rows
+    counts = fetch_all([task(np.count_nonzero, mask) for mask in masks])
+    numbers = [
+        task(_numbers_where, mask, start) for mask, start in zip(masks, way.source.starts, strict=True)
+    ]
+    copies = [task(getitem, block, mask) for block, mask in zip(rows, masks, strict=True)]
+    return join_blocks(numbers, counts, np.int64, ()), join_blocks(
+        copies, counts, way.source.row_dtype, (n_columns,)
+    )
+
+
+def _numbers_where(mask: Array, start: int) -> Array:
+    return start + np.flatnonzero(mask)
 
 
 def _k_distances(

@@ -52,6 +52,10 @@ class Way:
 
     def back(self, values: Spread, dtype: Any, *shape: int) -> Any:
         """A lazy array in the source's chunks, from each part's values for the rows that it was dealt."""
+        return self.source.as_array(self.to_blocks(values, dtype), dtype, *shape)
+
+    def to_blocks(self, values: Spread, dtype: Any) -> list[Held]:
+        """For each block that has rows."""
         ends, blocks = self.counts.cumsum(axis=0).tolist(), []
         for places, counts, stops in zip(self.places.values, self.counts.tolist(), ends, strict=True):
             parts = zip(values.values, values.homes, counts, stops, strict=True)
@@ -61,7 +65,7 @@ class Way:
                 if count
             ]
             blocks.append(task(_in_input_order, places, pieces, dtype=dtype))
-        return self.source.as_array(blocks, dtype, *shape)
+        return blocks
 
 
 def lay_out(source: Source, metric: Metric, machine: Machine, *, by_weight: bool = False) -> Layout:

@@ -1,6 +1,7 @@
 """Checks a Dask array or data frame where its blocks are."""
 
 import contextlib
+import itertools
 import math
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -40,11 +41,17 @@ class Source:
     dtype: Any  # their type
     n_with_weight: int
     is_weighted: bool
-    rows: Any  # the checked input as a lazy array
+    rows: list[Held]  # the same blocks as the input has them, should they be wanted again, and
+    row_dtype: Any  # their type
 
     @property
     def n_rows(self) -> int:
         return sum(self.sizes)
+
+    @property
+    def starts(self) -> list[int]:
+        """Of the blocks that have rows."""
+        return list(itertools.accumulate(filter(None, self.sizes), initial=0))[:-1]
 
     def as_array(self, per_block: list[Held], dtype: Any, *shape: int) -> Any:
         """From a value for each block that has rows."""
@@ -105,8 +112,8 @@ def read(
     shapes, types, counts = zip(*blocks.report(_describe_points), strict=True)
     if not sum(counts):
         check_weights(0, 1)
-    rows = join_blocks([task(_as_type, x, dtype=common, width=width) for x in lazy], sizes, common, (width,))
-    return Source(blocks, sizes, shapes[0], types[0], sum(counts), weights is not None, rows)
+    rows = [task(np.asarray, lazy[at], dtype=common) for at in filled]
+    return Source(blocks, sizes, shapes[0], types[0], sum(counts), weights is not None, rows, common)
 
 
 def _split_weights(weights: Any, sizes: list[int]) -> list[Any]:
@@ -143,10 +150,6 @@ def _check_block(block: Any, number: int) -> Array:
 
 def _describe(rows: Array) -> tuple[int, int, Any, float]:
     return *rows.shape, rows.dtype, max(-float(rows.min(initial=0)), float(rows.max(initial=0)))
-
-
-def _as_type(rows: Array, dtype: Any, width: int) -> Array:
-    return rows.astype(dtype, copy=False).reshape(len(rows), width)
 
 
 def _embed(

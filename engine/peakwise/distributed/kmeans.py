@@ -67,7 +67,7 @@ def score(model: Any, X: Any, sample_weight: Any) -> float:
     check_is_fitted(model, "cluster_centers_")
     machine, centers = Machine(model.device, model.n_jobs), model._centers
     source = read(X, sample_weight, dask_space(model.metric, None), machine, model, dtype=np.float64)
-    check_centers(centers, source.rows)
+    check_centers(centers, np.empty((0, source.n_columns)))
     return -Blocks(machine.host, source, machine, model.metric == "cosine", len(centers)).total_cost(centers)
 
 

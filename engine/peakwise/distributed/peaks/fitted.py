@@ -31,14 +31,14 @@ class FittedPeaks:
     tree: Held | None
     relief: tuple[float, int] | None  # the dimension and the lists' length, where noise is looked for
     seating: Seating
-    records: Any  # per input row
+    names: Any  # per input row: that of the row that stands for it
     n_distinct: int
     layout: Layout
     space: Space
     machine: Machine
 
     def cut(self, n_clusters: int | None, min_size: int | None, centers: Any, *limits: float | None) -> Any:
-        check_enough_rows(n_clusters, self.n_distinct, len(self.records))
+        check_enough_rows(n_clusters, self.n_distinct, len(self.names))
         return self.labels(self.choose_clusters(n_clusters, min_size, centers, *limits)[0])
 
     def choose_clusters(
@@ -50,8 +50,8 @@ class FittedPeaks:
                 self.patches, *(-math.inf if at is None else at for at in limits)
             )
         elif centers is not None:
-            given = check_center_rows(centers, len(self.records))
-            patches, names = cutting.cut_at_rows(self.patches, given, self.records["names"][given].compute())
+            given = check_center_rows(centers, len(self.names))
+            patches, names = cutting.cut_at_rows(self.patches, given, self.names[given].compute())
         elif self.tree is not None:
             patches, names = cutting.cut_tree(self.patches, self.tree, n_clusters, min_size)
         elif n_clusters is not None:
@@ -66,7 +66,7 @@ class FittedPeaks:
         return labels
 
     def predict(self, X: Any, model: Any) -> Any:
-        source = read(X, None, self.space, self.machine, model, dtype=self.records.dtype["delta"])
+        source = read(X, None, self.space, self.machine, model, dtype=self.seating.way.source.dtype)
         rows, way = deal(source, self.layout, self.machine)
         shards = self.patches.map(field, name="shard")
         nearest = look_up(shards, rows.plan(field, name="points"), self.layout.regions, 1)

@@ -4,22 +4,20 @@ import math
 from collections.abc import Callable
 from typing import Any
 
-import dask.array as da
 import numpy as np
 
-from peakwise_kernels import Metric
+from peakwise_kernels import Array, Metric
 
 from ...peaks.centers import check_center_rows
 from ...peaks.checks import check_enough_rows
 from ...peaks.density import NEIGHBOR_DENSITIES
 from ...peaks.estimator import DensityPeaks
 from ...peaks.new_rows import NOISE
-from ...peaks.parents import NO_PARENT
 from ...peaks.saddle.sampling import list_lengths
 from .. import FITTED
 from ..dealing import Layout, deal, lay_out
 from ..graph import require_exact
-from ..held import Held, fetch, keep, task
+from ..held import Held, adopt, fetch, fetch_all, keep, task
 from ..inputs import Source, dask_space, read
 from ..lists import ask_others, list_own_rows, look_up
 from ..machine import Machine
@@ -60,12 +58,14 @@ def fit_peaks(model: DensityPeaks, X: Any, sample_weight: Any) -> None:
             model, shards, weights, layout.regions, census, k, n_listed, begin_next
         )
         begin_next()
-        fields = {"names": np.int64, "parents": np.int64, "density": float, "delta": source.dtype}
-        records = seating.records(patches, np.dtype([*fields.items(), ("offset", source.dtype)]))
+        decision = seating.decision_graph(patches)
         relief = (dimension, n_listed) if tree is not None and model.noise else None
-        fitted = FittedPeaks(patches, tree, relief, seating, records, census.n_rows, layout, space, machine)
+        fitted = FittedPeaks(
+            patches, tree, relief, seating, decision["names"], census.n_rows, layout, space, machine
+        )
         fitted.patches, centers = fitted.choose_clusters(model.n_clusters, model.min_cluster_size, given)
         _publish(model, fitted, centers)
+    model.density_, model.delta_, model.parent_ = (decision[name] for name in ("density", "delta", "parent"))
     model.n_neighbors_, model.radius_, model.halo_, model.recall_ = k if n_listed else None, None, None, 1.0
     model.device_, model.neighbors_ = describe_indexes(shards)
 
@@ -134,16 +134,15 @@ def _as_one_basin(patch: Patch) -> Patch:
     return patch.having(basins=patch["names"], heights=np.zeros(1), list_heights=np.zeros(1))
 
 
+def _count_noise(labels: Array) -> int:
+    return int(np.count_nonzero(labels == NOISE))
+
+
 def _publish(model: DensityPeaks, fitted: FittedPeaks, centers: Held) -> None:
-    records, n_parts, row_type = fitted.records, len(fitted.patches), fitted.seating.way.row_type
+    n_parts, row_type = len(fitted.patches), fitted.seating.way.row_type
     model.labels_ = fitted.labels(fitted.patches)
-    model.noise_share_ = float((model.labels_ == NOISE).mean().compute())
-    first, parents = records["names"] // n_parts, records["parents"]
-    # A copy hangs on the first of its kind.
-    is_first = first == da.arange(len(records), chunks=records.chunks)
-    parent = da.where(is_first, da.where(parents == NO_PARENT, NO_PARENT, parents // n_parts), first)
-    model.parent_, model.density_ = parent.astype(row_type), records["density"]
-    model.delta_ = da.where(is_first, records["delta"], records["offset"])
+    counts = fetch_all([task(_count_noise, block) for block in adopt(model.labels_.to_delayed())])
+    model.noise_share_ = sum(counts) / len(model.labels_)
     model.center_indices_ = (fetch(centers) // n_parts).astype(row_type)
     model.n_clusters_, cut = len(model.center_indices_), (model.n_clusters, model.min_cluster_size)
     described = (None, None) if fitted.tree is None else fetch(task(describe_tree, fitted.tree, *cut))

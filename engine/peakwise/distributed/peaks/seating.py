@@ -7,12 +7,16 @@ import numpy as np
 
 from peakwise_kernels import Array
 
+from ...peaks.parents import NO_PARENT
 from ..dealing import Rows, Way, fold_rows
+from ..held import task
 from ..lists import Lists
 from ..machine import Machine
 from ..shard import Inquiry
 from ..spread import Spread
 from .patch import Patch, values_at
+
+_DECISION = ("names", "parents", "density", "delta")
 
 
 class Folded(NamedTuple):
@@ -34,14 +38,27 @@ class Seating:
         told = self.hosts.ask(patches, values_at, columns=(column,))
         return self.way.back(patches.plan(_seated, self.seats, told, column=column), dtype)
 
-    def records(self, patches: Spread, dtype: Any) -> Any:
-        """These columns, and the offset: each input row's distance to the row that stands for it."""
-        told = self.hosts.ask(
-            patches, values_at, columns=tuple(name for name in dtype.names if name != "offset")
+    def decision_graph(self, patches: Spread) -> dict[str, Any]:
+        """Lazy arrays by input row: density, delta, parent, and the name of the row that stands for it."""
+        source, distance = self.way.source, self.way.source.dtype
+        record = np.dtype(
+            list(zip([*_DECISION, "offset"], [np.int64, np.int64, float, distance, distance], strict=True))
         )
-        return self.way.back(
-            patches.plan(_seated_records, self.seats, told, self.nearest, dtype=dtype), dtype
+        told = self.hosts.ask(patches, values_at, columns=_DECISION)
+        blocks = self.way.to_blocks(
+            patches.plan(_seated_records, self.seats, told, self.nearest, dtype=record), record
         )
+        types = {"names": np.int64, "density": np.float64, "delta": distance, "parent": self.way.row_type}
+        return {
+            name: source.as_array(
+                [
+                    task(_unfolded, block, start, name=name, n_parts=len(patches), dtype=dtype)
+                    for block, start in zip(blocks, source.starts, strict=True)
+                ],
+                dtype,
+            )
+            for name, dtype in types.items()
+        }
 
 
 def fold_part(rows: Rows, machine: Machine) -> Folded:
@@ -65,10 +82,23 @@ def _seated(patch: Patch, seats: Array, told: list[Array], column: str) -> Array
 
 
 def _seated_records(patch: Patch, seats: Array, told: list[Array], nearest: Lists, dtype: Any) -> Array:
+    """The offset is a row's distance to the one that stands for it."""
     records = np.empty(len(seats), dtype)
-    for at, column in enumerate(name for name in dtype.names if name != "offset"):
+    for at, column in enumerate(_DECISION):
         records[column] = _seated(patch, seats, told[at : at + 1], column)
-    records["offset"] = np.pad(patch.shard.metric.distance(nearest.reduced[:, 0]), (len(patch), 0)).take(
-        seats
-    )
+    offsets = patch.shard.metric.distance(nearest.reduced[:, 0])
+    records["offset"] = np.pad(offsets, (len(patch), 0)).take(seats)
     return records
+
+
+def _unfolded(records: Array, start: int, name: str, n_parts: int, dtype: Any) -> Array:
+    """A copy hangs on the first of its kind."""
+    first, parents = records["names"] // n_parts, records["parents"]
+    is_first = first == start + np.arange(len(records))
+    if name == "parent":
+        return np.where(
+            is_first, np.where(parents == NO_PARENT, NO_PARENT, parents // n_parts), first
+        ).astype(dtype)
+    return (
+        np.where(is_first, records["delta"], records["offset"]) if name == "delta" else records[name].copy()
+    )
