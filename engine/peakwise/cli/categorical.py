@@ -65,12 +65,12 @@ def read_categories(table: Table, choice: CategoryChoice) -> dict[str, Column]:
 def describe_input(table: Table, choice: CategoryChoice, model: Any) -> list[Fact]:
     """After the fit, which may have left out more."""
     dropped = {choice.used[place]: "an identifier, by its values" for place in model.identifier_columns_}
-    facts = [summary.describe_table(table, len(model.labels_))]
-    for kind, is_numeric in (("categories", False), ("numbers", True)):
-        used = [c for c in choice.used if c not in dropped and (c in choice.numeric) == is_numeric]
-        facts += [("Columns", f"{list_briefly(column_names(table, used))} ({kind})")] if used else []
-    left_out = summary.describe_left_out(table, replace(choice, left_out=choice.left_out | dropped))
-    return facts + left_out
+    choice = replace(choice, left_out=choice.left_out | dropped)
+    facts = summary.describe_input(table, choice, model.labels_)
+    kinds = {"categories": [c for c in choice.used if c not in choice.numeric], "numbers": choice.numeric}
+    names = {kind: column_names(table, [c for c in used if c not in dropped]) for kind, used in kinds.items()}
+    columns = [("Columns", f"{list_briefly(listed)} ({kind})") for kind, listed in names.items() if listed]
+    return [fact for old in facts for fact in (columns if old[0] == "Columns" else [old])]
 
 
 def describe_fit(model: Any) -> list[Fact]:

@@ -1,0 +1,73 @@
+import pytest
+
+import peakwise as pw
+from peakwise.cli import categorical
+from peakwise.io.errors import UsageError
+from peakwise.io.reader import open_table
+
+
+def csv(tmp_path, text):
+    (path := tmp_path / "table.csv").write_text(text, encoding="utf-8")
+    return open_table(path, has_header=True)
+
+
+@pytest.fixture
+def table(tmp_path):
+    rows = [f"{row},p{row},{'ab'[row % 2]},00{row % 2},{row % 2 + 1},{row % 2 * 9}.5,c" for row in range(40)]
+    return csv(tmp_path, "\n".join(["id,name,kind,zip,2024,size,label", *rows]))
+
+
+def facts_of(table, model):
+    choice = categorical.choose_categories(table, model, truth="label")
+    model.fit(categorical.read_categories(table, choice))
+    return categorical.describe_input(table, choice, model) + categorical.describe_fit(model)
+
+
+@pytest.mark.parametrize(
+    ("text", "options", "expected"),
+    [
+        ("a,b\nx,y\n", {}, True),
+        ("id,a,cluster,empty\n1,x,0,\n", {}, True),
+        ("a,b\nx,1\n", {}, False),
+        ("a,b\nx,1\n", {"truth": "b"}, True),
+        ("a,b\nx,1\n", {"wanted": ["a"]}, True),
+        ('a,b\nx,"1,5"\n', {}, False),
+        ("a,b\n", {}, False),
+        ("id\n1\n", {}, False),
+    ],
+)
+def test_whether_a_file_has_only_text(tmp_path, text, options, expected):
+    assert categorical.has_only_text(csv(tmp_path, text), **options) is expected
+
+
+def test_hcas_takes_every_column_as_categories_and_says_what_it_left_out(table):
+    facts = facts_of(table, pw.HCAS())
+
+    assert facts[1:5] == [
+        ("Columns", "kind, zip, 2024, size (categories)"),
+        ("Left out", "id (an identifier)"),
+        ("Left out", "label (the truth)"),
+        ("Left out", "name (an identifier, by its values)"),
+    ]
+    assert dict(facts)["Threshold"].startswith("similarity 0.4872 (the mean of all pairs")
+
+
+def test_kprototypes_reads_amounts_as_numbers_and_codes_as_categories(table):
+    facts = facts_of(table, pw.KPrototypes(2, categorical=2024, random_state=0))
+
+    assert facts[1:3] == [("Columns", "kind, zip, 2024 (categories)"), ("Columns", "size (numbers)")]
+    assert "divided by their standard deviations and 1 for a mismatch" in dict(facts)["Cost"]
+    with pytest.raises(UsageError, match="--categorical names 'colour'"):
+        categorical.choose_categories(table, pw.KPrototypes(categorical="colour"))
+
+
+@pytest.mark.parametrize(
+    ("model", "heading", "text"),
+    [
+        (pw.KModes(2), "Cost", "0 mismatches"),
+        (pw.ROCK(sample_size=20), "Sample", "20 rows merged"),
+        (pw.MNIG(), "Splits", "kind = 'a'"),
+    ],
+)
+def test_each_method_has_its_facts(table, model, heading, text):
+    assert dict(facts_of(table, model))[heading].startswith(text)
