@@ -16,10 +16,10 @@ from ...blocks.rowwise import in_blocks
 from ...distances.choice import MetricParams, choose_space
 from ...distances.spaces import Space, map_rows
 from ...distributed import refuse_dask
-from ...neighbors.routes import Search, build_index, searching
+from ...neighbors.routes import Search, build_index, check_search_memory, searching
 from ...running import open_backend
 from ...saving.checks import FLOATS, checked_array, public_part, require
-from ...validation import check_count, check_memory, check_points, check_positive
+from ...validation import check_count, check_points, check_positive, point_type
 from ..center_rules import centers_by_rule, check_center_rule
 from ..centers import Clusters, follow_parents, leading_rows, top_centers
 from ..checks import RuleParams, check_enough_rows, check_flag
@@ -28,8 +28,7 @@ from ..parents import NO_PARENT, DecisionGraph
 from ..radius_rules import check_radius, radius_by_rule
 from ..rows import Rows
 
-# The memory of a fit, without its lists: the kept, the indexed and the ordered rows, and per-row arrays.
-_COPIES, _ROW_BYTES = 4.5, 150
+_ROW_BYTES = 150  # what a fit holds for each row, besides its coordinates and its list
 _PARAMETERS = "\n\nParameters\n----------\n"
 
 
@@ -139,7 +138,7 @@ class Variant(_Declared):
         """
         self.check_options()
         refuse_dask(X, type(self).__name__)
-        check_memory(X, _COPIES, _ROW_BYTES)
+        self._check_memory(X)
         for name in public_part(vars(self)):
             delattr(self, name)
         space, table = choose_space(self.metric, self.metric_params), check_points(X, self)
@@ -151,7 +150,7 @@ class Variant(_Declared):
             result = self.cluster(rows) if rows.n_distinct > 1 else _one_cluster(rows)
             self._publish(rows, result, gpu_of(table))
             self._table = prepared.copy()
-        self._searchable: tuple[Space, Index, Any] | None = None
+        self._searchable: list[tuple[Space, Index, Any]] = []  # filled by the first `predict`
         return self
 
     @in_blocks
@@ -163,15 +162,12 @@ class Variant(_Declared):
         check_is_fitted(self, "labels_")
         table = check_points(X, self, reset=False)
         with open_backend(self.device_, self.n_jobs, self.progress) as backend:
-            if self._searchable is None:
+            if not self._searchable:
                 space = choose_space(self.metric, self.metric_params)
                 points = space.fit(backend, backend.asarray(self._table))
-                self._searchable = (
-                    space,
-                    build_index(backend, points, space.metric, self._search(1)),
-                    points.dtype,
-                )
-            space, index, dtype = self._searchable
+                index = build_index(backend, points, space.metric, self._search(1))
+                self._searchable.append((space, index, points.dtype))
+            space, index, dtype = self._searchable[0]
             prepared = self.prepare(backend, backend.asarray(table), reset=False)
             if prepared.shape[1] != self._table.shape[1]:
                 raise ValueError("The options that shape the columns have changed since the fit. Fit again.")
@@ -191,13 +187,19 @@ class Variant(_Declared):
         checked_array(state, "_radii", FLOATS, (n_rows,), within=(0, np.inf))
         for name in ("_lowest", "_extent") if self.scale else ():
             checked_array(state, name, FLOATS, (state["n_features_in_"],))
-        super()._restore({**state, "_searchable": None})
+        super()._restore({**state, "_searchable": []})
 
     def _check_options(self) -> None:
         self.check_options()
 
     def _search(self, k: int) -> Search:
         return Search(seed=self.random_state)
+
+    def _check_memory(self, X: Any) -> None:
+        if len(shape := getattr(X, "shape", ())) == 2 and shape[0]:
+            row_bytes = _ROW_BYTES + self.neighbors_wanted(shape[0]) * (point_type(X).itemsize + 5)
+            space = choose_space(self.metric, self.metric_params)
+            check_search_memory(X, space, self.device, row_bytes, more_copies=0.5)
 
     def _check_rows(self, rows: Rows) -> None:
         """Refuse rows that the options do not suit."""
@@ -332,13 +334,13 @@ class PeakVariant(CountedVariant):
     ----------
     n_clusters : int, optional
         The number of clusters. Without it, `centers` picks them.
-    centers : {"gap", "box", "slope", "weighted-slope", "gev", "chebyshev"}
+    centers : {"weighted-slope", "box", "slope", "gap", "gev", "chebyshev"}
         The rule that picks the centres when `n_clusters` is not given.
     centers_params : dict, optional
         That rule's parameters.
     """
 
-    centers: str = "gap"
+    centers: str = "weighted-slope"
     centers_params: RuleParams = None
 
     def check_options(self) -> None:
