@@ -7,6 +7,7 @@ from sklearn.exceptions import ConvergenceWarning
 from sklearn.metrics import adjusted_rand_score
 
 from peakwise import KModes, KPrototypes
+from peakwise.categorical.prototypes import Problem
 from tests.categorical import definitions
 from tests.categorical.definitions import awkward, planted, published
 
@@ -155,8 +156,6 @@ def test_a_serial_number_is_left_out_and_an_amount_is_not():
 
 
 def test_many_mixed_rows_are_passed_over_about_as_often_as_by_kmeans(monkeypatch):
-    from peakwise.categorical.prototypes import Problem
-
     (frame, truth), nearest, measured = survey(200_000), Problem.nearest, []
 
     def counting(problem, centers):

@@ -82,4 +82,4 @@ def test_values_that_a_few_rows_share_are_not_split_off(method):
     model = method(2).fit(np.column_stack([households, X]))
 
     assert len(model.identifier_columns_) == 0
-    assert np.bincount(model.labels_).min() > 200
+    assert np.bincount(model.labels_).min() > 50

@@ -13,6 +13,7 @@ from sklearn.utils.estimator_checks import check_estimator
 import peakwise as pw
 from peakwise.saving import files
 from tests.categorical.definitions import planted
+from tests.cuda.devices import use_emulator
 
 MODELS = [
     pw.HCAS(),
@@ -120,8 +121,6 @@ def test_a_fit_that_is_cancelled_leaves_no_model(model):
 
 @pytest.mark.emulated
 def test_rows_on_a_gpu_stay_there(model, monkeypatch):
-    from tests.cuda.devices import use_emulator
-
     cupy, X = use_emulator(monkeypatch), planted(6000, 6)[0]
     if isinstance(model, pw.KPrototypes):
         X = np.where(X == 4, np.nan, X / 2)
@@ -129,7 +128,7 @@ def test_rows_on_a_gpu_stay_there(model, monkeypatch):
     model.set_params(**({"sample_size": 30} if isinstance(model, pw.ROCK) else {}))
     expected = clone(model).set_params(device="cpu").fit(X)
     on_gpu = cupy.asarray(X)
-    model.fit(on_gpu[:200])
+    model.set_params(device="cuda").fit(on_gpu[:200])
     del cupy.machine.downloads[:], cupy.machine.launches[:]
 
     model.fit(on_gpu)

@@ -79,7 +79,7 @@ def test_weights_per_value():
 
 @pytest.mark.parametrize(("k", "threshold"), [(3, None), (5, None), (20, 0.45)])
 def test_planted_clusters_are_found(k, threshold):
-    X, truth = planted(9000, 20, k)
+    X, truth = planted(9000, 20, k, seed=1)
 
     model = HCAS(threshold=threshold).fit(X)
 

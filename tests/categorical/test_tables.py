@@ -115,7 +115,14 @@ def test_predict_finds_columns_by_name():
 
 @pytest.mark.parametrize(
     ("texts", "values"),
-    [(["1.50", "2", "NA"], [1.5, 2, None]), (["True", "FALSE", ""], [True, False, None])],
+    [
+        (["1.50", "2", "NA"], [1.5, 2, None]),
+        (["True", "FALSE", ""], [True, False, None]),
+        (
+            ["2024-01-05 00:00:00", "2024-01-05T10:30:00", ""],
+            [datetime.date(2024, 1, 5), datetime.datetime(2024, 1, 5, 10, 30), None],
+        ),
+    ],
 )
 def test_text_matches_the_value_that_it_spells(texts, values):
     for fitted, new in [(texts, values), (values, texts)]:

@@ -30,7 +30,7 @@ class CategoricalEstimator(ClusterMixin, Estimator):  # type: ignore[misc]
         self._check_options()
         # What a fit that fails leaves behind must not reach a kernel.
         for name in ("n_clusters_", "feature_names_in_"):
-            vars(self).pop(name, None)
+            self.__dict__.pop(name, None)
         with borrowed(X) as data:
             table = split_columns(data)
             if (getattr(self, "n_clusters", None) or 1) > table.n_rows:

@@ -1,5 +1,6 @@
 """What MGR, MTMDP and MNIG share: one value at a time is split from the rest of a cluster."""
 
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -68,7 +69,7 @@ class DivisiveEstimator(CategoricalEstimator):
         )
 
 
-def _split(rows: Rows, labels: Array, split: tuple[int, int, int], new_label: int) -> None:
+def _split(rows: Rows, labels: Array, split: Sequence[int], new_label: int) -> None:
     label, column, code = split
     labels += ((labels == label) & (rows.codes.columns[column] != code)) * np.int32(new_label - label)
 

@@ -146,7 +146,8 @@ def plus_plus(problem: Problem, k: int, random: Generator) -> Centers:
 def random_rows(problem: Problem, k: int, random: Generator) -> Centers:
     """Any rows that differ from each other."""
     backend, xp = problem.rows.backend, problem.rows.backend.xp
-    seeds, is_new = [], xp.ones(len(problem.rows), bool)
+    seeds: list[int] = []
+    is_new = xp.ones(len(problem.rows), bool)
     while len(seeds) < k and len(candidates := xp.flatnonzero(is_new)):
         backend.report("starting centres", len(seeds), k)
         seeds.append(int(candidates[int(random.integers(len(candidates)))]))

@@ -67,7 +67,7 @@ def read_numbers(xp: Any, column: Any) -> Array:
             return column.cast(narwhals.Float64).to_numpy()
         column = _from_series(column)
     if not isinstance(column, CodedColumn) and column.dtype.kind in "biuf":
-        return column.astype(np.float64).filled(np.nan) if np.ma.isMaskedArray(column) else column
+        return np.ma.filled(column.astype(np.float64), np.nan) if np.ma.isMaskedArray(column) else column
     coded = read_categories(xp, column)
     return np.array([*plain_values(coded.values), None], np.float64)[coded.codes]
 
@@ -107,7 +107,7 @@ def _from_polars(polars: Any, series: Any) -> Any:
     if series.dtype not in (polars.String, polars.Categorical, polars.Enum):
         is_null = series.is_null().to_numpy()
         if is_null.all():
-            return np.ma.masked_all(len(series))
+            return np.full(len(series), np.nan)
         return np.ma.masked_array(series.fill_null(series.drop_nulls()[0]).to_numpy(), is_null)
     if series.dtype != polars.Enum:
         series = series.cast(polars.Enum(series.unique().drop_nulls().cast(polars.String)))

@@ -35,8 +35,8 @@ class Rows:
         return type(self)(self.backend, codes, self.numbers.take(rows, axis=1), self.home)
 
     def patterns(self) -> Array:
-        """These few rows, on the host."""
-        return np.ascontiguousarray(self.backend.to_host(self.codes.columns).T)
+        """A copy of these few rows, on the host."""
+        return self.backend.to_host(self.codes.columns).T.copy()
 
     @cached_property
     def bundles(self) -> Bundles:

@@ -2,6 +2,7 @@
 
 import contextlib
 import datetime
+import re
 from collections.abc import Iterable
 from decimal import Decimal
 from numbers import Real
@@ -14,6 +15,7 @@ from peakwise_kernels import Array, move
 Value: TypeAlias = str | float | None  # None is missing
 
 _MISSING_TYPES = ("NAType", "NaTType", "MaskedConstant")
+_MOMENT, _MIDNIGHT = re.compile(r"(\d{4}-\d\d-\d\d)(?:[T ](\d\d:\d\d:\d\d))?"), "00:00:00"
 _WORDS: dict[str, Value] = {"true": True, "false": False} | dict.fromkeys(["?", "na", "n/a", "nan", "null"])
 
 
@@ -35,7 +37,7 @@ def plain(value: object) -> Value:
         return float(value) if value == value else None
     if isinstance(value, bytes):
         return value.decode(errors="backslashreplace") or None
-    return str(value).removesuffix(" 00:00:00") if isinstance(value, datetime.datetime) else str(value)
+    return str(value).removesuffix(f" {_MIDNIGHT}") if isinstance(value, datetime.datetime) else str(value)
 
 
 def plain_values(values: Array) -> list[Value]:
@@ -79,7 +81,16 @@ def find_codes(categories: list[Value], values: list[Value]) -> list[int]:
     elif any(not isinstance(value, str) and value not in codes for value in values):
         codes = _spelled_codes(categories, only_gaps=all(isinstance(v, str | None) for v in values)) | codes
     codes.setdefault(None, missing)
-    return [codes.get(value, missing + 1) for value in values]
+    return [codes[value] if value in codes else _find_moment(codes, value, missing + 1) for value in values]
+
+
+def _find_moment(codes: dict[Value, int], value: Value, unseen: int) -> int:
+    """Each format has its own way to write a date and a time."""
+    if not (isinstance(value, str) and (found := _MOMENT.fullmatch(value))):
+        return unseen
+    day, time = found[1], found[2] or _MIDNIGHT
+    spellings = [f"{day} {time}", f"{day}T{time}", *([day] if time == _MIDNIGHT else [])]
+    return next((codes[text] for text in spellings if text in codes), unseen)
 
 
 def _spelled_codes(categories: list[Value], *, only_gaps: bool) -> dict[Value, int]:

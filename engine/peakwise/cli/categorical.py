@@ -21,7 +21,7 @@ class CategoryChoice(ColumnChoice):
 
 
 def has_only_text(table: Table, wanted: Sequence[str] | None = None, truth: str | None = None) -> bool:
-    """Whether the columns to cluster hold something, but no numbers. Identifiers and the truth do not count."""
+    """Whether the columns hold something, but no numbers. Identifiers and the truth do not count."""
     try:
         columns = choose_columns(table, wanted, truth, any_kind=True).used
     except DataError:  # there are none, which the method that takes over will say

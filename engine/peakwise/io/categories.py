@@ -80,7 +80,7 @@ def _read_by_class(table: Table, column: int) -> CodedColumn:
 
 def _coded(codes: NDArray[np.int32], texts: list[str], *, is_typed: bool) -> CodedColumn:
     """Numbers and truth values that the file holds as such become so again."""
-    values: list[Value] = [read_text(text) if is_typed else text.strip() or None for text in texts]
+    values: list[Value] = [read_text(text) if is_typed and text else text.strip() or None for text in texts]
     if None in values:
         codes = np.array([-1 if value is None else code for code, value in enumerate(values)], np.int32)[
             codes
@@ -95,7 +95,7 @@ def _read_numbers(table: Table, columns: Sequence[int]) -> list[NDArray[Any]]:
     numbers = table.numbers(columns).T
     is_bad = np.isinf(numbers)
     if isinstance(table, SqlTable) and len(gapped := np.flatnonzero(np.isnan(numbers).any(axis=1))):
-        cells = [f"coalesce(c{columns[place]}::VARCHAR, '')" for place in gapped]
+        cells = [f"coalesce(c{columns[place]}::VARCHAR, '')" for place in gapped.tolist()]
         is_bad[gapped] |= np.isnan(numbers[gapped]) & table.fetch_arrays(list(map(is_filled, cells)))
     if is_bad.any():
         row, place = divmod(int(is_bad.T.argmax()), len(columns))
