@@ -46,9 +46,7 @@ def increments():
     draws = {
         f"three blobs, side {side}": [triangle(side, seed)[:2] for seed in range(N_DRAWS)]
         for side in (4, 5, 6)
-    } | {
-        name: [published(name)] * N_DRAWS for name in ("aggregation", "r15", "iris", "seeds", "pendigits")
-    }
+    } | {name: [published(name)] * N_DRAWS for name in ("aggregation", "r15", "iris", "seeds", "pendigits")}
     for name, sets in draws.items():
         means = np.mean([both_ways(X, truth, seed) for seed, (X, truth) in enumerate(sets)], axis=0)
         print_row(name, *(f"{whole:.2f} / {parts:.2f}" for whole, parts in means.T))

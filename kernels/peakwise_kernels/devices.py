@@ -29,6 +29,8 @@ def select_backend(
     """
     if not isinstance(device, str) or not re.fullmatch(r"auto|cpu|cuda(:\d+)?", device):
         raise ValueError(f"device must be 'auto', 'cpu', 'cuda' or 'cuda:N', not {device!r}.")
+    if progress is not None and not callable(progress):
+        raise ValueError(f"progress must be None or a function of (stage, done, total), not {progress!r}.")
     if device.startswith("cuda"):
         from .cuda.opening import open_gpu
 

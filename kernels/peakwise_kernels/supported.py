@@ -95,8 +95,11 @@ class SearchIndex:
         queries = _same_width(points, "points", self._n_columns)
         self._check_lists(len(queries), k, self._n_rows)
         with self._backend.activate():
-            found = self._backend.query(self._index, self._in_own_type(self._backend.asarray(queries)), int(k))
-            return Graph(*(move(part, gpu_of(queries)) for part in found))
+            cast = self._in_own_type(self._backend.asarray(queries))
+            distances, positions = self._backend.query(self._index, cast, int(k))
+            return Graph(
+                *(move(part, gpu_of(queries)) for part in (distances, self._index.order.take(positions)))
+            )
 
     def count_within(self, radius: float) -> Array:
         """For each row, the rows at most `radius` away, itself included."""
@@ -119,7 +122,9 @@ class SearchIndex:
         if isinstance(k, bool) or not isinstance(k, Integral) or not 1 <= int(k) <= most:
             raise ValueError(f"k must be a whole number from 1 to {most:,}, not {k!r}.")
         # Through all tiles, every list is held twice, with keys as wide as its distances.
-        n_bytes = n_queries * (int(k) * (3 * self._dtype.itemsize + 4) + 3 * self._dtype.itemsize * self._n_columns)
+        n_bytes = n_queries * (
+            int(k) * (3 * self._dtype.itemsize + 4) + 3 * self._dtype.itemsize * self._n_columns
+        )
         self._backend.require_memory(n_bytes, "Ask for fewer neighbours.")
 
     def _in_own_type(self, points: Array) -> Array:

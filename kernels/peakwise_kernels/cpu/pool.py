@@ -50,10 +50,16 @@ class Pool:
             except BaseException as failure:
                 failures.append(failure)
 
-        n_helpers = min(self.n_threads, len(starts)) - 1
-        helpers = [threading.Thread(target=take_blocks, args=(None,)) for _ in range(n_helpers)]
-        for helper in helpers:
-            helper.start()
+        helpers = []
+        try:
+            for _ in range(min(self.n_threads, len(starts)) - 1):
+                helper = threading.Thread(target=take_blocks, args=(None,))
+                helper.start()
+                helpers.append(helper)
+        except RuntimeError:  # the system has no more threads to give, and fewer do the same work
+            pass
+        except BaseException as failure:  # Ctrl-C, which must stop those that have started
+            failures.append(failure)
         take_blocks(self.progress)
         for helper in helpers:
             helper.join()

@@ -15,6 +15,7 @@ from .catalog import OPTIONS, Unit
 
 SCRATCH_VARIABLE = "PEAKWISE_GPU_SCRATCH_BYTES"
 _PROBE = 'extern "C" __global__ void probe(int* answer) { *answer = 42; }'
+_started_by: dict[Any, int] = {}  # the process in which CuPy first reached the driver
 
 
 def import_cupy() -> Any:
@@ -34,11 +35,11 @@ class Gpu:
         self.n_multiprocessors: int = properties["multiProcessorCount"]
         self.total_memory: int = properties["totalGlobalMem"]
         self.verdicts: dict[Unit, str | None] = {}  # of the self-check: what was wrong, if anything
-        self.process = os.getpid()
         self._modules: dict[Unit, Any] = {}
 
     @contextlib.contextmanager
     def activate(self) -> Iterator[None]:
+        _refuse_after_fork(self.cupy)
         with self.cupy.cuda.Device(self.number):
             try:
                 yield
@@ -122,6 +123,7 @@ def find_gpu(number: int | None = None) -> Gpu:
         raise DeviceError(
             f"CuPy cannot be imported ({reason}). Install Peakwise's cuda12 or cuda13 extra."
         ) from error
+    _refuse_after_fork(cupy)
     if number is None:
         try:
             number = cupy.cuda.runtime.getDevice()
@@ -130,9 +132,12 @@ def find_gpu(number: int | None = None) -> Gpu:
     gpu = _probe(cupy, number)
     if isinstance(gpu, str):
         raise DeviceError(gpu)
-    if gpu.process != os.getpid():
-        raise DeviceError("CUDA was in use before this process forked. Start processes with 'spawn'.")
     return gpu
+
+
+def _refuse_after_fork(cupy: Any) -> None:
+    if _started_by.get(cupy, os.getpid()) != os.getpid():
+        raise DeviceError("CUDA was in use before this process forked. Start processes with 'spawn'.")
 
 
 def count_gpus() -> int:
@@ -143,7 +148,9 @@ def count_gpus() -> int:
 def _probe(cupy: Any, number: int) -> Gpu | str:
     """Counting devices is not enough: the compiler can be missing, or too new for the driver."""
     try:
-        if number >= (count := cupy.cuda.runtime.getDeviceCount()):
+        count = cupy.cuda.runtime.getDeviceCount()
+        _started_by[cupy] = os.getpid()
+        if number >= count:
             return f"There is no GPU number {number}: CUDA sees {count}."
         gpu = Gpu(cupy, number)
         with gpu.activate():
