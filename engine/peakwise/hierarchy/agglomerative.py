@@ -18,9 +18,11 @@ from ..distances.choice import MetricParams, choose_space
 from ..distances.precomputed import Precomputed
 from ..distances.spaces import Space
 from ..running import open_backend
+from ..saving.checks import WHOLE, checked_array, public_part
+from ..saving.trees import restore_tree, tree_state
 from ..validation import check_count
 from .borrowed import choose_metric, is_borrowed, measure_with_scipy
-from .building import build_tree, check_table, choose_rule, link_condensed
+from .building import build_tree, check_table, check_tree_memory, choose_rule, link_condensed
 from .connectivity import Connectivity
 from .tree import MergeTree
 
@@ -56,6 +58,8 @@ class AgglomerativeClustering(ClusterMixin, Estimator):  # type: ignore[misc]
         What was used.
     """
 
+    _fit_only_params = ("metric", "metric_params", "memory", "connectivity")
+
     def __init__(
         self,
         n_clusters: int | None = 2,
@@ -87,15 +91,14 @@ class AgglomerativeClustering(ClusterMixin, Estimator):  # type: ignore[misc]
 
     def fit(self, X: ArrayLike, y: None = None) -> Self:
         self._check_options()
-        metric, params = choose_metric(self.metric, self.metric_params)
-        rule = choose_rule("linkage", self.linkage, metric)
-        space = Space(EUCLIDEAN) if is_borrowed(metric) else choose_space(metric, params)
+        self._check_memory(X)
+        space, rule, lacks_kernel = self._plan()
         table = check_table(space, X, self)
         n_rows, home, graph = len(table), gpu_of(table), None
         _check_enough_rows(self.n_clusters, n_rows)
         if (given := self.connectivity) is not None:
             graph = Connectivity(given(table) if callable(given) else given, n_rows)
-        self._tree = tree = self._build(space, table, rule, graph, is_borrowed(metric))
+        self._tree = self._build(space, table, rule, graph, lacks_kernel)
         self._is_constrained = graph is not None
 
         self.n_leaves_, self.n_connected_components_ = n_rows, 1 if graph is None else graph.n_parts
@@ -104,9 +107,7 @@ class AgglomerativeClustering(ClusterMixin, Estimator):  # type: ignore[misc]
         if isinstance(is_full, str):
             is_full = self.n_clusters is None or self.n_clusters < max(100, 0.02 * n_rows)
         self._stops_early = graph is not None and not is_full
-        n_shown = n_rows - self.n_clusters_ if self._stops_early else n_rows - 1
-        self.children_ = move(tree.children[:n_shown].copy(), home)
-        self.distances_ = move(tree.heights[:n_shown].astype(np.float64), home)
+        self._show_merges(home)
         self.labels_ = move(self._label(self.n_clusters_), home)
         return self
 
@@ -127,6 +128,25 @@ class AgglomerativeClustering(ClusterMixin, Estimator):  # type: ignore[misc]
         tags.input_tags.pairwise = tags.input_tags.positive_only = self.metric == "precomputed"
         return tags
 
+    def _state(self) -> dict[str, Any]:
+        state = public_part(super()._state())
+        del state["children_"], state["distances_"]
+        flags = {"is_constrained": self._is_constrained, "stops_early": self._stops_early}
+        return state | flags | {"merges": tree_state(self._tree)}
+
+    def _restore(self, state: dict[str, Any]) -> None:
+        super()._restore(public_part(state))
+        self._tree = restore_tree(state["merges"])
+        self.n_leaves_ = self._tree.n_leaves
+        checked_array(state, "labels_", WHOLE, (self.n_leaves_,), within=(0, self.n_clusters_ - 1))
+        self._is_constrained, self._stops_early = state["is_constrained"], state["stops_early"]
+        self._show_merges(None)
+
+    def _show_merges(self, home: int | None) -> None:
+        n_shown = self.n_leaves_ - (self.n_clusters_ if self._stops_early else 1)
+        self.children_ = move(self._tree.children[:n_shown].copy(), home)
+        self.distances_ = move(self._tree.heights[:n_shown].astype(np.float64), home)
+
     def _check_options(self) -> None:
         _check_cut(self.n_clusters, self.distance_threshold)
         if not isinstance(self.compute_full_tree, bool | np.bool_) and self.compute_full_tree != "auto":
@@ -135,6 +155,20 @@ class AgglomerativeClustering(ClusterMixin, Estimator):  # type: ignore[misc]
             )
         if self.distance_threshold is not None and not self.compute_full_tree:
             raise ValueError("compute_full_tree must be True if distance_threshold is set.")
+
+    def _plan(self) -> tuple[Space, Rule, bool]:
+        """The last says that SciPy or a function measures the rows."""
+        metric, params = choose_metric(self.metric, self.metric_params)
+        rule = choose_rule("linkage", self.linkage, metric)
+        return (
+            Space(EUCLIDEAN) if is_borrowed(metric) else choose_space(metric, params),
+            rule,
+            is_borrowed(metric),
+        )
+
+    def _check_memory(self, X: Any) -> None:
+        space, rule, _ = self._plan()
+        check_tree_memory(X, space, rule, self.device)
 
     def _build(
         self, space: Space, table: Array, rule: Rule, graph: Connectivity | None, lacks_kernel: bool
