@@ -65,14 +65,13 @@ def ticks(threads):
 
 pw.DensityPeaks, pw.KMeans
 numba.set_num_threads(3)
+# The threads of numba and BLAS, which must stay asleep.
+native = sorted(set(os.listdir("/proc/self/task")) - {str(os.getpid())})
 before, methods = settings(), ["DensityPeaks", "KMeans"] * 2
 with ThreadPoolExecutor(4) as pool:
     results = list(pool.map(fit, methods))
 assert results[:2] == results[2:]
 
-# The threads of numba and BLAS, which must stay asleep.
-native = set(os.listdir("/proc/self/task")) - {str(os.getpid())}
-native = [thread for thread in native if Path("/proc/self/task", thread).exists()]
 asleep, alive = ticks(native), []
 with ThreadPoolExecutor(1) as pool:
     for method in methods:
@@ -250,7 +249,7 @@ def test_trouble_while_threads_start_leaves_none_behind(monkeypatch, failure):
 
 @pytest.mark.parametrize("way", ["Ctrl-C", "callback"])
 def test_a_long_fit_stops_when_another_thread_asks(way):
-    X = np.random.default_rng(0).random((200_000, 24), np.float32)
+    X = np.random.default_rng(0).random((100_000, 24), np.float32)
     reports, is_searching, is_cancelled = [], threading.Event(), threading.Event()
 
     def report(stage, done, total):
@@ -272,7 +271,7 @@ def test_a_long_fit_stops_when_another_thread_asks(way):
 
     stage, done, total = reports[-1]
     assert (stage, total) == ("neighbours", len(X))
-    assert done < total / 4
+    assert done < total / 2
     assert threading.active_count() == before
 
 

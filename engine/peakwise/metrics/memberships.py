@@ -76,13 +76,13 @@ def group_rows(true: Any, pred: Any) -> Groups:
     joint = sparse.hstack([true, pred], format="csr")
     # Rows are told apart by their first cluster, then their second, and so on. Code 0 is for rows in none.
     codes, n_codes = np.zeros(joint.shape[0], np.int64), 1
-    rows = np.flatnonzero(np.diff(joint.indptr))
+    rows: Array = np.flatnonzero(np.diff(joint.indptr))
     places, ends, prefixes = joint.indptr[rows], joint.indptr[rows + 1], codes[rows]
     while len(rows):
         prefixes = extend_subsets(prefixes, joint.indices[places], joint.shape[1])
         codes[rows], n_codes = n_codes + prefixes, n_codes + prefixes.max() + 1
         goes_on = np.flatnonzero(places + 1 < ends)
-        rows, places, ends, prefixes = (part.take(goes_on) for part in (rows, places + 1, ends, prefixes))
+        rows, places, ends, prefixes = rows[goes_on], places[goes_on] + 1, ends[goes_on], prefixes[goes_on]
     sizes = np.bincount(codes := compact(codes))
     examples = np.empty(len(sizes), np.int64)
     examples[codes] = np.arange(len(codes))

@@ -85,11 +85,11 @@ class ThreeWay(ClusterMixin, Estimator):  # type: ignore[misc]
     def fit(self, X: ArrayLike, y: None = None) -> Self:
         """Cluster the rows of X, and forget any earlier ones."""
         self._check_options()
-        check_memory(X, 0, _row_bytes(getattr(X, "shape", (0,))))
-        vars(self).pop("_cover", None)
+        self._check_memory(X)
+        self.__dict__.pop("_cover", None)
         table = check_points(X, self)
         with open_backend(self.device, self.n_jobs, self.progress, table) as backend:
-            backend.require_memory(len(table) * _row_bytes(table.shape), "Pass fewer rows.")
+            backend.require_memory(len(table) * _row_bytes(table.shape[1]), "Pass fewer rows.")
             points = backend.asarray(table).astype(np.float64)
             delta = default_radius(backend, points) if self.delta is None else float(self.delta)
             self._take_up(backend, first_cover(Reach(backend, delta), points), gpu_of(table))
@@ -111,7 +111,7 @@ class ThreeWay(ClusterMixin, Estimator):  # type: ignore[misc]
         table = check_points(X, self, reset=False)
         device = self.device_ if self.device == "auto" else self.device
         with open_backend(device, self.n_jobs, self.progress) as backend:
-            n_bytes = len(table) * _row_bytes(table.shape) + self._cover.points.nbytes * 2
+            n_bytes = len(table) * _row_bytes(table.shape[1]) + self._cover.points.nbytes * 2
             backend.require_memory(n_bytes + 48 * len(self._cover.points), "Every row is kept: start anew.")
             old, batch = self._cover_on(backend), backend.asarray(table).astype(np.float64)
             # A tree that an interrupted batch has changed must not be used again.
@@ -163,6 +163,10 @@ class ThreeWay(ClusterMixin, Estimator):  # type: ignore[misc]
             raise ValueError(f"beta must be at most alpha, but is {self.beta!r} beside {self.alpha!r}.")
         check_count("min_cluster_size", self.min_cluster_size, optional=False)
         check_choice("search", self.search, ["kdtree", "attribute-tree"])
+
+    def _check_memory(self, X: Any) -> None:
+        if len(getattr(X, "shape", ())) == 2:
+            check_memory(X, 0, _row_bytes(X.shape[1]))
 
     def _take_up(self, backend: Backend, cover: Cover, home: int | None) -> None:
         """Work out every result before the first is set."""
@@ -223,5 +227,5 @@ class ThreeWay(ClusterMixin, Estimator):  # type: ignore[misc]
         self._n_first_rows, self._tree = int(state["n_first_rows"]), None
 
 
-def _row_bytes(shape: tuple[int, ...]) -> int:
-    return _BYTES_PER_VALUE * shape[-1] + _BYTES_PER_ROW
+def _row_bytes(n_columns: int) -> int:
+    return _BYTES_PER_VALUE * n_columns + _BYTES_PER_ROW
