@@ -96,8 +96,9 @@ def natural(X):
     for k in range(1, len(X)):
         unnamed = len(X) - len(np.unique(knn[:, :k]))
         if unnamed in (0, before):
-            return k
+            break
         before = unnamed
+    return k
 
 
 def rnn_dpc(X, c):

@@ -37,7 +37,7 @@ def intrinsic_dimension(rows: Rows) -> int:
 def adaptive_density(rows: Rows, lists: Graph, dimension: float, threshold: float) -> Estimate:
     """The point-adaptive estimate, PAk (Rodriguez and others, 2018).
 
-    A row's reach grows until a likelihood ratio between its density and its next neighbour's passes `threshold`.
+    A row's reach grows until the likelihood ratio between it and its next neighbour passes `threshold`.
     """
     backend, xp, width = rows.backend, rows.xp, lists.indices.shape[1]
     # -2k ln(4 V W / (V + W)²) is 4k ln cosh(ln(V / W) / 2), so the test is one on the ratio of two radii.

@@ -101,7 +101,7 @@ def _decision(rows: Rows, cores: Clusters, density: Array, delta: Array, parent:
     return with_top_delta(density.take(cores.centers), rank, *map(rows.backend.asarray, (delta, parent)))
 
 
-def _reached(rows: Rows, lists: Graph, labels: Array, n_labels: int) -> sparse.csr_array:
+def _reached(rows: Rows, lists: Graph, labels: Array, n_labels: int) -> Array:
     """On the host, by row and label: 1 where the row has that label or is listed by a row that has."""
     xp, members = rows.xp, rows.xp.flatnonzero(labels >= 0)
     parts = [members * n_labels + labels.take(members)]

@@ -40,7 +40,8 @@ def merge_greedily(
     rows: Rows, clusters: Clusters, pairs: Array, rule: GreedyRule, fewest: int = 1
 ) -> Clusters:
     """Merge across the best border while the rule accepts, down to `fewest`. Ties go to the lower labels."""
-    count, merges = len(clusters.centers), []
+    count = len(clusters.centers)
+    merges: list[tuple[int, int]] = []
     around: list[dict[int, int]] = [{} for _ in range(count)]  # per cluster: each neighbour's border
     offers: list[tuple[float, int, int, int] | None] = [None] * len(pairs)
     heap: list[tuple[float, int, int, int]] = []

@@ -41,7 +41,7 @@ def list_saddles(rows: Rows, lists: Graph, clusters: Clusters, heights: Array) -
 
 
 def by_pair(rows: Rows, one: Array, other: Array) -> tuple[Array, Array, Array]:
-    """Group items by their two labels: the pairs and their starts on the host, and the items in that order."""
+    """Group items by their two labels: on the host the pairs and their starts, then the items' order."""
     xp = rows.xp
     keys = xp.minimum(one, other).astype(np.int64) * len(rows) + xp.maximum(one, other)
     order = xp.argsort(keys, kind="stable")

@@ -20,7 +20,7 @@ def principal_axes(backend: Backend, X: Array, share: float) -> tuple[Array, Arr
 
 
 def project(backend: Backend, X: Array, mean: Array, axes: Array) -> Array:
-    """The rows' coordinates along the axes. Equal rows stay equal, which a matrix product does not promise."""
+    """The coordinates along the axes. Equal rows stay equal, which a matrix product does not promise."""
     mean, axes = backend.asarray(mean), backend.asarray(axes)
     projected = map_rows(backend, X, lambda block: (block - mean) @ axes.T, len(axes), X.dtype)
     return projected.take(backend.first_occurrences(X), axis=0)

@@ -14,7 +14,7 @@ from .rows import Rows
 def shared_neighbors(rows: Rows, k: int) -> tuple[Array, Array]:
     """For each entry, how many rows both ends have, themselves included; and each row's density.
 
-    That is the sum, over its mutual neighbours, of that count squared over the shared rows' distances to both.
+    That is the sum over its mutual neighbours of the count squared, over the shared rows' distances to both.
     """
     return rows.backend.lists.shared_similarity(rows.neighbors(k), rows.smallest_distance)
 

@@ -43,7 +43,7 @@ class SymmetricGraph:
         return self.rows.xp.maximum(backend.lists.highest_listed(self.lists, values, self.beyond), unlisted)
 
     def nearest_above(self, values: Array, floors: Array) -> tuple[Array, Array]:
-        """Distance and position of the nearest neighbour whose value exceeds the row's floor, or (inf, -1)."""
+        """Distance and position of the nearest neighbour with a value above the row's floor, or (inf, -1)."""
         rows, xp = self.rows, self.rows.xp
         slots = rows.backend.lists.first_above(self.lists, values, floors, self.beyond)
         entries, is_missing = xp.arange(len(rows)) * self.k + xp.maximum(slots, 0), slots < 0

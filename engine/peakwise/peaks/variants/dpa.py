@@ -2,6 +2,8 @@
 
 import math
 
+from peakwise_kernels import move
+
 from ...validation import check_count, check_positive
 from ..adaptive import SHORTEST_REACH, adaptive_density, intrinsic_dimension, keep_significant
 from ..centers import assign, centers_where
@@ -75,3 +77,10 @@ class DPA(ListVariant):
         if self.halo:
             clusters.labels[halo] = -1
         return Result(clusters, decision)
+
+    def _publish(self, rows: Rows, result: Result, home: int | None) -> None:
+        super()._publish(rows, result, home)
+        if rows.n_distinct == 1:
+            self.dimension_, self.density_error_ = 0, rows.xp.zeros(len(rows))
+            self.halo_ = rows.xp.zeros(len(rows), bool)
+        self.density_error_, self.halo_ = move(self.density_error_, home), move(self.halo_, home)

@@ -1,9 +1,11 @@
 """DPC-KNN and DPC-KNN-PCA."""
 
 import math
+from typing import Any
 
 from peakwise_kernels import Array, Backend
 
+from ...saving.checks import FLOATS, checked_array
 from ...validation import check_count
 from ..centers import assign
 from ..checks import check_between, check_flag
@@ -59,3 +61,9 @@ class DPCKNN(ListVariant, PeakVariant):
         relative = decision._replace(density=xp.exp(squares.min() - squares))
         centers = self.choose_centers(rows, relative, gamma=log_gamma)
         return Result(assign(rows, decision.parent, centers), decision)
+
+    def _restore(self, state: dict[str, Any]) -> None:
+        super()._restore(state)
+        if self.pca:
+            checked_array(state, "mean_", FLOATS, (self.n_features_in_,))
+            checked_array(state, "components_", FLOATS, (self._table.shape[1], self.n_features_in_))

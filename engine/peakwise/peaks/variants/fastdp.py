@@ -4,10 +4,10 @@ from ..centers import assign
 from ..density import list_distances
 from ..parents import decision_graph
 from ..rows import Rows
-from .base import KnnVariant, PeakVariant, Result
+from .base import KnnVariant, Result, TreeVariant
 
 
-class FastDP(KnnVariant, PeakVariant):
+class FastDP(KnnVariant, TreeVariant):
     """Density peaks on one over the mean distance to the neighbours (Sieranoja and Fränti, 2019).
 
     The authors always approximate the lists. Here `neighbors` does so only where that saves time.

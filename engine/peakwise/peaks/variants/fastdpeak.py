@@ -4,10 +4,10 @@ from ..centers import assign
 from ..density import list_distances
 from ..parents import decision_graph
 from ..rows import Rows
-from .base import KnnVariant, PeakVariant, Result
+from .base import KnnVariant, Result, TreeVariant
 
 
-class FastDPeak(KnnVariant, PeakVariant):
+class FastDPeak(KnnVariant, TreeVariant):
     """Density peaks on one over the distance to the k-th neighbour (Chen and others, 2020).
 
     Parameters

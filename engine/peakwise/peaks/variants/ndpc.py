@@ -4,10 +4,10 @@ from ..centers import assign
 from ..listing import reverse_sums
 from ..parents import decision_graph
 from ..rows import Rows
-from .base import KnnVariant, PeakVariant, Result
+from .base import KnnVariant, Result, TreeVariant
 
 
-class NDPC(KnnVariant, PeakVariant):
+class NDPC(KnnVariant, TreeVariant):
     """Density peaks on the number of rows that list a row (after Guo and others, 2018)."""
 
     def cluster(self, rows: Rows) -> Result:

@@ -39,7 +39,7 @@ class RDPCDSS(KnnVariant, PeakVariant):
     def neighbors_wanted(self, n_rows: int) -> int:
         if n_rows > MAX_ROWS:
             raise ValueError(
-                f"RDPCDSS keeps the paths between all rows, so it takes at most {MAX_ROWS:,}, not {n_rows:,}. "
+                f"RDPCDSS keeps all paths, so it takes at most {MAX_ROWS:,} rows, not {n_rows:,}. "
                 "RNNDPC and DLOREDPC also follow paths, at any size."
             )
         return super().neighbors_wanted(n_rows)

@@ -1,4 +1,4 @@
-"""Walks over neighbour lists in which the order decides. They are sequential, so every backend calls these."""
+"""Walks over lists in which the order decides. They are sequential, so every backend calls these."""
 
 from typing import Any, NamedTuple
 
