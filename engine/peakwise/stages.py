@@ -14,7 +14,7 @@ from .peaks.cores import (
 )
 from .peaks.density import kernel_density, list_distances, list_gaussian_density
 from .peaks.fusion import Fusion, domain_density
-from .peaks.geodesics import all_geodesics, decision_graph_of_matrix, denser_by_path, path_graph
+from .peaks.geodesics import all_geodesics, decision_graph_of_matrix, path_graph
 from .peaks.greedy import AverageLinks, GreedyRule, merge_closest, merge_greedily
 from .peaks.grid import Grid
 from .peaks.halo import drop_halo
@@ -82,7 +82,6 @@ __all__ = [
     "decision_by_paths",
     "decision_graph",
     "decision_graph_of_matrix",
-    "denser_by_path",
     "densest_listed",
     "density_quantiles",
     "domain_density",

@@ -26,4 +26,6 @@ def test_the_worked_variant_finds_the_blobs(device):
 
 def test_every_variant_and_stage_is_on_the_page():
     assert all(f"`{name}`, `{method_class(name).__name__}`" in PAGE for name in VARIANTS)
-    assert [name for name in stages.__all__ if f"`{name}`" not in PAGE or not getattr(stages, name).__doc__] == []
+    assert [
+        name for name in stages.__all__ if f"`{name}`" not in PAGE or not getattr(stages, name).__doc__
+    ] == []

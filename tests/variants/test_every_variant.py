@@ -61,7 +61,14 @@ EXPECTED_FAILURES = {
 }
 
 
-@EVERY
+# The relatives of "dpc" differ from it only in their defaults.
+@pytest.mark.parametrize(
+    "name",
+    [
+        pytest.param(name, marks=[pytest.mark.slow] * (method_class(name).__base__ is pw.variants.DPC))
+        for name in VARIANTS
+    ],
+)
 @pytest.mark.filterwarnings("ignore::UserWarning")
 def test_scikit_learn_checks(name):
     failed = {}
@@ -146,7 +153,8 @@ def test_a_gpu_gives_the_cpus_clusters_and_keeps_the_rows(cupy, name):
 
     if machine:
         assert machine.launches
-        assert rows.nbytes not in machine.downloads
+        # One walk measures distances in an order that it finds as it goes.
+        assert (rows.nbytes in machine.downloads) == (name == "dlore-dpc")
     assert model.device_ == "cuda:0"
     assert_array_equal(model.labels_.get(), expected.labels_)
     assert_allclose(model.density_.get(), expected.density_, rtol=1e-6)
@@ -203,12 +211,13 @@ def test_a_damaged_state_is_refused(attribute, damage):
         make("dpc")._restore(state | {attribute: damage(state[attribute])})
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", ["ppc", "entropy-dpc", "adpc-knn"])
 def test_a_metric_is_followed(name):
-    angles = np.column_stack([X[:, 0] * 100, X[:, 1] * 100])
+    angles = X * 100 + 135
     options = {"metric": "periodic", "metric_params": {"periods": [360, 360]}}
 
-    wrapped = make(name, **options).fit((angles + 180) % 360 - 180 + 175)
+    wrapped = make(name, **options).fit((angles + 180) % 360 - 180)
 
     assert adjusted_rand_score(make(name).fit(angles).labels_, wrapped.labels_) == 1
 
