@@ -171,6 +171,13 @@ def test_a_longer_graph_changes_nothing(name):
         assert_array_equal(getattr(supplied, attribute), getattr(plain, attribute), err_msg=attribute)
 
 
+@pytest.mark.parametrize("gap", [0.25, 2])
+def test_distances_are_floored_at_the_smallest_even_between_crowds(gap):
+    rows = np.repeat([0, gap, 10, 10.5, 30], [9, 9, 2, 1, 1])[:, None]
+
+    assert make("fastdpeak", n_neighbors=3).fit(rows).density_[0] == 1 / min(gap, 0.5)
+
+
 def test_a_short_graph_is_searched_past():
     model = make("ndpc").fit(X, graph=pw.knn_graph(X, 5))
 

@@ -124,7 +124,7 @@ def gev(plot: Plot, *, quantile: float = 0.99) -> Array:
     if plot.n_copies:
         values = xp.concatenate([theta, xp.zeros(1)])
         weights = xp.concatenate([weights, xp.full(1, plot.n_copies)])
-    limit = extreme_value_quantile(*map(plot.backend.to_host, (values, weights)), quantile)
+    limit = extreme_value_quantile(plot.backend.to_host(values), plot.backend.to_host(weights), quantile)
     if limit is None:
         warnings.warn(
             "No extreme value law fits these rows, so Chebyshev's rule picks the centres.", stacklevel=2

@@ -1,6 +1,7 @@
 """Fits a generalised extreme value law by maximum likelihood."""
 
 import math
+from typing import Any
 
 import numpy as np
 from scipy.optimize import minimize
@@ -30,7 +31,11 @@ def extreme_value_quantile(values: Array, weights: Array, quantile: float) -> fl
     start = np.array([_FIRST_SHAPE, 0, 0])
     if misfit(start) == math.inf:
         return None
-    options = {"initial_simplex": np.vstack([start, start - 0.1 * np.eye(3)]), "xatol": 1e-6, "maxfev": 2000}
+    options: Any = {
+        "initial_simplex": np.vstack([start, start - 0.1 * np.eye(3)]),
+        "xatol": 1e-6,
+        "maxfev": 2000,
+    }
     fit = minimize(misfit, start, method="Nelder-Mead", options=options)
     shape, location, log_scale = fit.x
     # Many equal values at one end let the likelihood grow without bound, as the law collapses onto them.

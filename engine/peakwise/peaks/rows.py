@@ -106,11 +106,18 @@ class Rows:
     @cached_property
     def smallest_distance(self) -> float:
         """The smallest positive distance between rows: the floor wherever a distance divides."""
-        if self.n_distinct == len(self):
-            nearest = (self.neighbors(1) if self.lists is None else self.lists).distances[:, 0]
-        else:
-            nearest = self.plain.neighbors(self.folded.rows.index, 1).distances[:, 0]
-        return smallest_positive(nearest)
+        distances = (self.neighbors(1) if self.lists is None else self.lists).distances
+        if smallest := float(distances[:, 0].min()):
+            return smallest
+        nearest = self.xp.where(distances > 0, distances, np.inf).min(axis=1)
+        # A list of nothing but copies hides its nearest row, which matters only if that has such a list too.
+        if len(crowded := self.xp.flatnonzero(nearest == np.inf)):
+            crowds = fold_duplicates(self.plain, self.points.take(crowded, axis=0), None, self.metric)[0]
+            between = (
+                self.plain.neighbors(crowds.index, 1).distances[:, 0] if len(crowds) > 1 else nearest[:0]
+            )
+            nearest = self.xp.concatenate([nearest[nearest < np.inf], between])
+        return smallest_positive(nearest) if len(nearest) else 1.0
 
     def _find_lists(self, k: int) -> Graph:
         require_graph_memory(self.backend, self._input, k)

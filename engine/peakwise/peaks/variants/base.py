@@ -65,7 +65,7 @@ class _Declared(ClusterMixin, Estimator):  # type: ignore[misc]
             }
         summary = inspect.cleandoc(cls.__doc__ or cls.__name__).partition(_PARAMETERS)[0]
         cls.__doc__ = summary + _PARAMETERS + "".join(entries.values())
-        dataclass(cls, eq=False, repr=False, kw_only=True)  # type: ignore[call-overload]
+        dataclass(cls, eq=False, repr=False, kw_only=True)
 
 
 class Variant(_Declared):
@@ -139,7 +139,7 @@ class Variant(_Declared):
         self.check_options()
         refuse_dask(X, type(self).__name__)
         self._check_memory(X)
-        for name in public_part(vars(self)):
+        for name in public_part(dict(vars(self))):
             delattr(self, name)
         space, table = choose_space(self.metric, self.metric_params), check_points(X, self)
         k = self.neighbors_wanted(len(table))
@@ -196,7 +196,8 @@ class Variant(_Declared):
         return Search(seed=self.random_state)
 
     def _check_memory(self, X: Any) -> None:
-        if len(shape := getattr(X, "shape", ())) == 2 and shape[0]:
+        shape: tuple[int, ...] = getattr(X, "shape", ())
+        if len(shape) == 2 and shape[0]:
             row_bytes = _ROW_BYTES + self.neighbors_wanted(shape[0]) * (point_type(X).itemsize + 5)
             space = choose_space(self.metric, self.metric_params)
             check_search_memory(X, space, self.device, row_bytes, more_copies=0.5)
