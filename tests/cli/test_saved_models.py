@@ -93,7 +93,7 @@ def test_predict_reads_a_folder_under_a_memory_limit(blobs):
     [
         ["--metric", "mahalanobis"],
         ["--metric", "haversine", "--columns", "y,x"],
-        ["--method", "dpc", "-k", 2, "--scale"],
+        ["--scale", "standard"],
     ],
     ids=str,
 )
@@ -105,6 +105,44 @@ def test_predict_applies_the_scaling_of_the_fit(blobs, options):
 
     assert "Metric" in facts or "Scaling" in facts
     assert_array_equal(np.load("out.npy"), np.load("fit.npy")[1::2])
+
+
+def test_predict_gives_strengths_and_compares_the_noise_with_the_fits(blobs, fitted):
+    labels, strengths = pw.load("model.npz").predict(
+        blobs[["x", "y"]].to_numpy(), min_strength=0.25, return_strength=True
+    )
+
+    facts = printed_facts(
+        "predict", "model.npz", "in.csv", "--strength", "--min-strength", 0.25, "-o", "out.parquet"
+    )
+
+    assert facts["Noise"].startswith(f"{(labels < 0).sum()} rows")
+    assert facts["Noise"].endswith("of the fitted rows 25.0%")
+    assert_array_equal(pd.read_parquet("out.parquet")[["cluster", "strength"]].T, [labels, strengths])
+
+
+@pytest.mark.parametrize("method", [pw.DensityPeaks(), pw.ThreeWay()], ids=repr)
+def test_predict_keeps_a_table_models_scaling_and_numbers(blobs, method):
+    model = pw.TableModel(method, "minmax").fit(blobs)
+    model.numbers_, model._first_unused = np.array([7, 2], np.int32), 8
+    model.save("model.npz")
+    blobs[["y", "x"]].to_csv("new.csv", index=False)
+
+    facts = printed_facts("predict", "model.npz", "new.csv", "-o", "out.parquet")
+
+    assert (facts["Scaling"], facts["Clusters"]) == ("minmax, as at the fit", "2")
+    written = pd.read_parquet("out.parquet")
+    assert_array_equal(written.cluster, model.predict(blobs))
+    assert {number for listed in written.get("sure_clusters", [[2, 7]]) for number in listed} == {2, 7}
+
+
+def test_a_compact_model_predicts_and_cannot_be_cut(blobs, fitted):
+    printed_facts("cluster", "in.csv", "--save", "small.npz", "--compact")
+
+    printed_facts("predict", "small.npz", "in.csv", "-o", "out.npy")
+
+    assert_array_equal(np.load("out.npy"), fitted)
+    assert "compact model, which cannot be cut" in error_of("cut", "small.npz", "-k", 2, exit_code=2)
 
 
 def test_predict_categories_needs_no_identifier(blobs):
@@ -144,6 +182,8 @@ def test_a_late_bad_row_or_a_bad_model_writes_nothing(blobs, fitted):
     ("options", "arguments"),
     [
         (["-k", 5], {"n_clusters": 5}),
+        (["--within", 1, "-k", 3], {"within": 1, "n_clusters": 3}),
+        (["--min-cluster-size", 201], {"min_cluster_size": 201}),
         (["--centers", "3,8"], {"centers": [3, 8]}),
         (["--min-density", 1, "--min-delta", 0.5], {"min_density": 1, "min_delta": 0.5}),
     ],
@@ -180,5 +220,6 @@ def test_cut_a_hierarchy_from_the_library(blobs):
     assert "only the number of rows" in facts["Note"]
     assert_array_equal(np.load("out.npy"), model.cut(distance_threshold=9))
     assert "does not take --min-delta" in error_of("cut", "model.npz", "--min-delta", 1, exit_code=2)
-    assert "give one of" in error_of("cut", "model.npz", exit_code=2)
+    assert "say how to cut" in error_of("cut", "model.npz", exit_code=2)
+    assert "do not go together" in error_of("cut", "model.npz", "-k", 2, "--centers", 1, exit_code=2)
     assert "has no other cuts" in error_of("cut", "kmeans.npz", "-k", 3, exit_code=2)

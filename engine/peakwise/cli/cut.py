@@ -23,6 +23,15 @@ if TYPE_CHECKING:
     from peakwise.io.writer import WriteChunk
 
 
+# Options of one group go together.
+_GROUPS = (
+    {"n_clusters", "min_cluster_size", "within"},
+    {"distance_threshold"},
+    {"min_density", "min_delta"},
+    {"centers"},
+)
+
+
 def _limit(metavar: str, text: str) -> Any:
     return Option(metavar=metavar, help=text, rich_help_panel=METHOD)
 
@@ -36,6 +45,10 @@ def cut(
     output: Annotated[Path | None, Option("--output", "-o", help="Write the new labels here.")] = None,
     n_clusters: Annotated[
         int | None, Option("--n-clusters", "-k", min=1, metavar="N", help="How many clusters.")
+    ] = None,
+    min_cluster_size: Annotated[int | None, _limit("N", "Density peaks: fewest rows in a cluster.")] = None,
+    within: Annotated[
+        int | None, _limit("CLUSTER", "Density peaks: split this one alone, in -k or two.")
     ] = None,
     distance_threshold: Annotated[float | None, _limit("D", "Agglomerative: merge only below this.")] = None,
     min_density: Annotated[float | None, _limit("X", "Density peaks: centres are denser than this.")] = None,
@@ -53,22 +66,24 @@ def cut(
         stopwatch = Stopwatch()
         choices = {
             "n_clusters": n_clusters,
+            "min_cluster_size": min_cluster_size,
+            "within": within,
             "distance_threshold": distance_threshold,
             "min_density": min_density,
             "min_delta": min_delta,
             "centers": None if centers is None else _parse_rows(centers),
         }
         choices = {name: value for name, value in choices.items() if value is not None}
-        if len(choices) != 1 and set(choices) != {"min_density", "min_delta"}:
-            raise UsageError(
-                "give one of -k, --distance-threshold, --centers, or --min-density and --min-delta"
-            )
+        if not any(set(choices) <= group for group in _GROUPS):
+            raise UsageError(f"{' and '.join(map(flag_of, choices))} do not go together")
         if source is None and (columns is not None or header is not None):
             raise UsageError("--columns and --header need the INPUT that they describe")
         if output is not None:
             format_of(output)  # not standard output: only its last row shows that an input is the right one
         check_paths(model_file, source, output)
         with working_on(f"Cutting {model_file}"):
+            import numpy as np
+
             from peakwise.cli import summary
             from peakwise.cli.saved import SavedModel
             from peakwise.io.reader import open_table
@@ -94,7 +109,10 @@ def cut(
                 notes = table.notes
             elif writer:
                 writer.write(labels)
-        facts += summary.describe_counts(count_labels(labels))
+        counts = count_labels(labels)
+        facts += summary.describe_counts(
+            np.append(counts[0], counts[1:][counts[1:] > 0])
+        )  # numbers may have gaps
         if writer:
             stopwatch.lap("write")
             facts.append(summary.describe_output(writer))
@@ -110,10 +128,18 @@ def _parse_rows(text: str) -> list[int]:
 
 
 def _cut(saved: SavedModel, choices: dict[str, Any]) -> Any:
-    if not hasattr(saved.model, "cut"):
-        raise UsageError(f"{saved.name}, in {saved.path}, has no other cuts; run `peakwise cluster` again")
-    if others := [name for name in choices if name not in inspect.signature(saved.model.cut).parameters]:
-        raise UsageError(f"{saved.name}, in {saved.path}, does not take {flag_of(others[0])}")
+    model = f"{saved.name}, in {saved.path},"
+    if saved.name == "CompactPeaks":
+        raise UsageError(f"{saved.path} is a compact model, which cannot be cut; save one without --compact")
+    if not hasattr(saved.method, "cut"):
+        raise UsageError(f"{model} has no other cuts; run `peakwise cluster` again")
+    if others := [name for name in choices if name not in inspect.signature(saved.method.cut).parameters]:
+        raise UsageError(f"{model} does not take {flag_of(others[0])}")
+    if not choices:
+        suggested = ", ".join(map(str, getattr(saved.method, "suggested_cuts_", None) or ()))
+        raise UsageError(
+            "say how to cut, as with -k" + f"; this model suggests -k {suggested}" * bool(suggested)
+        )
     return saved.model.cut(**choices)
 
 

@@ -13,10 +13,11 @@ from peakwise.cli.terminal import Fact
 from peakwise.io.columns import choose_columns, find_column, list_briefly
 from peakwise.io.errors import DataError, UsageError, quoted
 from peakwise.io.features import feature_chunks
-from peakwise.io.table import Table, numbered_names
+from peakwise.io.table import Matrix, Table, numbered_names
 from peakwise.saving.archive import reporting_damage
 from peakwise.saving.checks import require
 from peakwise.saving.files import load_with_extra, save
+from peakwise.tables.kinds import TEXT
 
 _VALUES_PER_UPDATE = 1 << 16
 _ROW_BYTES = 128  # for a row's results
@@ -48,17 +49,19 @@ class Digest:
 
 def save_fitted(model: Any, path: Path, table: Table, used: Sequence[int], X: Any) -> None:
     """For a model that was just fitted on X, which holds the columns `used` of the table."""
-    digest = None
-    if hasattr(model, "cut") and isinstance(X, np.ndarray):
-        (digest := Digest()).add(X)
-    save(model, path, {"table": asdict(FittedTable(table.names, list(used), digest and str(digest)))})
+    digest = Digest()
+    if has_digest := hasattr(model, "cut") and isinstance(X, np.ndarray):
+        digest.add(X)
+    fitted = FittedTable(table.names, list(used), str(digest) if has_digest else None)
+    save(model, path, {"table": asdict(fitted)})
 
 
 class SavedModel:
     def __init__(self, path: Path, device: str, n_jobs: int | None) -> None:
         self.path = path
         self.model, extra = load_with_extra(path, device=device)
-        self.model.n_jobs, self.name = n_jobs, type(self.model).__name__
+        self.method = getattr(self.model, "model_", self.model)  # without any scaling and numbering
+        self.method.n_jobs, self.name = n_jobs, type(self.method).__name__
         self._is_categorical = getattr(self.model, "is_categorical_", None)
         # Columns are matched here, so the model need not know their names.
         names = vars(self.model).pop("feature_names_in_", None)
@@ -67,8 +70,7 @@ class SavedModel:
             names = numbered_names(n_columns) if names is None else list(names)
             self.fitted = FittedTable(**extra.get("table", {"names": names, "used": list(range(n_columns))}))
             require(len(self.fitted.used) == n_columns, "it does not name each column")
-            # A categorical fit may leave out columns that only name the rows.
-            self._needed = np.delete(np.arange(n_columns), getattr(self.model, "identifier_columns_", []))
+            self._needed = np.delete(np.arange(n_columns), _unread_columns(self.model))
             self.columns = [str(self.fitted.names[self.fitted.used[place]]) for place in self._needed]
         if self._is_categorical is not None:
             self.model.feature_names_in_ = np.array(numbered_names(n_columns), object)
@@ -103,7 +105,8 @@ class SavedModel:
         """Each chunk, with its rows as the model takes them."""
         n_rows = rows_per_chunk(len(table.names), _ROW_BYTES)
         if self._is_categorical is None:
-            yield from feature_chunks(table, columns, n_rows)
+            for piece, X in feature_chunks(table, columns, n_rows):
+                yield piece, self._with_unread_columns(X)
             return
         from peakwise.io.categories import read_columns
 
@@ -127,6 +130,13 @@ class SavedModel:
             ]
         return "Columns", list_briefly(names)
 
+    def _with_unread_columns(self, X: Matrix) -> Matrix:
+        if X.shape[1] == len(self.fitted.used):
+            return X
+        wider = np.zeros((len(X), len(self.fitted.used)), X.dtype)
+        wider[:, self._needed] = X
+        return wider
+
     def _namesake(self, table: Table, name: str) -> int:
         try:
             return find_column(table, name)
@@ -142,6 +152,13 @@ class SavedModel:
 
     def _listed(self) -> str:
         return f" ({list_briefly(list(map(quoted, self.columns)))})" if _has_names(self.fitted.names) else ""
+
+
+def _unread_columns(model: Any) -> list[int]:
+    """Those that the fit left out: text among measurements, or what only names the rows among categories."""
+    if hasattr(model, "scaler_"):
+        return [place for place, kind in enumerate(model.scaler_.kinds_) if kind == TEXT]
+    return list(getattr(model, "identifier_columns_", []))
 
 
 def _has_names(names: list[str]) -> bool:

@@ -47,7 +47,10 @@ def feature_chunks(table: Table, columns: Sequence[int], n_rows: int) -> Iterato
 
 def _sums(X: Matrix, n_rows_so_far: int) -> Matrix:
     with np.errstate(over="ignore", invalid="ignore"):
-        return X[: None if n_rows_so_far <= _MOST_SPREADSHEET_ROWS else 0].sum(axis=0, dtype=np.float64)
+        sums: Matrix = X[: None if n_rows_so_far <= _MOST_SPREADSHEET_ROWS else 0].sum(
+            axis=0, dtype=np.float64
+        )
+    return sums
 
 
 def _ends_with_totals(sums: Matrix, last: Matrix, n_rows: int) -> bool:

@@ -23,7 +23,7 @@ def register_results(
             arrays[f"e{number}"] = np.ascontiguousarray(values)
             cells.append(f"e{number}")
             continue
-        places = {f"e{number}_{place}": column for place, column in enumerate(_padded(values.tocsr()))}
+        places = {f"e{number}_{place}": column for place, column in enumerate(_padded(values))}
         arrays |= places
         listed = f"list_filter([{', '.join(places)}], lambda item: item >= 0)"
         cells.append(f"nullif(array_to_string({listed}, ';'), '')" if as_text else listed)

@@ -50,6 +50,7 @@ class KNeighborsTransformer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, E
     """
 
     _index: Index
+    device_: str
 
     def __init__(
         self,

@@ -84,7 +84,7 @@ def restore_index(backend: Backend, state: State, space: Space, n_columns: int) 
 
 def dtype_of(index: SavedIndex) -> Any:
     """Of its points or distances."""
-    return index.state["distances" if index.route == "precomputed" else "points"].dtype
+    return index.state["distances" if "distances" in index.state else "points"].dtype
 
 
 def _build(state: State, space: Space, backend: Backend) -> Index:
@@ -134,7 +134,7 @@ def _distances_state(table: DenseTable | SparseTable) -> State:
 def _check_distances(state: State, n_columns: int) -> int:
     distances = state["distances"]
     require(distances.shape in ((0, n_columns), (n_columns, n_columns)), "its distances are not square")
-    values = distances.data if sparse.issparse(distances) else distances.ravel()
+    values = distances.ravel() if isinstance(distances, np.ndarray) else distances.data
     checked_array({"distances": values}, "distances", FLOATS, (None,))
     columns = checked_array(state, "columns", np.int32, (None,), within=(0, n_columns - 1))
     require((np.diff(columns) > 0).all(), "its columns do not ascend")

@@ -5,7 +5,7 @@ import math
 import uuid
 from collections.abc import Callable, Mapping
 from decimal import Decimal
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 from numpy.typing import NDArray
@@ -62,7 +62,7 @@ def encode(value: Any, name: str, arrays: Arrays) -> Any:
             return {key: encode(item, f"{name}.{key}", arrays) for key, item in value.items()}
         return {"$dict": each(list(pair) for pair in value.items())}
     if sparse.issparse(value):
-        rows = value.tocsr()
+        rows = cast(Any, value).tocsr()
         parts = {"shape": list(rows.shape), "data": rows.data, "indices": rows.indices, "indptr": rows.indptr}
         return {f"${type(rows).__name__}": encode(parts, name, arrays)}
     if isinstance(value, np.random.RandomState):
