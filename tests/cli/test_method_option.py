@@ -3,19 +3,42 @@ import pytest
 from numpy.testing import assert_array_equal
 
 import peakwise as pw
-from peakwise.cli.cluster import Method
 from tests.cli.running import printed_facts, run_peakwise
 
 
 def test_the_command_offers_the_librarys_methods():
-    assert pw.methods() == {
-        "density-peaks": pw.DensityPeaks,
-        "kmeans": pw.KMeans,
-        "dbscan": pw.DBSCAN,
-        "agglomerative": pw.AgglomerativeClustering,
-        "bisecting-kmeans": pw.BisectingKMeans,
-    }
-    assert set(Method) == set(pw.methods())
+    listed = printed_facts("methods")
+
+    assert list(listed) == list(pw.methods())
+    assert pw.methods()["kmeans"] is pw.KMeans
+    assert all(text.endswith(".") for text in listed.values())
+
+
+def test_a_methods_options_are_listed_from_its_parameters():
+    listed = printed_facts("methods", "lgd")
+
+    assert {"--n-clusters", "--n-neighbors", "--tau"} < set(listed)
+    assert listed["--tau"].endswith("Default: 0.55.")
+
+
+@pytest.mark.parametrize(
+    ("arguments", "model"),
+    [
+        ("--method lgd --tau=0.6 -k 2 in.csv", lambda: pw.variants.LGD(2, tau=0.6)),
+        ("--method dpc-knn -k 5 --pca in.csv", lambda: pw.variants.DPCKNN(5, pca=True)),
+        ("in.csv --method adpc-knn --no-merge", lambda: pw.variants.ADPCKNN(merge=False)),
+        ("in.csv --method kmeans -k 9 --tol 0.5", lambda: pw.KMeans(9, tol=0.5, random_state=0)),
+        (
+            "in.csv --centers chebyshev --centers-params deviations=0.2",
+            lambda: pw.DensityPeaks(centers="chebyshev", centers_params={"deviations": 0.2}),
+        ),
+        ("in.csv --noise 0.25", lambda: pw.DensityPeaks(noise=0.25)),
+    ],
+)
+def test_any_parameter_is_an_option(blobs, arguments, model):
+    printed_facts("cluster", *arguments.split(), "-o", "out.csv")
+
+    assert_array_equal(pd.read_csv("out.csv")["cluster"], model().fit_predict(blobs[["x", "y"]]))
 
 
 @pytest.mark.parametrize(
@@ -52,6 +75,10 @@ def test_kmeans_without_a_count_says_that_it_took_the_elbow(blobs):
         ("--n-init 3", "density-peaks does not take --n-init"),
         ("--method kmeans --metric manhattan", "euclidean or cosine"),
         ("--method kmean", "kmeans"),
+        ("--tau 3", "--tau"),
+        ("--method lgd -k 2 --tau", "requires an argument"),
+        ("--method lgd -k 2 --tau high", "tau must be"),
+        ("--method lgd", "n_clusters"),
     ],
 )
 def test_options_of_another_method_are_refused(blobs, arguments, message):

@@ -93,7 +93,7 @@ def cluster(
         str | None,
         Option(
             metavar="NAME",
-            help=f"{', '.join(MAIN_METHODS)}, or another of `peakwise methods`. Default: the first, or hcas for text.",
+            help=f"{', '.join(MAIN_METHODS)}, or more: see `peakwise methods`.",
             rich_help_panel=METHOD,
         ),
     ] = None,

@@ -145,6 +145,7 @@ def _save(model: Any, prepared: Prepared, path: Path, *, is_compact: bool) -> Fa
         if is_compact:
             model = model.compact()
             kept = getattr(model, "model_", model)
-            text += f" ({summary.count(kept.n_rows_, 'row')} kept, which label {kept.agreement_:.2%} of the others alike)"
+            rows = summary.count(kept.n_rows_, "row")
+            text += f" ({rows} kept, which label {kept.agreement_:.2%} of the others alike)"
         save_fitted(model, path, prepared.table, prepared.choice.used, prepared.raw)
     return "Model", text

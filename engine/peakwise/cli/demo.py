@@ -36,7 +36,9 @@ def demo(
         from matplotlib.figure import Figure
 
         from peakwise.cli.demo_points import demo_points
-        from peakwise.cli.summary import describe_model
+        from peakwise.cli.reports import describe_fit
+        from peakwise.cli.summary import describe_counts
+        from peakwise.metrics.labels import count_labels
 
         with working_on("Generating points"):
             X = demo_points(rows)
@@ -55,7 +57,8 @@ def demo(
     print_facts(
         [
             ("Input", f"{rows:,} generated points: two rings, two moons, a spiral and four blobs"),
-            *describe_model(model),
+            *describe_fit("density-peaks", model),
+            *describe_counts(count_labels(model.labels_)),
             ("Picture", str(output)),
             ("Time", str(stopwatch)),
             *(("Note", note) for note in notes),

@@ -37,7 +37,7 @@ def _introduce(method: str) -> Fact:
 
 
 def _options(method: str) -> list[Fact]:
-    described = {}
+    described: dict[str, str] = {}
     for names, kind, text in _ENTRY.findall(_documentation(method)):
         choices = f"{kind.strip('{}')}. " if '"' in kind else ""
         described |= dict.fromkeys(names.split(", "), choices + " ".join(text.split()))

@@ -281,7 +281,7 @@ class DensityPeaks(ClusterMixin, NearestRowModel):  # type: ignore[misc]
         return self._derived["strength"]
 
     def neighbors_wanted(self, n_rows: int) -> int:
-        """How long the lists of a `graph` should be to spare so many rows their search; 0 if it needs none."""
+        """How long the lists of a `graph` should be to spare so many rows their search; 0 for none."""
         if n_rows < 2 or not (self.density in NEIGHBOR_DENSITIES or self._merges_saddles()):
             return 0
         return list_lengths(n_rows, n_rows, n_rows, self.n_neighbors, math.inf, self._merges_saddles())[1]

@@ -27,7 +27,7 @@ def stack_numbers(table: Columns, places: Sequence[int]) -> Array:
     return X
 
 
-def find_names(table: Columns, names: Sequence[str]) -> list[int]:
+def find_names(table: Columns, names: Array) -> list[int]:
     places = {name: place for place, name in enumerate(table.names or ())}
     if lacking := [repr(name) for name in names if name not in places]:
         raise ValueError(f"X lacks columns that the model was fitted on: {', '.join(lacking)}.")

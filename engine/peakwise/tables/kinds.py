@@ -35,7 +35,9 @@ def read_kinds(sample: Array, names: Sequence[str] | None, *, drop_categories: b
 
     def differ(is_counted: Array) -> bool:
         counted = np.flatnonzero(is_counted)
-        return _differ_in_units(spreads[counted], ranges[counted], names and [names[at] for at in counted])
+        return _differ_in_units(
+            spreads[counted], ranges[counted], names and [names[at] for at in counted.tolist()]
+        )
 
     kinds = np.full(sample.shape[1], MEASURE, object)
     is_mixed = differ(n_values > 2)

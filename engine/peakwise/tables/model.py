@@ -1,6 +1,7 @@
 """A method together with its table's scaling and its clusters' numbers, so that they are saved as one."""
 
 import copy
+from collections.abc import Callable
 from typing import Any, Self
 
 import numpy as np
@@ -11,7 +12,7 @@ from sklearn.utils.validation import check_is_fitted
 from peakwise_kernels import Array
 
 from ..base import Estimator
-from ..blocks.rowwise import in_blocks
+from ..blocks.rowwise import Method, in_blocks
 from ..peaks.estimator import DensityPeaks
 from ..peaks.predicting import NearestRowModel
 from ..saving.checks import State, checked_array, require
@@ -29,8 +30,10 @@ def labels_for_matching(model: Any, X: Any) -> Array:
     return on_host(model.predict(X, **options))
 
 
-def _inner_has(name: str) -> Any:
-    return available_if(lambda self: hasattr(getattr(self, "model_", self.model) or DensityPeaks, name))
+def _inner_has(name: str) -> Callable[[Method], Method]:
+    return available_if(  # type: ignore[no-any-return]
+        lambda self: hasattr(getattr(self, "model_", self.model) or DensityPeaks, name)
+    )
 
 
 class TableModel(ClusterMixin, Estimator):  # type: ignore[misc]
@@ -52,6 +55,9 @@ class TableModel(ClusterMixin, Estimator):  # type: ignore[misc]
     numbers_
         The number that each of the model's clusters goes by: 0, 1, 2, ... until `match` is called.
     """
+
+    n_clusters_: int
+    numbers_: Array
 
     def __init__(self, model: Any = None, scale: str = "auto", *, drop_categories: bool = True) -> None:
         self.model = model
@@ -136,7 +142,7 @@ class TableModel(ClusterMixin, Estimator):  # type: ignore[misc]
         self.model_, self.scaler_, self._labels = model, scaler, None
         self.n_clusters_ = self._first_unused = int(model.n_clusters_)
         self.numbers_ = np.arange(self.n_clusters_, dtype=np.int32)
-        vars(self).pop("feature_names_in_", None)
+        self.__dict__.pop("feature_names_in_", None)
         if hasattr(scaler, "feature_names_in_"):
             self.feature_names_in_ = scaler.feature_names_in_
         return self
@@ -145,7 +151,7 @@ class TableModel(ClusterMixin, Estimator):  # type: ignore[misc]
         scaler = self.scaler_
         if not hasattr(self, "feature_names_in_"):  # whoever reads a file has matched the names
             scaler = copy.copy(scaler)
-            vars(scaler).pop("feature_names_in_", None)
+            scaler.__dict__.pop("feature_names_in_", None)
         return scaler.transform(X)
 
     @in_blocks

@@ -60,7 +60,7 @@ class TableScaler(TransformerMixin, Estimator):  # type: ignore[misc]
         kinds = dict(zip(numeric, self.kinds_, strict=True))
         self.kinds_: list[str] = [kinds.get(place, TEXT) for place in range(len(table.items))]
         self.n_features_in_ = len(table.items)
-        vars(self).pop("feature_names_in_", None)
+        self.__dict__.pop("feature_names_in_", None)
         if table.names:
             self.feature_names_in_ = np.array(table.names, object)
         return self
