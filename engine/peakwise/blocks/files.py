@@ -12,15 +12,20 @@ from peakwise_kernels.residence import room_on
 
 from ..io.columns import choose_columns, find_column
 from ..io.delimited import DelimitedTable
+from ..io.errors import DataError
 from ..io.features import feature_chunks, read_features
 from ..io.npy import NpyTable
+from ..io.parquet import ParquetTable
 from ..io.reader import open_table
-from ..io.table import Matrix, Table
+from ..io.table import Table
 from ..validation import fits_host, is_ready
 
 _READ_BYTES = 32  # for each value: DuckDB's copy, NumPy's columns, and the rows made of them
-_CHUNK_SHARE, _LARGEST_CHUNK = 1 / 4, 1 << 28
+_CHUNK_SHARE, _LARGEST_CHUNK = 1 / 8, 1 << 26
 _GZIP_RATIO = 30
+# DuckDB holds pages of each column that it reads, and decodes a row group from its start for each chunk.
+# So chunks of Parquet are long, and read a few columns at a time.
+_STRIP = 8
 
 
 def open_rows(
@@ -57,7 +62,11 @@ def can_read_whole(table: Table, n_columns: int) -> bool:
 
 
 def rows_per_chunk(n_columns: int, row_bytes: float = 0) -> int:
-    return 1 + int(min(room_on("cpu") * _CHUNK_SHARE, _LARGEST_CHUNK) / (n_columns * _READ_BYTES + row_bytes))
+    return 1 + int(_chunk_bytes() / (n_columns * _READ_BYTES + row_bytes))
+
+
+def _chunk_bytes() -> float:
+    return min(room_on("cpu") * _CHUNK_SHARE, _LARGEST_CHUNK)
 
 
 def read_blocks(
@@ -67,21 +76,45 @@ def read_blocks(
     n_rows = rows_per_chunk(len(columns), row_bytes)
     if read is not None:
         return (read(chunk, columns) for chunk in table.chunks(n_rows))
+    if isinstance(table, ParquetTable) and len(columns) > _STRIP:
+        dtype, chunks = _type_of(table, columns), table.chunks(rows_per_chunk(_STRIP))
+        return (_fill(_matrix(chunk, columns, dtype), chunk, columns) for chunk in chunks)
     return (X for _, X in feature_chunks(table, columns, n_rows))
 
 
-def read_rows(table: Table, columns: Sequence[int]) -> Matrix:
+def read_rows(table: Table, columns: Sequence[int]) -> Array:
     """In memory if they fit. Else a map: of the file itself if kernels can read it, or of a copy."""
     if can_read_whole(table, len(columns)):
         return read_features(table, columns)
     if isinstance(table, NpyTable) and list(columns) == list(range(len(table.names))):
-        mapped: Matrix = np.asarray(np.load(table.path, mmap_mode="r")).reshape(table.n_rows, -1)
+        mapped = np.asarray(np.load(table.path, mmap_mode="r")).reshape(table.n_rows, -1)
         if is_ready(mapped):
             return mapped
-    rows: Matrix = spill.join(read_blocks(table, columns))
+    if not isinstance(table, ParquetTable):
+        return spill.join(read_blocks(table, columns))
+    rows = _matrix(table, columns, _type_of(table, columns))
+    for chunk in table.chunks(rows_per_chunk(min(len(columns), _STRIP))):
+        _fill(rows[chunk.first_row : chunk.first_row + chunk.n_rows], chunk, columns)
     return rows
 
 
-def bytes_held(rows: Array) -> int:
-    """The memory that an array which was read takes: none, if it is a map."""
-    return int(rows.nbytes) if rows.flags.owndata else 0
+def _type_of(table: Table, columns: Sequence[int]) -> Any:
+    if (first := next(table.chunks(1), None)) is None:
+        raise DataError(f"{table.path} has no rows")
+    return np.result_type(*{first.numbers(columns[at : at + _STRIP]).dtype for at in range(0, len(columns), _STRIP)})
+
+
+def _matrix(table: Table, columns: Sequence[int], dtype: Any) -> Array:
+    with spill.spilling(room_on("cpu") / 4):
+        return spill.zeros((table.n_rows, len(columns)), dtype)
+
+
+def _fill(rows: Array, chunk: Table, columns: Sequence[int]) -> Array:
+    for at in range(0, len(columns), _STRIP):
+        rows[:, at : at + _STRIP] = read_features(chunk, columns[at : at + _STRIP])
+    return rows
+
+
+def bytes_held(table: Table, array: Array) -> int:
+    """What reading this array has left in memory. The C library keeps much of what chunks have freed."""
+    return int(array.nbytes if array.flags.owndata else 0 if isinstance(table, NpyTable) else 2 * _chunk_bytes())

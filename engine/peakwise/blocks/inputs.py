@@ -15,4 +15,4 @@ def load_rows(
 
     table, columns = files.open_rows(X, names, n_jobs)
     rows = files.read_rows(table, columns)
-    return rows, files.names_of(table, columns), files.bytes_held(rows)
+    return rows, files.names_of(table, columns), files.bytes_held(table, rows)

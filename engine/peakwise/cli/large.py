@@ -50,7 +50,7 @@ def load_features(table: Table, columns: Sequence[int], model: Any = None) -> Ma
         # In their narrowest type: the fit looks again.
         model._check_memory(np.broadcast_to(np.float32(0), (table.n_rows, len(columns))))
     X = files.read_rows(table, columns)
-    _spend(files.bytes_held(X))
+    _spend(files.bytes_held(table, X))
     return X
 
 
@@ -59,7 +59,7 @@ def load_classes(table: Table, column: int) -> NDArray[Any]:
     from peakwise.blocks import classes, files
 
     codes = classes.read_classes(table, column)
-    _spend(files.bytes_held(codes))
+    _spend(files.bytes_held(table, codes))
     return codes
 
 
@@ -68,7 +68,7 @@ def load_labels(table: Table, name: str | None) -> GivenLabels:
     from peakwise.blocks import classes, files
 
     given = classes.read_any_labels(table, name)
-    _spend(files.bytes_held(given.labels))
+    _spend(files.bytes_held(table, given.labels))
     return given
 
 
