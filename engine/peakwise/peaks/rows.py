@@ -47,7 +47,7 @@ class Rows:
         self.lists: Graph | None = None  # the longest so far
         self.route: str = self.index.route
         self.recall = 1.0
-        self._plain, self._input = backend, points
+        self.plain, self._input = backend, points  # the backend for any index but `index`
         self._supplied = None if graph is None else read_graph(graph, len(points))
         # Only of our own lists is it known that the nearest come first.
         self._is_sorted = isinstance(graph, Graph)
@@ -75,20 +75,20 @@ class Rows:
         """With the same positions as `index`, but never approximate, so that any kernel can walk it."""
         if self.index.route in ("kdtree", "tiles"):
             return self.index
-        return self._plain.build_index(self.points, "tiles", self.metric)
+        return self.plain.build_index(self.points, "tiles", self.metric)
 
     @cached_property
     def n_distinct(self) -> int:
-        first = self._plain.first_occurrences(self._input)
+        first = self.plain.first_occurrences(self._input)
         return int((first == self.xp.arange(len(self), dtype=np.int32)).sum())
 
     @cached_property
     def folded(self) -> Folded:
         """The rows with their copies as weights, on an exact index. Copies cost a pass over pairs nothing."""
         if self.n_distinct == len(self) and self.exact_index is self.index:
-            return Folded(self._plain, self.space, self.unfolded, self._input, self.search)
-        distinct, points = fold_duplicates(self._plain, self._input, None, self.metric)
-        return Folded(self._plain, self.space, distinct, points, self.search)
+            return Folded(self.plain, self.space, self.unfolded, self._input, self.search)
+        distinct, points = fold_duplicates(self.plain, self._input, None, self.metric)
+        return Folded(self.plain, self.space, distinct, points, self.search)
 
     @cached_property
     def unfolded(self) -> DistinctRows:
@@ -106,11 +106,18 @@ class Rows:
     @cached_property
     def smallest_distance(self) -> float:
         """The smallest positive distance between rows: the floor wherever a distance divides."""
-        if self.n_distinct == len(self):
-            nearest = (self.neighbors(1) if self.lists is None else self.lists).distances[:, 0]
-        else:
-            nearest = self._plain.neighbors(self.folded.rows.index, 1).distances[:, 0]
-        return smallest_positive(nearest)
+        distances = (self.neighbors(1) if self.lists is None else self.lists).distances
+        if smallest := float(distances[:, 0].min()):
+            return smallest
+        nearest = self.xp.where(distances > 0, distances, np.inf).min(axis=1)
+        # A list of nothing but copies hides its nearest row, which matters only if that has such a list too.
+        if len(crowded := self.xp.flatnonzero(nearest == np.inf)):
+            crowds = fold_duplicates(self.plain, self.points.take(crowded, axis=0), None, self.metric)[0]
+            between = (
+                self.plain.neighbors(crowds.index, 1).distances[:, 0] if len(crowds) > 1 else nearest[:0]
+            )
+            nearest = self.xp.concatenate([nearest[nearest < np.inf], between])
+        return smallest_positive(nearest) if len(nearest) else 1.0
 
     def _find_lists(self, k: int) -> Graph:
         require_graph_memory(self.backend, self._input, k)
