@@ -41,7 +41,9 @@ def write_rows(path, n_rows):
     piece, random = mixture(_ROWS_PER_PIECE, 128, 256)[0], np.random.default_rng(0)
     noise = random.normal(scale=0.3, size=(2 * len(piece), 128)).astype(np.float32)
     with path.open("wb") as file:
-        np.lib.format.write_array_header_1_0(file, {"descr": "<f4", "fortran_order": False, "shape": (n_rows, 128)})
+        np.lib.format.write_array_header_1_0(
+            file, {"descr": "<f4", "fortran_order": False, "shape": (n_rows, 128)}
+        )
         for start in range(0, n_rows, len(piece)):
             count, offset = min(len(piece), n_rows - start), random.integers(len(piece))
             file.write((piece[:count] + noise[offset : offset + count]).data)
@@ -53,7 +55,11 @@ def larger_than_memory(n_bytes, n_rounds):
     with tempfile.TemporaryDirectory() as folder:
         write_rows(Path(folder, "rows.npy"), n_rows)
         (ours, peak, rounds), (theirs, _, _) = (
-            json.loads(subprocess.check_output([sys.executable, "-c", _FIT, folder, json.dumps(memory), str(n_rounds)]))
+            json.loads(
+                subprocess.check_output(
+                    [sys.executable, "-c", _FIT, folder, json.dumps(memory), str(n_rounds)]
+                )
+            )
             for memory in (budget, None)
         )
         labels = [np.load(Path(folder, f"labels {memory}.npy")) for memory in (budget, None)]

@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.utils.validation import check_array, validate_data
 
-from peakwise_kernels import Array, borrowed, gpu_of, move, spill
+from peakwise_kernels import Array, DeviceError, borrowed, gpu_of, move, spill
 from peakwise_kernels.backend import MAX_ROWS
 from peakwise_kernels.budget import budget, require_room
 from peakwise_kernels.residence import room_on
@@ -28,14 +28,26 @@ FEWER_ROWS = "Fit a sample and predict the other rows, which goes in blocks, or 
 
 
 def check_memory(
-    X: Any, copies: float, row_bytes: float, remedy: str = FEWER_ROWS, *, more: float = 0
+    X: Any, copies: float, row_bytes: float, remedy: str = FEWER_ROWS, *, more: float = 0, device: str = "cpu"
 ) -> None:
     """Refuse a job that cannot fit, from the shape and type of `X` alone, so call it before any other check.
 
     The job takes so many `copies` of the checked rows, `row_bytes` for each row and `more`. The copy that
-    checking makes is added here. Rows on a GPU are left to `Backend.require_memory`.
+    checking makes is added here. Rows that are on a GPU already are left to `Backend.require_memory`.
     """
-    require_host_memory(table_bytes(X, copies, row_bytes) + more, remedy)
+    n_bytes = table_bytes(X, copies, row_bytes) + more
+    if str(device).startswith("cuda"):
+        require_room(n_bytes, room_on_gpu(device), f"free memory on {device}", remedy)
+    else:
+        require_host_memory(n_bytes, remedy)
+
+
+def room_on_gpu(device: object) -> float:
+    """Infinite for what names no working GPU: choosing the backend says what is wrong, or does without."""
+    if isinstance(device, str) and device.partition(":")[0] == "cuda":
+        with contextlib.suppress(DeviceError, ValueError):
+            return room_on(device)
+    return math.inf
 
 
 def require_host_memory(n_bytes: float, remedy: str) -> None:

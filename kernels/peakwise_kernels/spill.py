@@ -54,7 +54,7 @@ def block_bytes() -> int | None:
 
 def runs(n_rows: int, row_bytes: int) -> list[slice]:
     """Blocks of rows whose work takes so many bytes each. Unless `spilling`, all rows are one."""
-    size = max(1, n_rows if (n_bytes := block_bytes()) is None else n_bytes // row_bytes)
+    size = max(1, n_rows if (n_bytes := block_bytes()) is None else n_bytes // max(row_bytes, 1))
     return [slice(start, min(start + size, n_rows)) for start in range(0, n_rows, size)]
 
 

@@ -78,6 +78,7 @@ def container(tmp_path, monkeypatch):
         for name, text in files.items():
             (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
             (tmp_path / name).write_text(text)
+        machine._limit_files.cache_clear()
 
     return write
 

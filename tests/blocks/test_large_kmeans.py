@@ -55,6 +55,7 @@ def test_a_map_gives_the_same_fit(tmp_path, scratch_folder, options, is_weighted
         lambda X: np.rint(X[:, :1].astype(np.float64)) / 10,  # ties, which rounding decides
     ],
 )
+@pytest.mark.filterwarnings("ignore:Found only")
 def test_rows_of_any_form_give_the_same_fit(form):
     X, model = form(blobs(100_000, 9)), pw.KMeans(20, max_iter=4, random_state=0)
     expected = clone(model).fit(X)
@@ -86,6 +87,19 @@ def test_a_parquet_folder_is_fitted_and_labelled_by_column_name(tmp_path, memory
         assert_array_equal(model.predict(str(reordered)), expected.labels_)
         assert_array_equal(model.transform(reordered), expected.transform(frame))
         assert model.score(reordered) == -expected.inertia_
+
+
+def test_wide_parquet_is_read_in_strips_of_one_type(tmp_path):
+    frame = frame_of(blobs(3000, 20)).astype({"x19": float})
+    folder, model = (
+        parquet_folder(tmp_path / "rows", frame),
+        pw.KMeans(5, init="random", n_init=1, random_state=0),
+    )
+    expected = clone(model).fit(frame)
+
+    with pw.config(memory="1.5MB"):
+        assert_same_fit(model.fit(folder), expected)
+        assert_array_equal(model.predict(folder), expected.labels_)
 
 
 def test_bad_rows_are_named_by_their_place_in_the_whole():

@@ -1,4 +1,4 @@
-"""Host rows ten times as large as the GPU's memory."""
+"""Host rows that outgrow the GPU's memory."""
 
 import numpy as np
 import pytest
@@ -70,16 +70,23 @@ def test_a_graph_has_the_bits_and_ties_of_one_search(monkeypatch, metric, n_colu
 
 
 @pytest.mark.slow
-def test_a_graph_of_rows_ten_times_the_gpu(monkeypatch):
-    cupy, X = use_emulator(monkeypatch), blobs(30_000, 4)
+def test_a_graph_of_rows_that_the_gpu_cannot_hold(monkeypatch):
+    cupy, X = use_emulator(monkeypatch), blobs(2500, 40)
     pw.knn_graph(X[:100], 2, device="cuda")
-    machine = shrink(cupy, monkeypatch, X.nbytes // 10)
-    X = X[:1500]
+    machine = shrink(cupy, monkeypatch, X.nbytes - 1)
 
     graph = pw.knn_graph(X, 2, device="cuda")
 
     assert_streamed(machine, X)
     assert_array_equal(graph.indices, pw.knn_graph(X, 2, device="cpu").indices)
+
+
+def test_a_method_that_cannot_stream_is_refused_before_anything_is_sent(monkeypatch):
+    machine = shrink(use_emulator(monkeypatch), monkeypatch, 50_000)
+
+    with pytest.raises(MemoryError, match="of free memory on cuda"):
+        pw.BisectingKMeans(device="cuda").fit(blobs(2000, 8))
+    assert not [name for name in machine.launches if name != "probe"]
 
 
 def test_an_approximate_search_that_does_not_fit_is_refused(monkeypatch):

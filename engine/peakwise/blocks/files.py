@@ -101,7 +101,9 @@ def read_rows(table: Table, columns: Sequence[int]) -> Array:
 def _type_of(table: Table, columns: Sequence[int]) -> Any:
     if (first := next(table.chunks(1), None)) is None:
         raise DataError(f"{table.path} has no rows")
-    return np.result_type(*{first.numbers(columns[at : at + _STRIP]).dtype for at in range(0, len(columns), _STRIP)})
+    return np.result_type(
+        *{first.numbers(columns[at : at + _STRIP]).dtype for at in range(0, len(columns), _STRIP)}
+    )
 
 
 def _matrix(table: Table, columns: Sequence[int], dtype: Any) -> Array:
@@ -117,4 +119,6 @@ def _fill(rows: Array, chunk: Table, columns: Sequence[int]) -> Array:
 
 def bytes_held(table: Table, array: Array) -> int:
     """What reading this array has left in memory. The C library keeps much of what chunks have freed."""
-    return int(array.nbytes if array.flags.owndata else 0 if isinstance(table, NpyTable) else 2 * _chunk_bytes())
+    return int(
+        array.nbytes if array.flags.owndata else 0 if isinstance(table, NpyTable) else 2 * _chunk_bytes()
+    )

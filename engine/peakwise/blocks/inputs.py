@@ -1,5 +1,6 @@
 """Lets X be a path. DuckDB is imported only once it is."""
 
+import warnings
 from collections.abc import Sequence
 from os import PathLike
 from typing import Any
@@ -15,4 +16,6 @@ def load_rows(
 
     table, columns = files.open_rows(X, names, n_jobs)
     rows = files.read_rows(table, columns)
+    for note in table.notes:
+        warnings.warn(f"{table.path}: {note}", UserWarning, stacklevel=2)
     return rows, files.names_of(table, columns), files.bytes_held(table, rows)

@@ -1,6 +1,5 @@
 """Runs a method whose answer for a row depends on that row alone."""
 
-import contextlib
 import copy
 import functools
 import itertools
@@ -10,11 +9,11 @@ from typing import Any, TypeVar, cast
 
 import numpy as np
 
-from peakwise_kernels import Array, DeviceError, gpu_of, spill
+from peakwise_kernels import Array, gpu_of, spill
 from peakwise_kernels.residence import room_on
 
 from ..distributed import is_dask, lives_on_dask, predict_on_dask
-from ..validation import counting_from, fits_host, slice_rows
+from ..validation import counting_from, fits_host, room_on_gpu, slice_rows
 
 Method = TypeVar("Method", bound=Callable[..., Any])
 
@@ -64,12 +63,8 @@ def _fits(model: Any, n_bytes: int) -> bool:
 
 
 def _room_on_gpu(model: Any) -> float:
-    device = getattr(model, "device_", "cpu") if getattr(model, "device", "auto") == "auto" else model.device
-    if isinstance(device, str) and device.partition(":")[0] == "cuda":
-        # The method itself says what is wrong with a device, or does without it.
-        with contextlib.suppress(DeviceError, ValueError):
-            return room_on(device)
-    return np.inf
+    device = getattr(model, "device", "auto")
+    return room_on_gpu(getattr(model, "device_", None) if device == "auto" else device)
 
 
 def _over_array(answer: Callable[[Any], Array], X: Any, model: Any, row_bytes: int) -> Array:

@@ -21,7 +21,7 @@ from ..base import Estimator
 from ..blocks.inputs import load_rows
 from ..blocks.rowwise import in_blocks
 from ..blocks.streaming import outgrows
-from ..distributed import fit_on_dask, is_dask, refuse_dask
+from ..distributed import fit_on_dask, is_dask, score_on_dask
 from ..running import open_backend
 from ..saving.kmeans import centers_state, restore_centers
 from ..validation import (
@@ -61,6 +61,8 @@ class CenterEstimator(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Cluster
 
     def score(self, X: ArrayLike, y: None = None, sample_weight: ArrayLike | None = None) -> float:
         """Minus the inertia of X."""
+        if is_dask(X):
+            return score_on_dask(self, X, sample_weight)
         with self._open(X, sample_weight, reset=False, any_size=True) as problem:
             return -problem.total_cost(self._centers)
 
@@ -90,7 +92,6 @@ class CenterEstimator(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Cluster
         self, X: Any, sample_weight: ArrayLike | None, *, reset: bool, any_size: bool = False
     ) -> Iterator[Problem]:
         """With `any_size`, the work reads rows only through the Problem's passes, so they need not fit."""
-        refuse_dask(X, f"This method of {type(self).__name__}")
         if reset:
             self._check_options()
         else:
@@ -129,7 +130,7 @@ class CenterEstimator(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Cluster
 
     def _check_memory(self, X: Any) -> None:
         """Refuse a fit that needs all rows in memory, and cannot have that."""
-        check_memory(X, 2.75 + (self.metric == "cosine"), 72)
+        check_memory(X, 2.75 + (self.metric == "cosine"), 72, device=self.device)
 
     def _estimate_memory(self, X: Any, is_fit: bool) -> tuple[float, float]:
         """Of Lloyd's rounds: what they take for the rows when all fits, and what in any case."""
@@ -224,7 +225,9 @@ class CenterEstimator(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Cluster
         if not isinstance(problem, Problem) or sparse.issparse(problem.X):
             raise ValueError("init='density-peaks' needs dense rows, all in one place.")
         backend, weights = problem.backend, problem.weights
-        check_memory(problem.X, 4, 350, "That is for init='density-peaks'. Use 'k-means++'.")
+        check_memory(
+            problem.X, 4, 350, "That is for init='density-peaks'. Use 'k-means++'.", device=backend.device
+        )
         first = backend.first_occurrences(problem.X)
         n_distinct = len(backend.xp.unique(first if weights is None else first[weights > 0]))
         model = DensityPeaks(min(k, n_distinct), device=backend.device, n_jobs=self.n_jobs)

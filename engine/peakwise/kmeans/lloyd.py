@@ -54,6 +54,10 @@ class Problem(Parts):
     def is_weighted(self) -> bool:
         return self.weights is not None
 
+    @property
+    def origin(self) -> Array:
+        return self.partition.origin
+
     def each(self, step: Callable[..., Result], *arguments: Any) -> list[Result]:
         return [step(self, *arguments)]
 
@@ -64,6 +68,9 @@ class Problem(Parts):
 
     def all_rows(self) -> Array:
         return move(self.X, self.home)
+
+    def gathered(self, backend: Backend) -> Partition:
+        return self.partition if backend is self.backend else super().gathered(backend)
 
     def take(self, numbers: Array) -> tuple[Array, Array | None]:
         return self.X[numbers], None if self.weights is None else self.weights[numbers]

@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
 
 import numpy as np
 
-from peakwise_kernels import Array, Backend, spill
+from peakwise_kernels import Array, Backend, Partition, spill
 
 if TYPE_CHECKING:
     from .lloyd import Problem
@@ -96,6 +96,11 @@ class Parts(ABC):
         rows, weights = zip(*self.each(_take, distinct), strict=True)
         joined = np.concatenate(rows)[places], np.concatenate(weights)[places]
         return self.backend.asarray(joined[0]), self.backend.asarray(joined[1]) if self.is_weighted else None
+
+    def gathered(self, backend: Backend) -> Partition:
+        """All rows on this backend, when they are few."""
+        rows, weights = self.take(self.backend.xp.arange(self.shape[0]))
+        return backend.partition(backend.asarray(rows), None if weights is None else backend.asarray(weights))
 
     def rows(self, numbers: Array) -> Array:
         """These few rows. Both arrays are dense and on the host."""

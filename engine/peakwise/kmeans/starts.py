@@ -4,9 +4,8 @@ from collections.abc import Callable
 
 import numpy as np
 from numpy.random import Generator
-from scipy import sparse
 
-from peakwise_kernels import Array, Backend, Partition, spill
+from peakwise_kernels import Array, spill
 from peakwise_kernels.backend import MAX_CANDIDATES, Seeding
 
 from .draws import Potential, draw_rows
@@ -35,7 +34,7 @@ def greedy_plus_plus(problem: Parts, k: int, random: Generator) -> Array:
     first, size = _draw_different(problem, 1, random), count_judges(n_rows, k)
     seeds, judging = problem.rows(first), problem.seeding_backend(size)
     if k > 1 and size == n_rows:
-        partition = _partition_of(judging, *problem.take(xp.arange(n_rows)))
+        partition = problem.gathered(judging)
         winners = _add_seeds(problem, partition.seeding(int(first[0])), 1, k, 0, random)
         return partition.rows(np.resize([first[0], *winners], k))
     while len(seeds) < k:
@@ -47,18 +46,15 @@ def greedy_plus_plus(problem: Parts, k: int, random: Generator) -> Array:
         # Under these weights the judges stand for all rows. A seed goes first: seeding starts from one.
         weights = xp.concatenate([xp.zeros(1), counts / closest])
         rows = problem.take(xp.concatenate([backend.asarray(first), judges]))[0]
-        partition = _partition_of(judging, rows, weights)
+        partition = judging.partition(
+            rows if judging is backend else judging.asarray(rows), judging.asarray(weights)
+        )
         closest = judging.asarray(xp.concatenate([xp.zeros(1), closest]))
         winners = _add_seeds(problem, partition.seeding(0, closest), len(seeds), k, _REDRAW_SHARE, random)
         if not winners:
             break
         seeds = np.concatenate([seeds, partition.rows(np.array(winners))])
     return seeds[np.arange(k) % len(seeds)]
-
-
-def _partition_of(backend: Backend, rows: Array, weights: Array | None) -> Partition:
-    rows = rows if sparse.issparse(rows) else backend.asarray(rows)
-    return backend.partition(rows, None if weights is None else backend.asarray(weights))
 
 
 def _add_seeds(

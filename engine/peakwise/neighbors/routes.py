@@ -102,12 +102,9 @@ def check_search_memory(
     X: Any, space: Space, device: str, row_bytes: float, remedy: str = FEWER_ROWS, *, more_copies: float = 0
 ) -> None:
     """As `check_memory`, for a job that embeds, indexes and searches the rows, and holds so much beside."""
-    if str(device).startswith("cuda") or isinstance(space, Precomputed):
-        copies, row_bytes = 0.0, row_bytes if isinstance(space, Precomputed) else 0
-    else:
-        widening = 8 / point_type(X).itemsize if isinstance(space, Whitened | Sphere) else 1
-        copies = (4 if type(space) is Space else 4.5) * widening + more_copies
-    check_memory(X, copies, row_bytes, remedy)
+    widening = 8 / point_type(X).itemsize if isinstance(space, Whitened | Sphere) else 1
+    copies = (4 if type(space) is Space else 4.5) * widening + more_copies
+    check_memory(X, 0 if isinstance(space, Precomputed) else copies, row_bytes, remedy, device=device)
 
 
 def check_graph_memory(X: Any, space: Space, device: str, k: int) -> None:

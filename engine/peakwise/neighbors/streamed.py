@@ -12,6 +12,7 @@ from ..validation import counting_from
 from .costs import estimate_costs
 
 _LARGEST_BLOCK = 1 << 30
+_PADDING = 32  # rows that may fill up a block's last leaf
 
 
 def device_row_bytes(X: Array, k: int) -> int:
@@ -25,7 +26,7 @@ def streamed_graph(backend: Backend, space: Space, X: Array, k: int) -> tuple[Gr
     # Near ties are settled as in one search, on sums of squares and not on their roots.
     metric = Metric("sqeuclidean") if space.metric.sums_squares else space.metric
     row_bytes = 8 * X.shape[1] * dtype.itemsize + 8 * k * (dtype.itemsize + 8) + 256
-    size = rows_per_block(backend, X, row_bytes, min(32 * row_bytes, len(X) * row_bytes), _LARGEST_BLOCK)
+    size = rows_per_block(backend, X, row_bytes, _PADDING * row_bytes, _LARGEST_BLOCK)
     graph, route = Graph(spill.zeros((len(X), k), dtype), spill.zeros((len(X), k), np.int32)), None
     for start in range(0, len(X), size):
         with counting_from(start):
