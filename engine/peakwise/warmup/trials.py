@@ -35,6 +35,9 @@ _OPTIONS: list[dict[str, Any]] = [
     {"centers": "gamma", "n_clusters": _N_GROUPS},
     {"halo": True},
     {"eps": "auto"},
+    {"radius": "entropy"},
+    {"chunk_size": 200},
+    {"categorical": [0, 1, 2, 3]},
     *({"linkage": name} for name in RULES),
 ]
 
