@@ -46,6 +46,15 @@ class MicroClusters(NamedTuple):
     last_rows: Array  # int64: when each last took a row
 
 
+class Walk(NamedTuple):
+    """How far HPStream has come."""
+
+    n_clusters: int
+    n_rows: int
+    n_numbers: int  # that have been given out
+    variance: float  # of the last grown cluster that took a row; it serves young ones while none is grown
+
+
 class Absorbing(NamedTuple):
     """How rows join micro-clusters."""
 
@@ -69,12 +78,12 @@ class Memberships(Protocol):
         """
 
     def absorb(
-        self, X: Array, clusters: MicroClusters, counters: Array, has_varied: Array, rule: Absorbing
-    ) -> Array:
+        self, X: Array, clusters: MicroClusters, has_varied: Array, walk: Walk, rule: Absorbing
+    ) -> tuple[Array, Walk]:
         """Take float64 rows one by one, as HPStream does, and give the number of each one's cluster.
 
-        The `counters` are those of the clusters, the rows and the numbers given out. Only columns that
-        `has_varied` count. All three are updated in place. The work is sequential, so it runs on the CPU.
+        Only the columns in `has_varied` count. That and the clusters are updated in place.
+        The work is sequential, so it runs on the CPU.
         """
 
 

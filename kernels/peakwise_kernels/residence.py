@@ -4,6 +4,8 @@ import contextlib
 from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any
 
+import numpy as np
+
 from .backend import Array
 
 if TYPE_CHECKING:
@@ -14,7 +16,7 @@ _DLPACK_CUDA, _DLPACK_MANAGED = 2, 13
 
 def gpu_of(array: Any) -> int | None:
     """The number of the GPU that holds a CuPy, torch or JAX array; None for anything else."""
-    if not hasattr(type(array), "__dlpack_device__"):
+    if type(array) is np.ndarray or not hasattr(type(array), "__dlpack_device__"):
         return None
     kind, number = array.__dlpack_device__()
     return int(number) if kind in (_DLPACK_CUDA, _DLPACK_MANAGED) else None

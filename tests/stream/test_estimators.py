@@ -178,7 +178,8 @@ def test_kernels_launch_and_rows_stay_on_the_device(monkeypatch, kind, kernel):
     options = {"init": far_centers(3, 6, 1)} if kind is pw.FuzzyCMeans else {}
     options |= {} if kind is pw.CAStream else {"n_clusters": 3}
     learn = getattr(kind, "partial_fit", kind.fit)
-    model, on_cpu = (learn(kind(**options), rows) for rows in (cupy.asarray(chunks[0]), chunks[0]))
+    model = learn(kind(**options, device="cuda"), cupy.asarray(chunks[0]))
+    on_cpu = learn(kind(**options), chunks[0])
     X = cupy.asarray(chunks[1])
     learn(model, X).predict(X)  # with the self-checks
     cupy.machine.launches.clear()

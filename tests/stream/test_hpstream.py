@@ -15,7 +15,7 @@ def in_subspaces(n_rows):
     return np.where(is_tight[truth], X, random.uniform(-60, 60, X.shape)), truth, is_tight
 
 
-@pytest.mark.parametrize(("n_columns", "n_dimensions", "k"), [(2, 2, 5), (6, 3, 4), (5, 4, 11)])
+@pytest.mark.parametrize(("n_columns", "n_dimensions", "k"), [(2, 2, 5), (6, 5, 7), (5, 4, 11)])
 def test_the_walk_follows_its_definition(n_columns, n_dimensions, k):
     X = blobs(far_centers(5, n_columns), 700)[0] + np.linspace(0, 12, 700)[:, None] ** 2 / 9
     model = HPStream(k, n_dimensions=n_dimensions, rows_per_unit=100).partial_fit(X[:200])

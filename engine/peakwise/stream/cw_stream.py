@@ -20,10 +20,10 @@ from ..validation import (
 from .base import StreamEstimator
 from .numbering import match_centers
 from .peak_start import AUTO_CLUSTERS, density_peaks
-from .restarts import SIGNIFICANT, Past, pulls, restart, with_past
+from .restarts import SIGNIFICANT, Past, jumps, pulls, restart, with_past
 from .rounds import Settled, check_fuzzifier, settle
 
-_LONGEST_WAIT = 128  # chunks between two attempts at a restart, when nothing calls for one
+_LONGEST_WAIT = 243  # chunks between two attempts at a restart, when nothing calls for one
 _ATTEMPTS = 8  # in one chunk
 
 
@@ -78,7 +78,7 @@ class CWStream(StreamEstimator):
         init: str | ArrayLike = "density-peaks",
         radius: float | None = None,
         max_iter: int = 100,
-        tol: float = 1e-3,
+        tol: float = 3e-3,
         device: str = "auto",
         n_jobs: int | None = None,
         progress: bool | Progress = False,
@@ -181,6 +181,9 @@ class CWStream(StreamEstimator):
         if self.restart and (better := self._restart(backend, rows, past, settled)):
             blend = with_past(backend, rows, better, self.m, self.tol)
             settled = settle(blend, better.centers, self.max_iter, self.tol)
+            if self.n_clusters_:
+                self.restarted_ = jumps(past.centers, better.centers, self._scatter(settled))
+                self.n_restarts_ += len(self.restarted_)
         self.cluster_centers_, self.cluster_weights_ = settled.centers, settled.step.weights.copy()
         self.n_clusters_, self.n_iter_ = len(settled.centers), settled.n_rounds
         self._inertia, self._early_rows = self._inertia + settled.step.inertia, self._early_rows[:0]
@@ -196,24 +199,28 @@ class CWStream(StreamEstimator):
 
     def _restart(self, backend: Backend, rows: Array, past: Past, settled: Settled) -> Past | None:
         """Attempts are dear. They are made when rows pull at a centre, and otherwise ever more seldom."""
-        weights = settled.step.weights
-        scatter = (self._inertia + settled.step.inertia) / float(weights.sum())
-        pull = float(pulls(past, settled.centers, weights).max())
-        self._wait -= 1
-        if self._wait > 0 and pull <= max(SIGNIFICANT * scatter, 2 * self._idle_pull):
+        scatter, pull = (
+            self._scatter(settled),
+            float(pulls(past, settled.centers, settled.step.weights).max()),
+        )
+        is_pulled, self._wait = pull > max(SIGNIFICANT * scatter, 2 * self._idle_pull), self._wait - 1
+        if self._wait > 0 and not is_pulled:
             return None
-        is_first, better = not self.n_clusters_, None
-        if is_first:  # peaks are single rows, and far from their clusters' means
+        if not self.n_clusters_:  # peaks are single rows, and far from their clusters' means
             past = Past(settled.centers, past.weights)
+        better, has_jumped = past, False
         for attempt in range(_ATTEMPTS):
-            turn = self.n_rows_seen_ + attempt + 1
-            if not (found := restart(backend, rows, better or past, self.m, scatter, self._counts, turn)):
+            last, turn = better, self.n_rows_seen_ + attempt + 1
+            better = restart(backend, rows, last, self.m, scatter, self._counts, turn) or last
+            if better is last or not len(jumps(last.centers, better.centers, scatter)):
                 break
-            better, jumped = found
-            self.restarted_ = self.restarted_ if is_first else np.union1d(self.restarted_, jumped)
-            if not len(jumped):
-                break
-        self.n_restarts_ += len(self.restarted_)
-        self._idle_pull = 0.0 if better else max(pull, self._idle_pull)
-        self._wait = self._patience = 1 if len(self.restarted_) else min(2 * self._patience, _LONGEST_WAIT)
-        return better
+            has_jumped = True
+        self._idle_pull = max(pull, self._idle_pull) if better is past else 0.0
+        if not has_jumped:
+            self._patience = min(3 * self._patience, _LONGEST_WAIT)
+        self._wait = self._patience = 1 if has_jumped and is_pulled else self._patience
+        return None if better is past else better
+
+    def _scatter(self, settled: Settled) -> float:
+        """A row's usual squared distance to its centre."""
+        return (self._inertia + settled.step.inertia) / float(settled.step.weights.sum())

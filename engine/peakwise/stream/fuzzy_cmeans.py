@@ -99,12 +99,12 @@ class FuzzyCMeans(CenterEstimator):
         tags.input_tags.sparse = False
         return tags
 
-    def _open(self, X: ArrayLike, sample_weight: ArrayLike | None, *, reset: bool) -> Any:
+    def _open(self, X: Any, sample_weight: ArrayLike | None, **options: bool) -> Any:
         if sparse.issparse(X):
             raise TypeError(
                 "FuzzyCMeans takes dense rows. Convert sparse ones with toarray(), or use KMeans."
             )
-        return super()._open(X, sample_weight, reset=reset)
+        return super()._open(X, sample_weight, **options)
 
     def _centers_in_all_rounds(self) -> int:
         return int(self.n_clusters) * self._count_runs() * min(int(self.max_iter), _USUAL_ROUNDS)

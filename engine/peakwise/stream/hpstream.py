@@ -3,7 +3,7 @@
 import numpy as np
 
 from peakwise_kernels import Array, Backend, Progress
-from peakwise_kernels.memberships import Absorbing, MicroClusters
+from peakwise_kernels.memberships import Absorbing, MicroClusters, Walk
 
 from ..kmeans.estimator import KMeans
 from ..saving.checks import State, checked_array, require
@@ -110,7 +110,7 @@ class HPStream(StreamEstimator):
         self._early_rows = np.empty((0, n_columns))  # kept while the start may be made again
         # Rows are measured from this point, in these units.
         self._origin, self._units = np.zeros(n_columns), np.ones(n_columns)
-        self._has_varied, self._n_numbers = np.zeros(n_columns, bool), 0
+        self._has_varied, self._n_numbers, self._usual_variance = np.zeros(n_columns, bool), 0, 0.0
         self._keep(_empty_clusters(0, n_columns), 0)
 
     def _restore(self, state: State) -> None:
@@ -183,21 +183,22 @@ class HPStream(StreamEstimator):
             clusters.weights[place], clusters.last_rows[place] = len(members), members[-1]
         clusters.numbers[:], self._n_numbers = np.arange(len(present)), len(present)
         self._keep(clusters, len(present))
+        self._usual_variance = float(self._variances[self.dimensions_].mean())
         return labels.astype(np.int64)
 
     def _absorb(self, backend: Backend, rows: Array, fading: float, n_before: int) -> Array:
-        count, clusters = (
-            self.n_clusters_,
-            _empty_clusters(max(self.n_clusters, self.n_clusters_) + 1, rows.shape[1]),
-        )
+        count, has_varied = self.n_clusters_, self._has_varied.copy()
+        clusters = _empty_clusters(max(self.n_clusters, count) + 1, rows.shape[1])
         kept = self.cluster_weights_, self._means, self._variances, self.cluster_numbers_, self._last_rows
         for places, values in zip(clusters, kept, strict=True):
             places[:count] = values
-        counters, has_varied = np.array([count, n_before, self._n_numbers], np.int64), self._has_varied.copy()
+        walk = Walk(count, n_before, self._n_numbers, self._usual_variance)
         rule = Absorbing(self._mean_dimensions, self.spread, fading, _YOUNG)
-        labels = backend.memberships.absorb(self._scaled(rows, backend), clusters, counters, has_varied, rule)
-        self._keep(clusters, int(counters[0]))
-        self._n_numbers, self._has_varied = int(counters[2]), has_varied
+        labels, walk = backend.memberships.absorb(
+            self._scaled(rows, backend), clusters, has_varied, walk, rule
+        )
+        self._keep(clusters, walk.n_clusters)
+        self._n_numbers, self._usual_variance, self._has_varied = walk.n_numbers, walk.variance, has_varied
         return labels
 
     def _keep(self, clusters: MicroClusters, count: int) -> None:
@@ -220,7 +221,9 @@ class HPStream(StreamEstimator):
         places = np.flatnonzero(dimensions.any(axis=1))
         shares = dimensions[places] / dimensions[places].sum(axis=1, keepdims=True)
         squares, weights = (self._variances[places] * shares).sum(axis=1), self.cluster_weights_[places]
-        pooled = squares @ weights / (weights.sum() or 1)
+        pooled = max(
+            squares @ weights / (weights.sum() or 1), self._usual_variance * (weights.max() < _YOUNG)
+        )
         radii = np.sqrt(np.where(weights < _YOUNG, np.maximum(squares, pooled), squares))
         limits = radii * spread if spread < np.inf else radii + np.inf
         nearest = backend.memberships.nearest_projected(points, self._means[places], shares, limits)

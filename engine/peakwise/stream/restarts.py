@@ -19,13 +19,14 @@ from .rounds import open_blend, settle
 
 # By chance, rows times the squared offset of their mean is about one row's squared distance to its centre.
 SIGNIFICANT = 10
-_PAST_SHARE = 0.25  # all older rows together weigh this much of the chunk
+_PAST_SHARE = 0.05  # all older rows together weigh this much of the chunk
 _SPARES, _ROUNDS, _TOLERANCE = 12, 4, 1e-3
 # A spare starts this far from a centre towards a row. In many columns it would win no other row from there.
 _REACH = 0.25
 _FEWEST_ROWS = 2.5  # fewer are outliers, not a cluster
-# A spare must gain this many times what the merge that pays for it costs; the latter if it only halves a ball.
-_RELUCTANCE, _RELUCTANCE_TO_HALVE = 1.5, 30
+# A spare must gain so many times what the merge that pays for it costs: if it only halves a ball, if it lies
+# near another centre, and if it lies apart.
+_RELUCTANCES = np.array([150, 2.5, 1.2])
 # In squared distances of a row to its centre. The halves of one uniform cluster are up to 12 apart.
 _APART = 13
 
@@ -39,21 +40,21 @@ class Past(NamedTuple):
 
 def with_past(backend: Backend, rows: Array, past: Past, m: float, tol: float) -> Blend:
     points = backend.xp.concatenate([rows, backend.asarray(past.centers)])
-    weights = backend.xp.ones(len(points))
-    weights[len(rows) :] = backend.asarray(past.weights)
+    weights = backend.xp.empty(len(points))
+    weights[: len(rows)], weights[len(rows) :] = 1, backend.asarray(past.weights)
     return open_blend(backend, points, weights, m, tol)
 
 
 def pulls(past: Past, centers: Array, weights: Array) -> Array:
     """Each cluster's new rows times their mean's squared offset, from how far they moved its centre."""
     moves = centers - past.centers
-    return np.einsum("ij,ij->i", moves, moves) * weights**2 / np.maximum(weights - past.weights, 1)
+    return np.vecdot(moves, moves) * weights * weights / np.maximum(weights - past.weights, 1)
 
 
 def restart(
     backend: Backend, rows: Array, past: Past, m: float, scatter: float, counts: range, turn: int
-) -> tuple[Past, Array] | None:
-    """A better past to go on from, and the clusters that have jumped in it; None if none has.
+) -> Past | None:
+    """A better past to go on from, or None.
 
     `scatter` is a row's usual squared distance to its centre. There are at least the first of `counts`
     clusters if the rows allow it, and more only where they lie apart. `turn` varies the draws.
@@ -76,11 +77,21 @@ def restart(
     stays = np.flatnonzero(weights[:n_old] * moves <= SIGNIFICANT * scatter)
     if len(stays) == len(centers):
         return None
-    centers[stays], moves[stays] = past.centers[stays], 0
-    heirs = cdist(past.centers, centers).argmin(axis=1)
-    has_jumped = (moves > _APART * scatter) | ((moves > 0) & (heirs != np.arange(n_old)))
-    jumped = np.append(np.flatnonzero(has_jumped), np.arange(n_old, len(centers)))
-    return Past(centers, np.bincount(heirs, past.weights, len(centers))), jumped
+    centers[stays] = past.centers[stays]
+    return Past(centers, np.bincount(_heirs(past.centers, centers), past.weights, len(centers)))
+
+
+def jumps(before: Array, after: Array, scatter: float) -> Array:
+    """The centres that are new, have moved far, or have left their old place to another."""
+    moves = np.square(after[: len(before)] - before, dtype=np.float64).sum(axis=1)
+    has_jumped = (moves > _APART * scatter) | (
+        (moves > 0) & (_heirs(before, after) != np.arange(len(before)))
+    )
+    return np.append(np.flatnonzero(has_jumped), np.arange(len(before), len(after)))
+
+
+def _heirs(before: Array, after: Array) -> Array:
+    return cdist(before, after).argmin(axis=1)
 
 
 def _draw_spares(backend: Backend, blend: Blend, rows: Array, past: Past, scatter: float, turn: int) -> Array:
@@ -103,15 +114,14 @@ def _merge(
 ) -> tuple[Array, Array]:
     """Merge the pair that adds least to the inertia, again and again. Spares go first if in doubt."""
     centers, weights, is_left = centers.astype(np.float64), weights + 1e-100, np.ones(len(centers), bool)
+    bounds = [_APART * scatter / centers.shape[1], _APART * scatter]
 
     def costs_of(some: Array | slice) -> tuple[Array, Array]:
         squares = cdist(centers[some], centers, "sqeuclidean")
         costs = squares / (1 / weights[some, None] + 1 / weights)
-        reluctance = np.where(
-            squares > _APART * scatter / centers.shape[1], _RELUCTANCE, _RELUCTANCE_TO_HALVE
-        )
+        reluctance = _RELUCTANCES[np.searchsorted(bounds, squares)]
         costs = np.where(is_spare[some, None] | is_spare, (costs - SIGNIFICANT * scatter) / reluctance, costs)
-        return costs, (squares > _APART * scatter) & (costs > SIGNIFICANT * scatter)
+        return costs, (squares > bounds[1]) & (costs > SIGNIFICANT * scatter)
 
     costs, are_apart = costs_of(slice(None))
     np.fill_diagonal(costs, np.inf)

@@ -11,7 +11,7 @@ from peakwise_kernels import Array, Backend
 from peakwise_kernels.memberships import Blend, Step
 
 # Memberships are left out of the sums if they are this much smaller than the tolerance.
-_NEGLIGIBLE, _LOOSEST = 1e-4, 1e-3
+_NEGLIGIBLE, _LOOSEST = 1e-2, 1e-3
 
 
 class Settled(NamedTuple):

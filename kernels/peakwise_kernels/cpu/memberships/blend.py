@@ -37,7 +37,8 @@ from .closeness import (
     ratios,
     whole_exponent,
 )
-from .stepping import step_from
+from .shortlists import empty_shortlists, make_shortlist, measure_shortlist
+from .stepping import longest_move, step_from
 
 TERMS_PER_BLOCK = 1 << 23
 _TILE_BYTES, _MOST_BLOCKS = 1 << 16, 512
@@ -52,23 +53,29 @@ class CpuBlend:
         self.labels, self.costs = self._labels[: len(X)], self._costs[: len(X)]
         # Odd, or the centres' lists would compete for the same cache sets.
         self.tile = min(max(_TILE_BYTES // (LANES * X.shape[1] * X.itemsize), 4), 64) | 1
-        self.scratch: dict[int, tuple[Array, ...]] = {}  # for one block's work, by the number of centres
+        self.last_centers = X[:0]
+        self.shortlists: tuple[Array, ...] = ()
+        self.scratch: tuple[Array, ...] = ()  # kept only where the work is one block
 
     def step(self, centers: Array) -> Step:
         (n_rows, n_columns), k = self.X.shape, len(centers)
+        if k == len(self.last_centers):
+            moved = longest_move(self.last_centers, centers)
+        else:
+            moved, self.shortlists, self.scratch = np.inf, empty_shortlists(n_rows, k, self.floor), ()
+        self.last_centers = centers.copy()
+        given = self.X, self.weights, centers, self.m, self.floor, moved, *self.shortlists
         # Each block has its own sums. Their number follows from the sizes, not the threads.
         n_blocks = min(n_rows * k * (n_columns + 8) // TERMS_PER_BLOCK, n_rows // (8 * k), _MOST_BLOCKS)
-        given = self.X, self.weights, centers, self.m, self.floor, self._labels, self._costs
         if n_blocks <= 1:
-            sums = np.zeros((k + 1, n_columns + 2))
-            if k not in self.scratch:
-                self.scratch[k] = self._make_scratch(centers)
-            _blend(*given, *self.scratch[k], sums, 0, n_rows)
+            sums, self.scratch = np.zeros((k + 1, n_columns + 2)), self.scratch or self._make_scratch(centers)
+            _blend(*given, self._labels, self._costs, *self.scratch, sums, 0, n_rows)
             return step_from(sums, centers)
         parts, size = np.zeros((n_blocks, k + 1, n_columns + 2)), -(-n_rows // (n_blocks * LANES)) * LANES
 
         def work(start: int, stop: int) -> None:
-            _blend(*given, *self._make_scratch(centers), parts[start // size], start, stop)
+            scratch = self._make_scratch(centers)
+            _blend(*given, self._labels, self._costs, *scratch, parts[start // size], start, stop)
 
         self.pool.run(work, n_rows, size)
         return step_from(parts.sum(axis=0), centers)
@@ -87,6 +94,9 @@ def _blend(
     centers: Array,
     m: float,
     floor: float,
+    moved: float,
+    shortlists: Array,
+    slacks: Array,
     labels: Array,
     costs: Array,
     groups: Array,
@@ -113,13 +123,23 @@ def _blend(
         for center in range(k):
             poke(counts, center, 0)
         for packet in range(min(tile, -(-(stop - tile_start) // LANES))):
-            first = tile_start + packet * LANES
-            load_packet(X, first, stop, panel, packet * n_columns * LANES)
-            least = measure_packet(panel, packet * n_columns * LANES, groups, squares)
-            n_close = 0
-            for center in range(k):
-                poke(close, n_close, center)
-                n_close += bits(load(squares, center * LANES) * floors <= least) != 0
+            first, offset = tile_start + packet * LANES, packet * n_columns * LANES
+            load_packet(X, first, stop, panel, offset)
+            number, n_close = first // LANES, 0
+            if len(slacks):
+                shortlist = shortlists[number]
+                slacks[number] -= moved
+                if slacks[number] >= 0:
+                    least = measure_shortlist(panel, offset, centers, shortlist, squares)
+                else:
+                    least = measure_packet(panel, offset, groups, squares)
+                    slacks[number] = make_shortlist(squares, least, floor, shortlist)
+                for place in range(1, peek(shortlist, 0) + 1):
+                    n_close = _note_if_close(peek(shortlist, place), squares, floors, least, close, n_close)
+            else:
+                least = measure_packet(panel, offset, groups, squares)
+                for center in range(k):
+                    n_close = _note_if_close(center, squares, floors, least, close, n_close)
 
             total, nearest = zero, full_like(labels, 0)
             for place in range(n_close - 1, -1, -1):
@@ -143,7 +163,7 @@ def _blend(
                 center = peek(close, place)
                 slot = center * tile + peek(counts, center)
                 poke(counts, center, peek(counts, center) + 1)
-                poke(packets, slot, packet * n_columns * LANES)
+                poke(packets, slot, offset)
                 store(shares, slot * LANES, load(squares, center * LANES) * factor)
                 gain = widen(load(nears, place * LANES)) * weight
                 store(totals, center * LANES, load(totals, center * LANES) + gain)
@@ -153,6 +173,14 @@ def _blend(
     for center in range(k):
         sums[center, n_columns + 1] = add_lanes(load(totals, center * LANES))
     sums[k, n_columns], sums[k, n_columns + 1] = add_lanes(inertia), add_lanes(objective)
+
+
+@inlined
+def _note_if_close(
+    center: int, squares: Array, floors: Vector, least: Vector, close: Array, count: int
+) -> int:
+    poke(close, count, center)
+    return count + int(bits(load(squares, center * LANES) * floors <= least) != 0)
 
 
 @inlined

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from ...backend import Array
-from ...memberships import Absorbing, Blend, MicroClusters, least_ratio
+from ...memberships import Absorbing, Blend, MicroClusters, Walk, least_ratio
 from ..machine import LANES
 from ..panels import read_only
 from . import projected
@@ -44,9 +44,9 @@ class CpuMemberships:
         return labels[: len(X)]
 
     def absorb(
-        self, X: Array, clusters: MicroClusters, counters: Array, has_varied: Array, rule: Absorbing
-    ) -> Array:
-        return projected.absorb(X, clusters, counters, has_varied, rule)
+        self, X: Array, clusters: MicroClusters, has_varied: Array, walk: Walk, rule: Absorbing
+    ) -> tuple[Array, Walk]:
+        return projected.absorb(X, clusters, has_varied, walk, rule)
 
 
 def _rows_per_block(centers: Array) -> int:

@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from ...backend import Array
-from ...memberships import Absorbing, MicroClusters
+from ...memberships import Absorbing, MicroClusters, Walk
 from ..jit import inlined, kernel
 from ..machine import LANES
 from ..panels import read_only
@@ -29,22 +29,24 @@ _TERMS_PER_CALL = 1 << 24  # between calls, Ctrl-C is seen
 _LARGEST = float(np.finfo(np.float64).max)
 
 
-def absorb(X: Array, clusters: MicroClusters, counters: Array, has_varied: Array, rule: Absorbing) -> Array:
+def absorb(
+    X: Array, clusters: MicroClusters, has_varied: Array, walk: Walk, rule: Absorbing
+) -> tuple[Array, Walk]:
     """The kernel has one cluster in each lane, so it gets them column by column and in whole vectors."""
     n_places, n_columns = clusters.means.shape
     width = -(-n_places // LANES) * LANES
     weights, (means, variances) = np.zeros(width), np.zeros((2, n_columns, width))
     weights[:n_places], means[:, :n_places] = clusters.weights, clusters.means.T
     variances[:, :n_places] = clusters.variances.T
-    state = weights, means, variances, clusters.numbers, clusters.last_rows, counters, has_varied
+    state = weights, means, variances, clusters.numbers, clusters.last_rows, has_varied
     scratch = np.empty((n_columns, width)), np.empty(means.size + LANES), np.empty((3, width))
     labels, block = np.empty(len(X), np.int64), 1 + _TERMS_PER_CALL // means.size
     for start in range(0, len(X), block):
         rows = read_only(X[start : start + block])
-        _absorb(rows, *state, *map(float, rule), *scratch, labels[start : start + block])
+        walk = Walk(*_absorb(rows, *state, *walk, *map(float, rule), *scratch, labels[start : start + block]))
     clusters.weights[:], clusters.means[:] = weights[:n_places], means[:, :n_places].T
     clusters.variances[:] = variances[:, :n_places].T
-    return labels
+    return labels, walk
 
 
 @kernel
@@ -55,8 +57,11 @@ def _absorb(
     variances: Array,
     numbers: Array,
     last_rows: Array,
-    counters: Array,
     has_varied: Array,
+    count: int,
+    n_rows: int,
+    n_numbers: int,
+    usual: float,
     dimensions: float,
     spread: float,
     fading: float,
@@ -65,9 +70,8 @@ def _absorb(
     spare: Array,
     sums: Array,
     labels: Array,
-) -> None:
+) -> tuple[int, int, int, float]:
     n_columns, most = X.shape[1], len(numbers) - 1
-    count, n_rows, n_numbers = counters[0], counters[1], counters[2]
     for row in range(len(X)):
         n_varied = 0
         for column in range(n_columns):
@@ -86,14 +90,18 @@ def _absorb(
             if distance < least or (distance == least and sums[2, place] < sums[2, best]):
                 best, least = place, distance
 
-        radius = _mean_variance(variances, tried, bound, best)
-        if weights[best] < young and least > spread * math.sqrt(radius):
-            pooled, total = 0.0, 0.0
+        variance = _mean_variance(variances, tried, bound, best)
+        if weights[best] >= young:
+            usual = variance
+        elif least > spread * math.sqrt(variance):
+            pooled, total, is_any_grown = 0.0, 0.0, False
             for place in range(count):
                 pooled += weights[place] * _mean_variance(variances, tried, bound, place)
                 total += weights[place] if sums[1, place] else 0.0
-            radius = max(radius, pooled / total if total else 0.0)
-        if n_varied and least > spread * math.sqrt(radius):
+                is_any_grown |= weights[place] >= young
+            # Single rows have no radius. If they were all there was, no row would ever join a cluster again.
+            variance = max(variance, pooled / total if total else 0.0, 0.0 if is_any_grown else usual)
+        if n_varied and least > spread * math.sqrt(variance):
             best, count = count, count + 1
             weights[best], numbers[best], sums[1, best], n_numbers = 0.0, n_numbers, 1.0, n_numbers + 1
         _join(X, row, weights, means, variances, best)
@@ -107,7 +115,7 @@ def _absorb(
             for place in range(count):
                 oldest = place if last_rows[place] < last_rows[oldest] else oldest
             count = _remove(oldest, count, weights, means, variances, numbers, last_rows)
-    counters[0], counters[1], counters[2] = count, n_rows, n_numbers
+    return count, n_rows, n_numbers, usual
 
 
 @inlined
@@ -134,7 +142,7 @@ def _try_row(
             at = column * width + first
             difference = broadcast(X, row * n_columns + column) - load(means, at)
             variance = kept * (load(variances, at) + share * difference * difference)
-            store(tried, at, where(is_taken, variance, never) if peek(has_varied, column) else never)
+            store(tried, at, where(is_taken, variance, never) if has_varied[column] else never)
 
 
 @inlined

@@ -20,16 +20,26 @@ def step_from(sums: Array, centers: Array) -> Step:
 
 
 @kernel
+def longest_move(before: Array, after: Array) -> float:
+    longest = 0.0
+    for center in range(len(before)):
+        length = 0.0
+        for column in range(before.shape[1]):
+            length += (np.float64(after[center, column]) - before[center, column]) ** 2
+        longest = max(longest, length)
+    return math.sqrt(longest)
+
+
+@kernel
 def _move_centers(sums: Array, centers: Array, moved: Array) -> tuple[float, float, float]:
     k, n_columns = centers.shape
-    longest, total, between = 0.0, 0.0, 0.0
+    total, between = 0.0, 0.0
     for center in range(k):
-        mass, length = sums[center, n_columns], 0.0
+        mass = sums[center, n_columns]
         for column in range(n_columns):
             shift = sums[center, column] / mass if mass > 0 else 0.0
             moved[center, column] = centers[center, column] + shift
-            length += (np.float64(moved[center, column]) - centers[center, column]) ** 2
-        longest, total = max(longest, length), total + sums[center, n_columns + 1]
+        total += sums[center, n_columns + 1]
     for column in range(n_columns):
         mean = 0.0
         for center in range(k):
@@ -37,5 +47,5 @@ def _move_centers(sums: Array, centers: Array, moved: Array) -> tuple[float, flo
         mean /= total
         for center in range(k):
             between += sums[center, n_columns + 1] * (moved[center, column] - mean) ** 2
-    inertia, objective = sums[k, n_columns], sums[k, n_columns + 1]
-    return inertia, objective, math.sqrt(longest * total / (inertia + between)) if longest else 0.0
+    inertia, objective, longest = sums[k, n_columns], sums[k, n_columns + 1], longest_move(centers, moved)
+    return inertia, objective, longest * math.sqrt(total / (inertia + between)) if longest else 0.0

@@ -6,7 +6,7 @@ import numpy as np
 
 from ...backend import Array
 from ...cpu.memberships import projected
-from ...memberships import Absorbing, Blend, MicroClusters
+from ...memberships import Absorbing, Blend, MicroClusters, Walk
 from .blend import CudaBlend
 
 if TYPE_CHECKING:
@@ -33,6 +33,7 @@ class CudaMemberships:
         return labels
 
     def absorb(
-        self, X: Array, clusters: MicroClusters, counters: Array, has_varied: Array, rule: Absorbing
-    ) -> Array:
-        return self.xp.asarray(projected.absorb(X.get(), clusters, counters, has_varied, rule))
+        self, X: Array, clusters: MicroClusters, has_varied: Array, walk: Walk, rule: Absorbing
+    ) -> tuple[Array, Walk]:
+        labels, walk = projected.absorb(X.get(), clusters, has_varied, walk, rule)
+        return self.xp.asarray(labels), walk
