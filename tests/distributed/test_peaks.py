@@ -7,10 +7,11 @@ from numpy.testing import assert_array_equal
 
 from peakwise import DensityPeaks
 from peakwise.distributed.peaks.medians import median
-from peakwise.distributed.tasks import Spread
+from peakwise.distributed.spread import Spread
 from tests.distributed.cases import assert_same, blobs, chunked, in_parts, with_copies
 
 FITTED = ["labels_", "center_indices_", "density_", "delta_", "parent_", "n_clusters_", "n_neighbors_"]
+FITTED += ["noise_share_", "suggested_cuts_", "significance_"]
 _random = np.random.default_rng(0)
 _PLAIN = blobs(1500)
 CASES = {
@@ -21,7 +22,7 @@ CASES = {
         None,
         {"n_clusters": 4},
     ),
-    "far from the origin": (_PLAIN + 2**14, None, {"density": "kth", "n_neighbors": 7}),
+    "far from the origin": (_PLAIN + 2**14, None, {"density": "kth", "n_neighbors": 7, "noise": None}),
     "outliers": (np.vstack([_PLAIN, [[1e6, 0], [0, -1e4]]], dtype="f4"), None, {"min_cluster_size": 400}),
     "copies and crowds": (with_copies(_PLAIN), None, {}),
     "grid": (np.round(blobs(4000) * 2), None, {}),
@@ -31,6 +32,11 @@ CASES = {
     "few crowds": (np.repeat(blobs(20), _random.choice([1, 60], 20), axis=0), None, {}),
     "many dimensions": (blobs(1200, 16, spread=2), None, {}),
     "many dimensions, apart and with copies": (with_copies(blobs(900, 16)), None, {"n_clusters": 3}),
+    "background": (
+        np.vstack([blobs(1500, spread=20), _random.uniform(-30, 30, (600, 2))], dtype="f4"),
+        None,
+        {},
+    ),
     "cosine": (blobs(800, 3), None, {"metric": "cosine"}),
     "gamma": (_PLAIN, None, {"n_clusters": 6, "centers": "gamma"}),
     "given centres": (with_copies(_PLAIN), None, {"centers": [900, 3, 40]}),
@@ -105,7 +111,7 @@ def test_save_is_refused_until_a_fit_on_one_machine(tmp_path):
 
 
 @pytest.mark.parametrize("size", [1, 2, 301, 302])
-@pytest.mark.parametrize("spread", [1e-14, 1, 1e200])
+@pytest.mark.parametrize("spread", [1e-14, 1.0, 1e200])
 def test_median(size, spread):
     values = 1 + np.random.default_rng(size).integers(0, 200, size) * spread
     parts = np.array_split(values, 3)

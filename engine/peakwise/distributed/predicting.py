@@ -10,14 +10,16 @@ from peakwise_kernels import Array
 
 from ..validation import check_points, on_host
 from . import FITTED, is_dask, lives_on_dask
-from .inputs import join_blocks, naming_block, split_rows
+from .held import fetch, join_blocks, keep, task
+from .inputs import naming_block, split_rows
 from .machine import Machine
-from .tasks import fetch, keep, task
 
 
 def predict(model: Any, method: str, X: Any, arguments: tuple[Any, ...], options: dict[str, Any]) -> Any:
     if not lives_on_dask(model):
         return _on_each_block(model, method, X, arguments, options)
+    if arguments or options:
+        raise ValueError("After a fit on Dask, predict gives labels only, with no strengths.")
     if is_dask(X):
         return getattr(model, FITTED).predict(X, model)
     return getattr(model, FITTED).predict(_as_dask(X, model), None).compute()
