@@ -55,7 +55,7 @@ CASES = [
         {"dimension": 2, "z": 0.4, "k": 12},
         "facing_labels",
     ),
-    ("tomato", {"n_clusters": 7}, {"c": 7}, "list_foreign_labels"),
+    ("tomato", {"n_clusters": 4}, {"c": 4}, "list_foreign_labels"),
 ]
 each_case = pytest.mark.parametrize(
     ("name", "options", "definition", "kernel"), CASES, ids=[f"{case[0]} {case[1]}" for case in CASES]

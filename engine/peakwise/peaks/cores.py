@@ -4,12 +4,12 @@ import numpy as np
 from scipy import sparse
 
 from peakwise_kernels import Array, Graph
-from peakwise_kernels.cpu.edges import group_edges
+from peakwise_kernels.cpu.edges import Adjacency, group_edges
 from peakwise_kernels.cpu.lists.walks import representatives
 
 from ..distances.spaces import row_blocks
 from .centers import Clusters, assign
-from .geodesics import longest_path, path_graph
+from .geodesics import longest_path
 from .listing import densest_listed, nearest_marked
 from .parents import NO_PARENT, DecisionGraph, nearest_denser, with_top_delta
 from .rows import Rows
@@ -45,13 +45,12 @@ def without_sparse_cores(rows: Rows, cores: Clusters, is_dense: Array) -> Cluste
     return assign(rows, links.astype(np.int32), kept)
 
 
-def decision_by_paths(rows: Rows, lists: Graph, cores: Clusters, density: Array) -> DecisionGraph:
-    """Over the cores, by paths through the symmetric graph.
+def decision_by_paths(rows: Rows, graph: Adjacency, cores: Clusters, density: Array) -> DecisionGraph:
+    """Over the cores, by paths through this graph of all rows.
 
     Cores that no path joins are twice the longest path apart, plus their distance.
     """
     backend, xp, nodes = rows.backend, rows.xp, rows.backend.to_host(cores.centers)
-    graph = path_graph(rows, lists)
     delta, parent = backend.lists.nearest_earlier(graph, nodes)
     if len(cut_off := np.flatnonzero(parent == NO_PARENT)[1:]):
         heights = xp.full(len(rows), -np.inf)
@@ -127,13 +126,9 @@ def _diameter(rows: Rows, points: Array) -> float:
     radii = lengths_from(int(xp.maximum(one, other).argmin()))
     outermost = xp.argsort(-radii, kind="stable")
     points, radii, start = points.take(outermost, axis=0), backend.to_host(radii.take(outermost)), 0
-    while start < (stop := int((radii + radii[start] > longest).sum())):
+    while start < len(radii) and 2 * radii[start] > longest:
+        stop = int((radii + radii[start] > longest).sum())
         end = start + max(16, _DISTANCES_PER_BLOCK // stop)
-        longest = max(
-            longest,
-            float(backend.distances(points[start:end], points[start:stop], rows.metric).max()) ** power,
-        )
-        start = min(end, len(points) - 1)
-        if end >= stop:
-            break
+        block = backend.distances(points[start:end], points[start:stop], rows.metric)
+        start, longest = end, max(longest, float(block.max()) ** power)
     return float(longest ** (1 / power))

@@ -6,8 +6,8 @@ import numpy as np
 from scipy import sparse
 from scipy.sparse.csgraph import dijkstra
 
-from peakwise_kernels import Array, Graph
-from peakwise_kernels.cpu.edges import Adjacency, first_linked, group_edges
+from peakwise_kernels import Array
+from peakwise_kernels.cpu.edges import Adjacency, first_linked
 
 from .parents import NO_PARENT, DecisionGraph, with_top_delta
 from .rows import Rows
@@ -16,23 +16,16 @@ _EDGES_TO_SWEEP = 1 << 22
 _LENGTHS_PER_BLOCK = 1 << 20
 
 
-def path_graph(rows: Rows, lists: Graph) -> Adjacency:
-    """The symmetric graph of these lists, with their distances for lengths."""
-    lengths, targets = map(rows.backend.to_host, lists)
-    sources = np.repeat(np.arange(len(rows), dtype=np.int32), targets.shape[1])
-    return group_edges(sources, targets.ravel(), lengths.ravel(), (len(rows), len(rows)), both_ways=True)
-
-
 def longest_path(graph: Adjacency, cores: Array) -> float:
-    """The longest finite geodesic between two of these nodes.
+    """The longest finite geodesic between two of these nodes, which come densest first.
 
-    A search from one core bounds the others' longest, so few are needed. A large graph gets two searches in
-    each of its parts, the second from the far end of the first, and the answer may then fall short.
+    A search from one core bounds the others' longest, so few are needed. A large graph gets only one in each
+    part, from its sparsest core, which finds at least half of the answer.
     """
     matrix, parts = _as_matrix(graph), np.unique(first_linked(graph).take(cores), return_inverse=True)[1]
     bounds, longest = np.where(np.bincount(parts).take(parts) > 1, np.inf, 0), 0.0
-    for _ in range(max(2, _EDGES_TO_SWEEP // len(graph.targets))):
-        hopeful = np.argsort(-bounds, kind="stable")[: (bounds > longest).sum()]
+    for _ in range(max(1, _EDGES_TO_SWEEP // len(graph.targets))):
+        hopeful = np.argsort(bounds, kind="stable")[::-1][: (bounds > longest).sum()]
         if not len(hopeful):
             break
         sources = hopeful[np.unique(parts.take(hopeful), return_index=True)[1]]

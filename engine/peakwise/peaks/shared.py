@@ -16,7 +16,9 @@ def shared_neighbors(rows: Rows, k: int) -> tuple[Array, Array]:
 
     That is the sum over its mutual neighbours of the count squared, over the shared rows' distances to both.
     """
-    return rows.backend.lists.shared_similarity(rows.neighbors(k), rows.smallest_distance)
+    lists = rows.neighbors(k)
+    rows.backend.require_memory(lists.indices.size * 5, "Ask for fewer neighbours.")
+    return rows.backend.lists.shared_similarity(lists, rows.smallest_distance)
 
 
 def weighted_decision_graph(rows: Rows, density: Array, k: int) -> DecisionGraph:

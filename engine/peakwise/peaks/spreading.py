@@ -13,6 +13,7 @@ from .rows import Rows
 UNLABELLED = -1
 # A vote's lists grow no longer than this, nor hold more entries than the graph or, on few rows, this many.
 _WIDEST_VOTE, _FEW_ENTRIES = 256, 1 << 18
+_MARGIN = 1.001  # for rounding in the triangle inequality
 
 
 def flood(rows: Rows, lists: Graph, is_open: Array, centers: Array) -> Clusters:
@@ -82,33 +83,43 @@ def join_closest(rows: Rows, clusters: Clusters, k: int) -> Clusters:
 def _closest_clusters(
     rows: Rows, points: Array, labels: Array, queries: Array, guesses: Array, k: int
 ) -> Array:
-    backend, xp, power = rows.folded.backend, rows.xp, 0.5 if rows.metric.is_squared else 1.0
-    ends = np.cumsum(backend.to_host(backend.sum_per_label(labels, None, int(labels.max()) + 1))).astype(int)
-    points = points.take(xp.argsort(labels, kind="stable"), axis=0)
-    parts = [points[start:stop] for start, stop in zip([0, *ends[:-1]], ends, strict=True)]
-    indexes = [
-        backend.build_index(part, rows.index.route if rows.index.route == "kdtree" else "tiles", rows.metric)
-        for part in parts
+    """Try each query's guess, and then the clusters whose balls come nearer than its best so far."""
+    backend, power = rows.folded.backend, 0.5 if rows.metric.is_squared else 1.0
+    count, chosen = int(labels.max()) + 1, backend.to_host(guesses).copy()
+    parts = [
+        points.take(backend.asarray(members), axis=0) for members in _by_label(backend.to_host(labels), count)
     ]
-    best, chosen = xp.full(len(queries), np.inf), guesses.copy()
+    indexes = [backend.build_index(part, rows.exact_index.route, rows.metric) for part in parts]
+    middles, best = rows.xp.stack([part[len(part) // 2] for part in parts]), np.full(len(chosen), np.inf)
 
-    def try_cluster(label: int, is_asking: Array) -> None:
-        if len(asking := xp.flatnonzero(is_asking)):
-            found = backend.query(indexes[label], queries[asking], min(k, len(parts[label])))
-            means = backend.neighbor_distances(found, None, found.indices.shape[1])[0]
+    def from_middle(label: int, others: Array) -> Array:
+        return rows.space.paired(backend, others, middles[label]) ** power
+
+    def try_cluster(label: int, asking: Array) -> None:
+        if len(asking):
+            found = backend.query(indexes[label], queries[backend.asarray(asking)], min(k, len(parts[label])))
+            means = backend.to_host(backend.neighbor_distances(found, None, found.indices.shape[1])[0])
             wins = (means < best[asking]) | ((means == best[asking]) & (label < chosen[asking]))
             best[asking[wins]], chosen[asking[wins]] = means[wins], label
 
-    for label in range(len(parts)):
-        try_cluster(label, guesses == label)
+    groups, reaches = _by_label(chosen, count), np.full(count, -np.inf)
+    for label, asking in enumerate(groups):
+        try_cluster(label, asking)
+        offsets = from_middle(label, queries[backend.asarray(asking)])
+        reaches[label] = np.max(offsets + best[asking] ** power, initial=-np.inf)
     for label, part in enumerate(parts):
-        backend.report("borders", label, len(parts))
-        # No member is nearer than the ball around one of them that holds them all.
-        middle = part[len(part) // 2 :][:1]
-        radius = float(backend.distances(middle, part, rows.metric).max()) ** power
-        gaps = backend.distances(middle, queries, rows.metric)[0] ** power - radius
-        try_cluster(label, (gaps <= best**power) & (guesses != label))
-    return chosen
+        backend.report("borders", label, count)
+        radius = from_middle(label, part).max()
+        near = np.flatnonzero(from_middle(label, middles) <= (radius + reaches) * _MARGIN)
+        asking = np.concatenate([np.empty(0, int), *(groups[other] for other in near if other != label)])
+        offsets = from_middle(label, queries[backend.asarray(asking)])
+        try_cluster(label, asking[offsets <= (radius + best[asking] ** power) * _MARGIN])
+    backend.report("borders", count, count)
+    return backend.asarray(chosen)
+
+
+def _by_label(labels: Array, count: int) -> list[Array]:
+    return np.split(np.argsort(labels, kind="stable"), np.bincount(labels, minlength=count).cumsum()[:-1])
 
 
 def _seeded(n_rows: int, seeds: Array) -> Array:

@@ -5,9 +5,10 @@ import numpy as np
 from ...validation import require_host_memory
 from ..centers import assign
 from ..checks import check_between
-from ..geodesics import all_geodesics, decision_graph_of_matrix, path_graph
+from ..geodesics import all_geodesics, decision_graph_of_matrix
 from ..radius import FRACTION
 from ..rows import Rows
+from ..symmetric import SymmetricGraph
 from .base import KnnVariant, PeakVariant, Result
 
 MAX_ROWS = 10_000
@@ -46,9 +47,9 @@ class RDPCDSS(KnnVariant, PeakVariant):
 
     def cluster(self, rows: Rows) -> Result:
         require_host_memory(13 * len(rows) ** 2, "Pass fewer rows.")
-        lists = rows.neighbors(self.n_neighbors)
-        distances = lists.distances.astype(np.float64)
-        steps = rows.xp.minimum(distances / (float(distances.mean()) or 1), _LONGEST_STEP)
-        graph = path_graph(rows, lists._replace(distances=float(self.stretch) ** steps - 1))
-        decision = decision_graph_of_matrix(rows, all_geodesics(rows, graph), self.fraction)
+        graph = SymmetricGraph(rows, self.n_neighbors)
+        edges, unit = graph.adjacency(), float(graph.lists.distances.astype(np.float64).mean()) or 1
+        costs = self.stretch ** np.minimum(edges.lengths.astype(np.float64) / unit, _LONGEST_STEP) - 1
+        paths = all_geodesics(rows, edges._replace(lengths=costs))
+        decision = decision_graph_of_matrix(rows, paths, self.fraction)
         return Result(assign(rows, decision.parent, self.choose_centers(rows, decision)), decision)

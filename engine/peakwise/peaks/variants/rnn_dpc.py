@@ -42,6 +42,6 @@ class RNNDPC(ListVariant, PeakVariant):
         rank = rows.backend.rank(density, rows.order)
         heights = -rank.astype(np.float64)
         peaks = trees_of(rows, graph.nearest_above(heights, heights)[1], rank)
-        decision = decision_by_paths(rows, graph.lists, peaks, density)
+        decision = decision_by_paths(rows, graph.adjacency(), peaks, density)
         centers = self.choose_centers(rows, decision)
         return Result(*through_cores(rows, peaks, decision, centers, density), n_neighbors=graph.k)
