@@ -101,7 +101,8 @@ def natural(X):
     return k
 
 
-def rnn_dpc(X, c):
+def rnn_peaks(X):
+    """The distances between local peaks, their densities, and each row's peak."""
     g = Dense(X, natural(X))
     rho = (g.lists * np.exp(-g.d / max(g.r.mean(), g.floor))).sum(axis=0)
     steps = np.where(g.joined, g.d, np.inf)
@@ -109,9 +110,12 @@ def rnn_dpc(X, c):
     peaks = np.flatnonzero(uphill.min(axis=1) == np.inf)
     between = paths(steps)[np.ix_(peaks, peaks)]
     apart = 2 * between[between < np.inf].max() + g.d[np.ix_(peaks, peaks)]
-    return classic(np.where(between < np.inf, between, apart), rho[peaks], c)[
-        follow(uphill.argmin(axis=1), peaks)
-    ]
+    return np.where(between < np.inf, between, apart), rho[peaks], follow(uphill.argmin(axis=1), peaks)
+
+
+def rnn_dpc(X, c):
+    between, rho, owners = rnn_peaks(X)
+    return classic(between, rho, c)[owners]
 
 
 def dpc_knn(X, c, k=None):

@@ -121,7 +121,17 @@ def test_scores_on_the_shape_sets(name):
             )
 
 
+@pytest.mark.parametrize("seed", range(3))
+def test_rnn_dpc_measures_paths_and_the_gaps_that_none_crosses(seed):
+    between, density, _ = dense.rnn_peaks(blobs(seed))
+
+    delta = fit("rnn-dpc", blobs(seed)).delta_
+
+    assert_allclose(delta[delta > 0], dense.link(between, density)[0])
+
+
 def test_rnn_dpc_on_jain_follows_the_definition():
+    """The prototype scored -0.067: two unconnected peaks vie for the second place, 2% apart."""
     X, _ = scaled("jain")
 
     assert_same_partition(fit("rnn-dpc", X, n_clusters=2).labels_, dense.rnn_dpc(X, 2))

@@ -5,6 +5,7 @@ from scipy import sparse
 
 from peakwise_kernels import Array, Graph
 from peakwise_kernels.cpu.edges import Adjacency, group_edges
+from peakwise_kernels.cpu.linkage.unions import join_leaves
 from peakwise_kernels.cpu.lists.walks import representatives
 
 from ..distances.spaces import row_blocks
@@ -57,7 +58,9 @@ def decision_by_paths(rows: Rows, graph: Adjacency, cores: Clusters, density: Ar
         heights[cores.centers] = density.take(cores.centers)
         asking = backend.asarray(nodes.take(cut_off).astype(np.int32))
         gaps, found = nearest_denser(backend, rows.index, backend.rank(heights, rows.order), asking)
-        delta[cut_off] = 2 * longest_path(graph, nodes) + backend.to_host(gaps).astype(np.float64)
+        linked = np.flatnonzero(parent != NO_PARENT)
+        parts = join_leaves(len(nodes), np.column_stack([linked, parent.take(linked)])).labels
+        delta[cut_off] = 2 * longest_path(graph, nodes, parts) + backend.to_host(gaps).astype(np.float64)
         parent[cut_off] = backend.to_host(cores.labels.take(found))
     return _decision(rows, cores, density, delta, parent)
 

@@ -7,7 +7,8 @@ from scipy import sparse
 from scipy.sparse.csgraph import dijkstra
 
 from peakwise_kernels import Array
-from peakwise_kernels.cpu.edges import Adjacency, first_linked
+from peakwise_kernels.cpu.edges import Adjacency
+from peakwise_kernels.cpu.paths import nearest_by_path
 
 from .parents import NO_PARENT, DecisionGraph, with_top_delta
 from .rows import Rows
@@ -16,30 +17,37 @@ _EDGES_TO_SWEEP = 1 << 22
 _LENGTHS_PER_BLOCK = 1 << 20
 
 
-def longest_path(graph: Adjacency, cores: Array) -> float:
-    """The longest finite geodesic between two of these nodes, which come densest first.
+def longest_path(graph: Adjacency, cores: Array, parts: Array) -> float:
+    """The longest geodesic between two of these nodes, which come densest first, in one part of the graph.
 
     A search from one core bounds the others' longest, so few are needed. A large graph gets only one in each
     part, from its sparsest core, which finds at least half of the answer.
     """
-    matrix, parts = _as_matrix(graph), np.unique(first_linked(graph).take(cores), return_inverse=True)[1]
-    bounds, longest = np.where(np.bincount(parts).take(parts) > 1, np.inf, 0), 0.0
+    sizes, numbers = np.bincount(parts).take(parts), np.full(len(graph.starts) - 1, -1)
+    numbers[cores] = np.arange(len(cores))
+    bounds, longest = np.where(sizes > 1, np.inf, 0), 0.0
     for _ in range(max(1, _EDGES_TO_SWEEP // len(graph.targets))):
         hopeful = np.argsort(bounds, kind="stable")[::-1][: (bounds > longest).sum()]
         if not len(hopeful):
             break
         sources = hopeful[np.unique(parts.take(hopeful), return_index=True)[1]]
-        lengths = dijkstra(matrix, indices=cores.take(sources), min_only=True).take(cores)
-        farthest = np.zeros(len(cores))
-        np.maximum.at(farthest, parts, lengths)
-        bounds = np.minimum(bounds, lengths + farthest.take(parts))
-        longest = max(longest, float(farthest.take(parts.take(sources)).max()))
+        # The results are as wide as the largest part, so parts of like size go together.
+        magnitudes = np.frexp(sizes.take(sources))[1]
+        for group in (sources[magnitudes == magnitude] for magnitude in np.unique(magnitudes)):
+            nothing, width = np.full(len(group), -1), sizes.take(group).max()
+            lengths, found = nearest_by_path(graph, numbers, cores.take(group), nothing, nothing, width)
+            farthest = lengths.max(axis=1, where=found >= 0, initial=0, keepdims=True)
+            np.minimum.at(bounds, found[found >= 0], (lengths + farthest)[found >= 0])
+            longest = max(longest, float(farthest.max()))
     return longest
 
 
 def all_geodesics(rows: Rows, graph: Adjacency) -> Array:
     """The matrix of all shortest paths. Rows that no path joins are twice the longest apart."""
-    matrix, lengths, longest = _as_matrix(graph), np.empty((len(rows), len(rows))), 0.0
+    lengths, longest = np.empty((len(rows), len(rows))), 0.0
+    matrix = sparse.csr_array(
+        (graph.lengths[:-1], graph.targets[:-1], graph.starts.astype(np.int32)), lengths.shape
+    )
     for block in _blocks(len(rows)):
         rows.backend.report("paths", block.start, len(rows))
         lengths[block] = found = dijkstra(matrix, indices=np.arange(len(rows))[block])
@@ -69,13 +77,3 @@ def decision_graph_of_matrix(rows: Rows, lengths: Array, fraction: float) -> Dec
 def _blocks(n_rows: int) -> list[slice]:
     step = max(1, _LENGTHS_PER_BLOCK // n_rows)
     return [slice(start, start + step) for start in range(0, n_rows, step)]
-
-
-def _as_matrix(graph: Adjacency) -> sparse.csr_array:
-    n_nodes = len(graph.starts) - 1
-    parts = (
-        graph.lengths[:-1].astype(np.float64, copy=False),
-        graph.targets[:-1],
-        graph.starts.astype(np.int32),
-    )
-    return sparse.csr_array(parts, (n_nodes, n_nodes))
