@@ -114,6 +114,7 @@ class DensityPeaks(ClusterMixin, NearestRowModel):  # type: ignore[misc]
     """
 
     significance_: Array | None
+    _fit_only_params = ("radius_params",)
 
     def __init__(
         self,
@@ -229,7 +230,7 @@ class DensityPeaks(ClusterMixin, NearestRowModel):  # type: ignore[misc]
             raise ValueError("min_cluster_size and within need a model fitted with centers='saddle'.")
         min_size = min_cluster_size or self.min_cluster_size
         if lives_on_dask(self):
-            return cut_on_dask(self, n_clusters, centers, min_density, min_delta)
+            return cut_on_dask(self, n_clusters, min_size, centers, min_density, min_delta)
         check_enough_rows(n_clusters, len(self._rows), len(self.labels_))
         with open_backend(self.device_, self.n_jobs, self.progress) as backend:
             backend = self._searches(backend)
@@ -278,6 +279,12 @@ class DensityPeaks(ClusterMixin, NearestRowModel):  # type: ignore[misc]
             found = strengths(self._strength_scale(), heights, labels).take(position)
             self._derived["strength"] = move(found, gpu_of(self.labels_))
         return self._derived["strength"]
+
+    def neighbors_wanted(self, n_rows: int) -> int:
+        """How long the lists of a `graph` should be to spare so many rows their search; 0 if it needs none."""
+        if n_rows < 2 or not (self.density in NEIGHBOR_DENSITIES or self._merges_saddles()):
+            return 0
+        return list_lengths(n_rows, n_rows, n_rows, self.n_neighbors, math.inf, self._merges_saddles())[1]
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
