@@ -97,6 +97,25 @@ def test_three_segments_are_found_and_new_rows_scaled_alike(frame, n_rows):
     assert adjusted_rand_score([*segments, *new_segments], [*model.labels_, *predicted]) > 0.98
 
 
+@pytest.mark.parametrize("income_step", [0.01, 100, 1000, 5000])
+def test_a_rounded_column_makes_no_stripes_and_equal_rows_stay_equal(income_step):
+    columns, segments = customers(100_000)
+    X = np.column_stack([columns["age"], np.rint(columns["income"] / income_step) * income_step])
+
+    model = pw.TableModel().fit(X)
+
+    moved = model.scaler_.inverse_transform(scaled := model.scaler_.transform(X)) - X
+    assert adjusted_rand_score(segments, model.labels_) > 0.98
+    assert (np.abs(moved) <= model.scaler_.steps_ / 2 + 1e-9).all()
+    assert len(np.unique(scaled, axis=0)) == len(np.unique(X, axis=0))
+
+
+def test_an_even_grid_is_left_as_it_is():
+    X = np.rint(np.random.default_rng(0).normal(0, 8, (50_000, 2)))
+
+    assert pw.TableScaler().fit_transform(X) is X
+
+
 def test_the_scaling_is_saved_with_the_model(tmp_path):
     table = pd.DataFrame(customers(2000)[0])
     model = pw.TableModel().fit(table)

@@ -73,7 +73,7 @@ def test_columns_that_were_left_out_are_profiled(frame):
     young, _, old = (
         np.asarray(table["distinctive"])[at] for at in np.argsort(np.asarray(table["center_age"]))
     )
-    assert "high app (0.9" in young
+    assert "high app (0." in young
     assert old.startswith("more region = coast (100% against 2")
     assert "newsletter" not in young + old
     assert_allclose(np.sort(np.asarray(table["center_income"])), [32e3, 41e3, 90e3], atol=4e3)

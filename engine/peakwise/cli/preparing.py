@@ -158,9 +158,9 @@ def _rescale(prepared: Prepared, wishes: Wishes, *, by_density: bool, has_distan
         None if table.names == numbered_names(len(table.names)) else [table.names[at].strip() for at in used]
     )
     scale = "none" if wishes.scale == "auto" and has_distance else wishes.scale
-    scaler = TableScaler(scale, drop_categories=by_density and wishes.columns is None).fit_numbers(
-        prepared.raw, names
-    )
+    scaler = TableScaler(
+        scale, drop_categories=by_density and wishes.columns is None, smooth=by_density
+    ).fit_numbers(prepared.raw, names)
     dropped = {
         column: _REASONS[kind] for column, kind in zip(used, scaler.kinds_, strict=True) if kind in _REASONS
     }
@@ -171,9 +171,10 @@ def _rescale(prepared: Prepared, wishes: Wishes, *, by_density: bool, has_distan
             prepared.profiled + list(dropped),
         )
         prepared.raw = prepared.X = prepared.raw.take(scaler.kept_columns(), axis=1)
-        scaler = TableScaler(scaler.scale_, drop_categories=False).fit_numbers(prepared.raw, None)
-    if scaler.scale_ != "none":
+        scaler = scaler.narrowed()
+    if scaler.changes_values():
         prepared.X, prepared.scaler = scaler.transform(prepared.raw), scaler
+    if scaler.scale_ != "none":
         why = ", as the units differ (--scale none keeps them)" if wishes.scale == "auto" else ""
         prepared.facts.append(("Scaling", _SCALINGS[scaler.scale_] + why))
     elif len(used) > 1:
@@ -183,6 +184,14 @@ def _rescale(prepared: Prepared, wishes: Wishes, *, by_density: bool, has_distan
             else "the columns seem to share a unit"
         )
         prepared.facts.append(("Scaling", f"none, as {why}" if wishes.scale == "auto" else "none"))
+    if scaler.steps_.any():
+        steps = zip(prepared.choice.used, scaler.steps_, strict=True)
+        listed = ", ".join(
+            f"{summary.name_of(table, column)} ±{step / 2:g}" for column, step in steps if step
+        )
+        prepared.facts.append(
+            ("Smoothed", f"{listed} (rounded so coarsely that each value would be a cluster)")
+        )
     prepared.has_traits = bool(dropped) or prepared.scaler is not None
     if prepared.profiled:
         listed = list_briefly([summary.name_of(table, column) for column in sorted(prepared.profiled)])

@@ -30,7 +30,7 @@ from .checks import RuleParams, check_between, check_enough_rows, check_flag
 from .compact import CompactPeaks, usual_limit
 from .cuts import significance, split_cluster, stable_counts
 from .density import NEIGHBOR_DENSITIES, RADIUS_DENSITIES, neighbor_density, radius_density
-from .extent import bound_extent, drop_small
+from .extent import bound_extent
 from .halo import find_halo
 from .new_rows import NOISE
 from .noise import Relief, describe_relief, find_noise, sparsest_share
@@ -479,15 +479,11 @@ class DensityPeaks(ClusterMixin, NearestRowModel):  # type: ignore[misc]
         return Clusters(labels, clusters.centers), halo
 
     def _bound(self, backend: Backend, points: Array, clusters: Clusters) -> Clusters:
-        radius, rows = float(cast(float, self.max_radius)), self._rows
-        bounded = bound_extent(
-            backend, rows, points, self._decision, clusters, radius, cover_all=not self._finds_noise()
-        )
-        if bounded is clusters:
-            return clusters
-        self.significance_ = None
-        if self._finds_noise():
-            return drop_small(backend, bounded, rows.weights, self.min_cluster_size or _SMALLEST_HOTSPOT)
+        radius = float(cast(float, self.max_radius))
+        min_size = (self.min_cluster_size or _SMALLEST_HOTSPOT) if self._finds_noise() else None
+        bounded = bound_extent(backend, self._rows, points, self._decision, clusters, radius, min_size)
+        if bounded is not clusters:
+            self.significance_ = None
         return bounded
 
     def _describe_tree(self, backend: Backend, clusters: Clusters) -> None:

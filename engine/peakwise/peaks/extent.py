@@ -20,13 +20,13 @@ def bound_extent(
     decision: DecisionGraph,
     clusters: Clusters,
     max_radius: float,
-    *,
-    cover_all: bool,
+    min_size: float | None,
 ) -> Clusters:
     """Clusters that fit are kept. The rows of the others go to the nearest centre within the radius.
 
-    A further centre is out of every other's reach, and the densest row within half the radius. Rows that
-    none reaches are noise, unless `cover_all` makes centres of as many as it takes. `points` go by position.
+    A further centre is out of every other's reach, and the densest row within half the radius. It takes
+    sparser rows only, and must get `min_size` of weight. Rows that none takes are noise.
+    Without `min_size`, there are as many centres as it takes to reach every row. `points` go by position.
     """
     xp, metric, (labels, centers) = backend.xp, rows.index.metric, clusters
     is_member = labels != NOISE
@@ -42,27 +42,28 @@ def bound_extent(
     chosen = _spread_out(
         backend, points, metric, centers[is_wide], peaks, decision.rank.take(peaks), max_radius
     )
-    if cover_all:
+    if min_size is None:
         # In order of density, a long slope would take a round for each centre.
         scrambled = rows.source.take(loose).astype(np.int64) * _SCRAMBLE % 2**32
         chosen = _spread_out(backend, points, metric, chosen, loose, scrambled, max_radius)
 
-    everyone = densest_first(decision, xp.concatenate([centers[~is_wide], chosen]))
-    numbers = backend.positions(everyone.astype(np.int32), len(labels))
-    labels = xp.where(is_member, numbers.take(own[:, 0]), NOISE)
-    chosen = densest_first(decision, chosen)
-    nearest = _nearest_within(backend, points, metric, chosen, loose, max_radius)
-    labels[loose] = xp.where(nearest < 0, NOISE, numbers.take(chosen.take(nearest)))
-    return Clusters(labels, everyone)
+    def gather(chosen: Array) -> Clusters:
+        everyone = densest_first(decision, xp.concatenate([centers[~is_wide], chosen]))
+        numbers = backend.positions(everyone.astype(np.int32), len(labels))
+        gathered = xp.where(is_member, numbers.take(own[:, 0]), NOISE)
+        gathered[loose] = NOISE
+        if len(chosen):
+            n_denser = xp.searchsorted(decision.rank.take(chosen), decision.rank.take(loose), side="right")
+            nearest = _nearest_within(
+                backend, points, metric, chosen, loose, max_radius, None if min_size is None else n_denser
+            )
+            gathered[loose] = xp.where(nearest < 0, NOISE, numbers.take(chosen.take(nearest)))
+        return Clusters(gathered, everyone)
 
-
-def drop_small(backend: Backend, clusters: Clusters, weights: Array, min_size: float) -> Clusters:
-    """Clusters of less weight become noise."""
-    xp, n_clusters = backend.xp, len(clusters.centers)
-    is_kept = backend.sum_per_label(clusters.labels + 1, weights, n_clusters + 1)[1:] >= min_size
-    numbers = xp.where(is_kept, is_kept.cumsum(dtype=np.int32) - 1, NOISE)
-    labels = xp.where(clusters.labels == NOISE, NOISE, numbers.take(clusters.labels))
-    return Clusters(labels, clusters.centers[is_kept])
+    found = gather(chosen := densest_first(decision, chosen))
+    sizes = backend.sum_per_label(found.labels + 1, rows.weights, len(found.centers) + 1)
+    is_large = sizes.take(found.labels.take(chosen) + 1) >= (min_size or 0)
+    return found if bool(is_large.all()) else gather(chosen[is_large])
 
 
 def _spread_out(
@@ -90,9 +91,17 @@ def _spread_out(
 
 
 def _nearest_within(
-    backend: Backend, points: Array, metric: Metric, centers: Array, asking: Array, radius: float
+    backend: Backend,
+    points: Array,
+    metric: Metric,
+    centers: Array,
+    asking: Array,
+    radius: float,
+    n_allowed: Array | None = None,
 ) -> Array:
-    """For each asking row, the place in `centers` of the nearest one; -1 if that is beyond the radius."""
-    index = build_index(backend, points.take(centers, axis=0), metric)
-    distance, nearest = (values[:, 0] for values in backend.query(index, points.take(asking, axis=0), 1))
-    return backend.xp.where(distance.astype(np.float64) <= radius, index.order.take(nearest), -1)
+    """For each asking row, the nearest of the first `n_allowed` centres, by place; -1 beyond the radius."""
+    xp, index = backend.xp, build_index(backend, points.take(centers, axis=0), metric)
+    ends = xp.full(len(asking), len(centers), np.int32)
+    starts = ends if n_allowed is None else n_allowed.astype(np.int32)
+    distance, nearest = backend.query_outside(index, index.order, points.take(asking, axis=0), starts, ends)
+    return xp.where(distance.astype(np.float64) <= radius, index.order.take(nearest), -1)

@@ -43,7 +43,7 @@ class TableModel(ClusterMixin, Estimator):  # type: ignore[misc]
     ----------
     model : estimator, optional
         The method, of which a copy is fitted. By default `DensityPeaks()`.
-    scale, drop_categories
+    scale, drop_categories, smooth
         As for `TableScaler`.
 
     Attributes
@@ -59,19 +59,22 @@ class TableModel(ClusterMixin, Estimator):  # type: ignore[misc]
     n_clusters_: int
     numbers_: Array
 
-    def __init__(self, model: Any = None, scale: str = "auto", *, drop_categories: bool = True) -> None:
+    def __init__(
+        self, model: Any = None, scale: str = "auto", *, drop_categories: bool = True, smooth: bool = True
+    ) -> None:
         self.model = model
         self.scale = scale
         self.drop_categories = drop_categories
+        self.smooth = smooth
 
     @classmethod
     def of(cls, model: Any, scaler: TableScaler) -> Self:
         """From a fitted scaler, and a model that was fitted on its output."""
-        return cls(clone(model), scaler.scale, drop_categories=scaler.drop_categories)._adopt(model, scaler)
+        return cls(clone(model), **scaler.get_params())._adopt(model, scaler)
 
     def fit(self, X: Any, y: None = None, sample_weight: Any = None) -> Self:
         """X is an array, a pandas, Polars or Arrow table, or a dictionary of columns."""
-        scaler = TableScaler(self.scale, drop_categories=self.drop_categories)
+        scaler = TableScaler(self.scale, drop_categories=self.drop_categories, smooth=self.smooth)
         model = DensityPeaks() if self.model is None else clone(self.model)
         weighted = {} if sample_weight is None else {"sample_weight": sample_weight}
         return self._adopt(

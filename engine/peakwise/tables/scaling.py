@@ -1,5 +1,6 @@
 """The transformer that readies a table for a method that measures distances."""
 
+import copy
 from collections.abc import Sequence
 from typing import Any, Self
 
@@ -18,8 +19,10 @@ from ..saving.checks import State, checked_array, require
 from ..validation import check_choice, check_points, check_switch, on_host, within_memory
 from .frames import find_names, is_frame, stack_numbers
 from .kinds import MEASURE, TEXT, read_kinds
+from .rounding import coarse_steps, scatter_within_steps
 from .rules import SCALES
 
+_MOST_SMOOTHED_COLUMNS = 16  # in more, neighbours are many steps apart
 _SAMPLED_VALUES, _SAMPLED_ROWS = 1 << 21, 1 << 16
 
 
@@ -34,6 +37,9 @@ class TableScaler(TransformerMixin, Estimator):  # type: ignore[misc]
     drop_categories : bool
         Where there are continuous columns, leave out flags and, among mixed units, whole-number codes of up
         to ten values. Text is always left out.
+    smooth : bool
+        Scatter the values of a coarsely rounded column within their rounding step, where each value would
+        otherwise be a cluster. Never with `scale="none"`.
 
     Attributes
     ----------
@@ -41,11 +47,14 @@ class TableScaler(TransformerMixin, Estimator):  # type: ignore[misc]
         For each column "measure", which is kept, or "flag", "code" or "text".
     scale_, center_, spread_
         The rule that was used, and what it takes from and divides each kept column by.
+    steps_
+        The width over which each kept column is scattered, or 0.
     """
 
-    def __init__(self, scale: str = "auto", *, drop_categories: bool = True) -> None:
+    def __init__(self, scale: str = "auto", *, drop_categories: bool = True, smooth: bool = True) -> None:
         self.scale = scale
         self.drop_categories = drop_categories
+        self.smooth = smooth
 
     def fit(self, X: Any, y: None = None) -> Self:
         """X is an array, a pandas, Polars or Arrow table, or a dictionary of columns."""
@@ -69,12 +78,16 @@ class TableScaler(TransformerMixin, Estimator):  # type: ignore[misc]
         """For a finite matrix whose columns' names are known apart from it."""
         check_choice("scale", self.scale, SCALES)
         check_switch("drop_categories", self.drop_categories)
+        check_switch("smooth", self.smooth)
         sample = _sample_of(X)
         self.kinds_, rule = read_kinds(sample, names, drop_categories=self.drop_categories)
         self.scale_, self.n_features_in_ = rule if self.scale == "auto" else self.scale, X.shape[1]
         kept = self.kept_columns()
         self.center_, spread = _statistics(X, sample, self.scale_)
         self.center_, self.spread_ = self.center_[kept], np.where(spread > 0, spread, 1)[kept]
+        self.steps_ = np.zeros(len(kept))
+        if self.smooth and self.scale not in ("none", "log") and len(kept) <= _MOST_SMOOTHED_COLUMNS:
+            self.steps_ = coarse_steps(sample[:, kept], self.spread_, len(X))
         return self
 
     def transform(self, X: Any) -> Array:
@@ -91,7 +104,7 @@ class TableScaler(TransformerMixin, Estimator):  # type: ignore[misc]
             X, kept = _finite_numbers(table, kept), list(range(len(kept)))
         else:
             X = check_points(X, self, reset=False)
-        if self.scale_ == "none" and len(kept) == X.shape[1]:
+        if not self.changes_values() and len(kept) == X.shape[1]:
             return X
         backend = _backend_of(X)
         places, center, spread = (
@@ -100,7 +113,10 @@ class TableScaler(TransformerMixin, Estimator):  # type: ignore[misc]
         with backend.activate(), within_memory(X.nbytes):
             scaled = spill.zeros((len(X), len(kept)), X.dtype, backend.xp)
             for rows in row_blocks(backend, *X.shape):
-                scaled[rows] = (_before_scaling(X[rows].take(places, axis=1), self.scale_) - center) / spread
+                block = _before_scaling(X[rows].take(places, axis=1), self.scale_)
+                if self.steps_.any():
+                    scatter_within_steps(block, self.steps_)
+                scaled[rows] = (block - center) / spread
         return scaled
 
     def inverse_transform(self, X: Any) -> Array:
@@ -108,6 +124,15 @@ class TableScaler(TransformerMixin, Estimator):  # type: ignore[misc]
         check_is_fitted(self)
         values = on_host(check_points(X)) * self.spread_ + self.center_
         return np.sign(values) * np.expm1(np.abs(values)) if self.scale_ == "log" else values
+
+    def changes_values(self) -> bool:
+        return self.scale_ != "none" or bool(self.steps_.any())
+
+    def narrowed(self) -> Self:
+        """The same step, for a table that has only the kept columns."""
+        other = copy.copy(self)
+        other.kinds_, other.n_features_in_ = [MEASURE] * len(self.center_), len(self.center_)
+        return other
 
     def kept_columns(self) -> list[int]:
         return [place for place, kind in enumerate(self.kinds_) if kind == MEASURE]
@@ -128,7 +153,7 @@ class TableScaler(TransformerMixin, Estimator):  # type: ignore[misc]
         require(
             len(self.kinds_) == self.n_features_in_ and self.scale_ in SCALES, "its columns are not described"
         )
-        for name in ("center_", "spread_"):
+        for name in ("center_", "spread_", "steps_"):
             checked_array(state, name, np.float64, (len(self.kept_columns()),))
 
 
