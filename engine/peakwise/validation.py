@@ -60,7 +60,9 @@ def fits_host(n_bytes: float) -> bool:
 
 
 @contextlib.contextmanager
-def within_memory(n_bytes: float, fixed: float = 0, remedy: str = "") -> Iterator[bool]:
+def within_memory(
+    n_bytes: float, fixed: float = 0, remedy: str = "Blocks can be no smaller."
+) -> Iterator[bool]:
     """For work that takes `n_bytes` at once, or else can go in blocks. Gives whether it is `spilling`.
 
     Either way it takes `fixed` bytes more, and the remedy is for those.
@@ -73,10 +75,15 @@ def within_memory(n_bytes: float, fixed: float = 0, remedy: str = "") -> Iterato
         yield True
 
 
+def table_shape(X: Any) -> tuple[int, int] | None:
+    """Its rows and columns, if X has such a shape before it is checked."""
+    shape: Any = getattr(X, "shape", ())
+    return shape if len(shape) == 2 else None
+
+
 def table_bytes(X: Any, copies: float, row_bytes: float) -> float:
     """So many copies of the checked rows and bytes a row, and the copy that checking makes, on the host."""
-    shape = getattr(X, "shape", ())
-    if len(shape) != 2 or gpu_of(X) is not None:
+    if (shape := table_shape(X)) is None or gpu_of(X) is not None:
         return 0
     if hasattr(X, "nnz"):
         return float(12 * X.nnz * copies + shape[0] * row_bytes)
@@ -98,7 +105,7 @@ def counting_from(start: int) -> Iterator[None]:
         raise
 
 
-def point_type(X: Any) -> np.dtype[Any]:
+def point_type(X: Any) -> Any:
     """What `check_points` makes of X, unless its values are extreme."""
     if isinstance(X, np.ndarray) and X.dtype.kind == "f":
         return np.dtype(np.float32 if X.itemsize <= 4 else np.float64)
@@ -126,8 +133,7 @@ def check_points(X: ArrayLike, estimator: Any = None, *, reset: bool = True) -> 
                 validate_data(estimator, points, reset=reset, skip_check_array=True)
             return _check_values(points, reset)
     options = {"dtype": _float_types(X), "order": "C", "ensure_all_finite": False}
-    shape = getattr(X, "shape", ())
-    if spill.block_bytes() and len(shape) == 2 and all(shape) and not is_ready(X):
+    if spill.block_bytes() and (shape := table_shape(X)) and all(shape) and not is_ready(X):
         if estimator is not None:
             validate_data(estimator, X, reset=reset, skip_check_array=True)
         points = spill.by_rows(

@@ -51,7 +51,20 @@ def test_a_bad_size_is_a_usage_error():
     [("rows.npy", "out.npy", np.load), ("parts", "out.parquet", pd.read_parquet)],
 )
 def test_kmeans_writes_the_same_labels(source, output, read):
-    command = "cluster", source, "--method", "kmeans", "-k", 4, "--max-iter", 3, "-o", output
+    command = (
+        "cluster",
+        source,
+        "--method",
+        "kmeans",
+        "-k",
+        4,
+        "--max-iter",
+        3,
+        "--init",
+        "forgy",
+        "-o",
+        output,
+    )
     inertia, expected = printed_facts(*command)["Inertia"], pd.DataFrame(read(output))
 
     assert printed_facts(*command, "--memory", "1.4MB")["Inertia"] == inertia
@@ -61,4 +74,4 @@ def test_kmeans_writes_the_same_labels(source, output, read):
 def test_another_method_is_refused():
     result = run_peakwise("cluster", "parts", "--memory", "1MB")
 
-    assert (result.exit_code, "the budget is 1.0 MB" in result.stderr) == (1, True)
+    assert (result.exit_code, "Fit a sample" in result.stderr) == (1, True)

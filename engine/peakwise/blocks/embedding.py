@@ -2,8 +2,6 @@
 
 from typing import Any
 
-import numpy as np
-
 from peakwise_kernels import Array, select_backend
 
 from ..distances.mahalanobis import Whitened
@@ -11,11 +9,11 @@ from ..distances.spaces import Space
 from ..validation import check_memory
 
 
-def fit_space(space: Space, X: Array) -> np.dtype[Any]:
+def fit_space(space: Space, X: Array) -> Any:
     """As `space.fit` on checked host rows, but it gives only the points' type."""
     if isinstance(space, Whitened) and space._given is None:
         remedy = "That is to whiten the rows. Pass their inverse covariance as metric_params={'VI': ...}."
         check_memory(X, 8 / X.itemsize, 32, remedy)
     else:
         X = X[:1]
-    return np.dtype(space.fit(select_backend("cpu"), X).dtype)
+    return space.fit(select_backend("cpu"), X).dtype

@@ -13,7 +13,7 @@ from peakwise_kernels import Array, gpu_of, spill
 from peakwise_kernels.residence import room_on
 
 from ..distributed import is_dask, lives_on_dask, predict_on_dask
-from ..validation import counting_from, fits_host, room_on_gpu, slice_rows
+from ..validation import counting_from, fits_host, room_on_gpu, slice_rows, table_shape
 
 Method = TypeVar("Method", bound=Callable[..., Any])
 
@@ -34,7 +34,7 @@ def in_blocks(method: Method) -> Method:
     def run(model: Any, X: Any, *arguments: Any, **options: Any) -> Any:
         if is_dask(X) or lives_on_dask(model):
             return predict_on_dask(model, method.__name__, X, *arguments, **options)
-        if len(shape := getattr(X, "shape", ())) == 2:
+        if shape := table_shape(X):
             row_bytes = shape[1] * _VALUE_BYTES + _row_bytes(model, method)
             if not _fits(model, shape[0] * row_bytes) and gpu_of(X) is None and not hasattr(X, "nnz"):
                 return _over_array(

@@ -49,7 +49,7 @@ def load_features(table: Table, columns: Sequence[int], model: Any = None) -> Ma
     if hasattr(model, "_check_memory") and not files.is_surely_small(table, value_bytes=512):
         # In their narrowest type: the fit looks again.
         model._check_memory(np.broadcast_to(np.float32(0), (table.n_rows, len(columns))))
-    X = files.read_rows(table, columns)
+    X: Matrix = files.read_rows(table, columns)
     _spend(files.bytes_held(table, X))
     return X
 
@@ -58,7 +58,7 @@ def load_classes(table: Table, column: int) -> NDArray[Any]:
     """As `Table.classes`, inside `limiting`."""
     from peakwise.blocks import classes, files
 
-    codes = classes.read_classes(table, column)
+    codes: NDArray[Any] = classes.read_classes(table, column)
     _spend(files.bytes_held(table, codes))
     return codes
 

@@ -3,7 +3,7 @@
 import contextlib
 import math
 import warnings
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import partial
 from numbers import Real
 from typing import Any, Self
@@ -33,6 +33,7 @@ from ..validation import (
     on_host,
     point_type,
     table_bytes,
+    table_shape,
     within_memory,
 )
 from .inputs import check_centers, check_rows, unit_rows
@@ -43,6 +44,7 @@ from .streamed import StreamedProblem, device_row_bytes
 
 USUAL_ROUNDS = 20
 _SPARSE_DEVICES = ("auto", "cpu")
+_FEWER_CENTERS = "That is for the centres, and for choosing them. Ask for fewer clusters, or another init."
 _CENTER_COPIES = 10  # in float64: sums, means, moves, and the best run so far
 
 
@@ -102,7 +104,7 @@ class CenterEstimator(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Cluster
         if reset:
             self._check_memory(X)
         n_bytes, fixed = self._estimate_memory(X, reset) if any_size else (0, 0)
-        with within_memory(n_bytes, fixed + held, "That is for the centres. Ask for fewer clusters."):
+        with within_memory(n_bytes, fixed + held, _FEWER_CENTERS):
             rows = check_rows(X, self, reset=reset, names=names)
             if not reset:
                 check_centers(self._centers, rows)
@@ -120,7 +122,8 @@ class CenterEstimator(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Cluster
     def _pose(
         self, backend: Backend, rows: Array, weights: Array | None, dtype: Any, any_size: bool
     ) -> Problem:
-        spherical, home, make = self.metric == "cosine", gpu_of(rows), partial(Problem)
+        spherical, home = self.metric == "cosine", gpu_of(rows)
+        make: Callable[..., Problem] = Problem
         if any_size and outgrows(backend, rows, device_row_bytes(rows)):
             make = partial(StreamedProblem, helper=backend)
             backend = select_backend("cpu", self.n_jobs, backend.report)
@@ -134,7 +137,7 @@ class CenterEstimator(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Cluster
 
     def _estimate_memory(self, X: Any, is_fit: bool) -> tuple[float, float]:
         """Of Lloyd's rounds: what they take for the rows when all fits, and what in any case."""
-        if len(shape := getattr(X, "shape", ())) != 2:
+        if (shape := table_shape(X)) is None:
             return 0, 0
         k = self.n_clusters if is_fit else len(self.cluster_centers_)
         k = min(self.max_clusters if isinstance(k, str) else int(k), shape[0])

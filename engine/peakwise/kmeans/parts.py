@@ -185,7 +185,8 @@ def _scatter(part: Problem, mean: Array) -> float:
 
 def _farthest(part: Problem, centers: Array, count: int) -> Farthest:
     xp, labels, weights = part.backend.xp, part.nearest(centers), part.weights
-    all_costs, found = part.partition.costs(centers, labels), []
+    all_costs = part.partition.costs(centers, labels)
+    found: list[Farthest] = []
     for run in part.runs():
         costs = all_costs[run] if weights is None else all_costs[run] * (weights[run] > 0)
         rank = -min(count, len(costs))

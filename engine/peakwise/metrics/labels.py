@@ -81,7 +81,7 @@ def _distinct_objects(values: Array) -> tuple[list[object], Array]:
 
 
 def count_rows(labels: Any) -> int:
-    return len(labels) if isinstance(labels, Sized) and getattr(labels, "ndim", 1) else 0
+    return len(labels) if isinstance(labels, Sized) and getattr(labels, "ndim", 1) > 0 else 0
 
 
 def _is_missing(label: object) -> bool:

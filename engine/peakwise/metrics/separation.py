@@ -13,7 +13,15 @@ from ..distances.choice import MetricParams, choose_space
 from ..distances.precomputed import Precomputed
 from ..distances.spaces import Space
 from ..running import open_backend
-from ..validation import check_count, check_points, fits_host, on_host, table_bytes, within_memory
+from ..validation import (
+    check_count,
+    check_points,
+    fits_host,
+    on_host,
+    table_bytes,
+    table_shape,
+    within_memory,
+)
 from .blockwise import moments_in_blocks, silhouettes_in_blocks
 from .groups import (
     Grouping,
@@ -130,7 +138,9 @@ def _silhouettes(
                 if sample_size is not None:
                     rows = scored_rows(codes)
                     table, codes = _take(table, rows), _take(codes, rows)
-                if sample_size is None or not fits_host(3 * _estimate_memory(table, space, None) + _TILE_BYTES):
+                if sample_size is None or not fits_host(
+                    3 * _estimate_memory(table, space, None) + _TILE_BYTES
+                ):
                     return silhouettes_in_blocks(backend, space, table, codes, sizes)
                 points = space.embed(backend, table)
             else:
@@ -165,7 +175,7 @@ def _take(array: Array, rows: Array) -> Array:
 
 
 def _estimate_memory(X: Any, space: Space, sample_size: int | None) -> float:
-    if isinstance(space, Precomputed) or len(shape := getattr(X, "shape", ())) != 2:
+    if isinstance(space, Precomputed) or (shape := table_shape(X)) is None:
         return 0
     share = min(1, sample_size / max(shape[0], 1)) if sample_size else 1
     embedded = 0 if type(space) is Space else 3

@@ -13,7 +13,7 @@ from ..distances.mahalanobis import Whitened
 from ..distances.measured import Measuring
 from ..distances.precomputed import Precomputed
 from ..distances.spaces import Space, Sphere
-from ..validation import FEWER_ROWS, check_choice, check_memory, point_type
+from ..validation import FEWER_ROWS, check_choice, check_memory, point_type, table_shape
 from .approximate import ProbedIndex, Probing, probe_cells
 from .costs import estimate_costs
 from .descent import Descending, DescentIndex
@@ -109,7 +109,7 @@ def check_search_memory(
 
 def check_graph_memory(X: Any, space: Space, device: str, k: int) -> None:
     """On a GPU, what does not fit is streamed."""
-    if len(shape := getattr(X, "shape", ())) == 2 and k < shape[0] and not str(device).startswith("cuda"):
+    if (shape := table_shape(X)) and k < shape[0] and not str(device).startswith("cuda"):
         check_search_memory(X, space, device, 48 + 1.1 * k * (point_type(X).itemsize + 4), _advice(k))
 
 
