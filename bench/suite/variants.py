@@ -8,6 +8,7 @@ from .data import mixture
 
 ON_LISTS = [name for name in VARIANTS if issubclass(method_class(name), ListVariant) and name != "rdpc-dss"]
 ON_ALL_PAIRS = [name for name in VARIANTS if issubclass(method_class(name), RadiusVariant)]
+_NEED_SCALING = ("dpc-dbfn", "dpc-knn", "dlore-dpc")
 N_ROWS = dict.fromkeys(VARIANTS, 100_000) | dict.fromkeys(ON_ALL_PAIRS, 20_000) | {"rdpc-dss": 3000}
 
 
@@ -22,7 +23,7 @@ def make_variant(name, n_clusters, device="cpu"):
     model = method_class(name)(device=device)
     options = {"n_neighbors": 30, "n_clusters": n_clusters if takes_count(name) else None}
     model.set_params(**{option: value for option, value in options.items() if option in model.get_params()})
-    return model.set_params(scale=True) if name == "dpc-dbfn" else model
+    return model.set_params(scale=True) if name in _NEED_SCALING else model
 
 
 class Variants:

@@ -14,7 +14,7 @@ from .peaks.cores import (
 )
 from .peaks.density import kernel_density, list_distances, list_gaussian_density
 from .peaks.fusion import Fusion, domain_density
-from .peaks.geodesics import all_geodesics, decision_graph_of_matrix, path_graph
+from .peaks.geodesics import all_geodesics, decision_graph_of_matrix
 from .peaks.greedy import AverageLinks, GreedyRule, merge_closest, merge_greedily
 from .peaks.grid import Grid
 from .peaks.halo import drop_halo
@@ -102,7 +102,6 @@ __all__ = [
     "merge_greedily",
     "natural_length",
     "nearest_marked",
-    "path_graph",
     "principal_axes",
     "project",
     "prominences",
