@@ -121,7 +121,7 @@ def test_predict_gives_strengths_and_compares_the_noise_with_the_fits(blobs, fit
     assert_array_equal(pd.read_parquet("out.parquet")[["cluster", "strength"]].T, [labels, strengths])
 
 
-@pytest.mark.parametrize("method", [pw.DensityPeaks(), pw.ThreeWay()], ids=repr)
+@pytest.mark.parametrize("method", [pw.DensityPeaks(), pw.ThreeWay(0.2)], ids=repr)
 def test_predict_keeps_a_table_models_scaling_and_numbers(blobs, method):
     model = pw.TableModel(method, "minmax").fit(blobs)
     model.numbers_, model._first_unused = np.array([7, 2], np.int32), 8
