@@ -32,12 +32,12 @@ def test_each_row_has_the_scores_of_a_fit_alone(points):
     models = {
         "density-peaks": pw.DensityPeaks(12),
         "snn-dpc": pw.variants.SNNDPC(12),
-        "lgd": pw.variants.LGD(12, tau=0.7),
+        "lgd": pw.variants.LGD(12, threshold=0.7),
         "dpa": pw.variants.DPA(),
         "kmeans": pw.KMeans(12, random_state=0),
     }
 
-    facts, rows = compare(f"in.parquet --methods {','.join(models)} -k 12 --tau 0.7 --truth kind")
+    facts, rows = compare(f"in.parquet --methods {','.join(models)} -k 12 --threshold 0.7 --truth kind")
 
     assert "shared by 4 methods" in facts
     for name, model in models.items():

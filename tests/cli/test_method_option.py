@@ -17,14 +17,14 @@ def test_the_command_offers_the_librarys_methods():
 def test_a_methods_options_are_listed_from_its_parameters():
     listed = printed_facts("methods", "lgd")
 
-    assert {"--n-clusters", "--n-neighbors", "--tau"} < set(listed)
-    assert listed["--tau"].endswith("Default: 0.55.")
+    assert {"--n-clusters", "--n-neighbors", "--threshold"} < set(listed)
+    assert listed["--threshold"].endswith("Default: 0.55.")
 
 
 @pytest.mark.parametrize(
     ("arguments", "model"),
     [
-        ("--method lgd --tau=0.6 -k 2 in.csv", lambda: pw.variants.LGD(2, tau=0.6)),
+        ("--method lgd --threshold=0.6 -k 2 in.csv", lambda: pw.variants.LGD(2, threshold=0.6)),
         ("--method dpc-knn -k 5 --pca in.csv", lambda: pw.variants.DPCKNN(5, pca=True)),
         ("in.csv --method adpc-knn --no-merge", lambda: pw.variants.ADPCKNN(merge=False)),
         ("in.csv --method kmeans -k 9 --tol 0.5", lambda: pw.KMeans(9, tol=0.5, random_state=0)),
@@ -75,9 +75,9 @@ def test_kmeans_without_a_count_says_that_it_took_the_elbow(blobs):
         ("--n-init 3", "density-peaks does not take --n-init"),
         ("--method kmeans --metric manhattan", "euclidean or cosine"),
         ("--method kmean", "kmeans"),
-        ("--tau 3", "--tau"),
-        ("--method lgd -k 2 --tau", "requires an argument"),
-        ("--method lgd -k 2 --tau high", "tau must be"),
+        ("--threshold 3", "--threshold"),
+        ("--method lgd -k 2 --threshold", "requires an argument"),
+        ("--method lgd -k 2 --threshold high", "threshold must be"),
         ("--method lgd", "n_clusters"),
     ],
 )

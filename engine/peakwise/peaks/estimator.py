@@ -1,54 +1,46 @@
 """The DensityPeaks estimator."""
 
 import math
-from numbers import Integral
 from typing import Any, Self, cast
 
 import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.base import ClusterMixin
-from sklearn.utils.validation import check_is_fitted
 
 from peakwise_kernels import Array, Backend, Graph, Progress, gpu_of, move
 
 from ..distances.choice import MetricParams, choose_search_space, takes_sparse_rows
-from ..distances.foreign import AnyMetric, Foreign
-from ..distances.precomputed import Precomputed
+from ..distances.foreign import AnyMetric
 from ..distances.spaces import Space
-from ..distributed import cut_on_dask, fit_on_dask, forget_dask, is_dask, lives_on_dask
+from ..distributed import fit_on_dask, forget_dask, is_dask
 from ..neighbors.distinct import DistinctRows, fold_duplicates
 from ..neighbors.routes import Search, recall_of, require_graph_memory, searching
 from ..neighbors.supplied import Supplied, adopt_graph, read_graph
 from ..running import open_backend
-from ..saving.indexes import in_input_order, index_state
-from ..saving.peaks import peaks_state, restore_peaks
-from ..validation import check_choice, check_count, check_memory, check_positive, check_weights, on_host
+from ..validation import check_choice, check_count, check_memory, check_positive, check_weights
 from . import centers as centering
-from .center_rules import Plot, apply_center_rule, check_center_params
+from .center_rules import check_center_params
 from .centers import Clusters
 from .checks import RuleParams, check_between, check_enough_rows, check_flag
-from .compact import CompactPeaks, usual_limit
-from .cuts import significance, split_cluster, stable_counts
+from .cuts import significance, stable_counts
 from .density import NEIGHBOR_DENSITIES, RADIUS_DENSITIES, neighbor_density, radius_density
 from .extent import bound_extent
-from .halo import find_halo
+from .fitted import FittedPeaks, require_points, space_has_points
 from .new_rows import NOISE
-from .noise import Relief, describe_relief, find_noise, sparsest_share
+from .noise import describe_relief
 from .parents import NO_PARENT, link_to_denser
-from .predicting import Landmarks, NearestRowModel
 from .radius_rules import apply_radius_rule, check_radius
 from .rows import Folded
 from .rule_names import CENTER_RULES
 from .saddle.sampling import MAX_NEIGHBORS, counted_weight, list_lengths
-from .saddle.tree import PeakTree, build_tree, cut_tree, join_basins, single_peak
-from .strength import StrengthScale, make_scale, mean_heights, strengths
+from .saddle.tree import build_tree, single_peak
 
 # The memory of a fit besides its lists, which are checked once their length is known.
 _COPIES, _ROW_BYTES = 3, 140
 _SMALLEST_HOTSPOT = 5
 
 
-class DensityPeaks(ClusterMixin, NearestRowModel):  # type: ignore[misc]
+class DensityPeaks(ClusterMixin, FittedPeaks):  # type: ignore[misc]
     """Cluster around peaks of density (after Rodriguez and Laio, 2014), in memory linear in the rows.
 
     Parameters
@@ -113,7 +105,6 @@ class DensityPeaks(ClusterMixin, NearestRowModel):  # type: ignore[misc]
         The share of the true neighbours that were found, on a sample; 1 after an exact search.
     """
 
-    significance_: Array | None
     _fit_only_params = ("radius_params",)
 
     def __init__(
@@ -175,7 +166,7 @@ class DensityPeaks(ClusterMixin, NearestRowModel):  # type: ignore[misc]
             check_memory(X, _COPIES, _ROW_BYTES)
         space = choose_search_space(X, self.metric, self.metric_params, self.neighbors)
         if self.max_radius is not None:
-            _require_points(space, "max_radius")
+            require_points(space, "max_radius")
         table = space.check(X, self)
         weights = check_weights(sample_weight, table.shape[0])
         if graph is not None and self.metric == "precomputed":
@@ -199,86 +190,8 @@ class DensityPeaks(ClusterMixin, NearestRowModel):  # type: ignore[misc]
             if self.max_radius is not None:
                 clusters = self._bound(backend, distinct.take(rows.index.order, axis=0), clusters)
             self._publish(backend, clusters, halo, gpu_of(table))
-            self._row_bytes = table.dtype.itemsize * table.shape[1]
+            self._row_bytes = table.dtype.itemsize * table.shape[1] if space_has_points(space) else 0
         return self
-
-    def cut(
-        self,
-        n_clusters: int | None = None,
-        *,
-        min_cluster_size: int | None = None,
-        within: int | None = None,
-        centers: ArrayLike | None = None,
-        min_density: float | None = None,
-        min_delta: float | None = None,
-    ) -> Array:
-        """Return other labels for the fitted rows, and leave the model as it is.
-
-        Give a number of clusters, a `min_cluster_size` or both; or the centres' rows; or thresholds on
-        `density_` and `delta_` that centres must exceed. `within` splits that fitted cluster alone, in
-        `n_clusters` or else two, and the other clusters keep their numbers.
-        No distance is computed again, except for a halo, so `max_radius` does not bind a cut.
-        """
-        check_is_fitted(self)
-        check_count("n_clusters", n_clusters)
-        check_count("min_cluster_size", min_cluster_size)
-        has_thresholds = min_density is not None or min_delta is not None
-        by_tree = min_cluster_size is not None or within is not None
-        if (n_clusters is not None or by_tree) + (centers is not None) + has_thresholds > 1:
-            raise ValueError("Give cut only one of n_clusters, centers, or min_density and min_delta.")
-        if by_tree and not self._merges_saddles():
-            raise ValueError("min_cluster_size and within need a model fitted with centers='saddle'.")
-        min_size = min_cluster_size or self.min_cluster_size
-        if lives_on_dask(self):
-            return cut_on_dask(self, n_clusters, min_size, centers, min_density, min_delta)
-        check_enough_rows(n_clusters, len(self._rows), len(self.labels_))
-        with open_backend(self.device_, self.n_jobs, self.progress) as backend:
-            backend = self._searches(backend)
-            if within is not None:
-                labels = self._split(backend, within, n_clusters or 2, min_size or 0)
-            elif has_thresholds:
-                limits = (-math.inf if limit is None else limit for limit in (min_density, min_delta))
-                chosen = centering.above_thresholds(backend, self._decision, *limits)
-                labels = self._thin(
-                    backend, centering.follow_parents(backend, self._decision.parent, chosen)
-                )[0].labels
-            else:
-                given = None if centers is None else centering.check_center_rows(centers, len(self.labels_))
-                labels = self._thin(backend, self._choose_clusters(backend, n_clusters, min_size, given))[
-                    0
-                ].labels
-            return move(self._rows.per_input_row(backend, labels), gpu_of(self.labels_))
-
-    def compact(self, max_rows: int | None = None) -> CompactPeaks:
-        """A model for `predict` and `save` that keeps representative rows only.
-
-        By default it takes under 5% of the input's bytes, or 1,000 rows if that is more.
-        """
-        check_is_fitted(self)
-        check_count("max_rows", max_rows)
-        self._require_local("compact")
-        _require_points(self._space, "compact")
-        with open_backend(self.device_, self.n_jobs, self.progress) as backend:
-            marks = self._landmarks(backend)
-            points = index_state(backend, marks.index)["points"]
-            per_row = (
-                in_input_order(marks.index, each)
-                for each in (marks.labels, marks.heights, self._rows.weights)
-            )
-            limit = max_rows or usual_limit(len(self.labels_), self._row_bytes, points)
-            return CompactPeaks.of(self, backend, marks.dimension, limit, points, *per_row)
-
-    @property
-    def strength_(self) -> Array:
-        check_is_fitted(self)
-        self._require_local("strength_", AttributeError)
-        if "strength" not in self._derived:
-            heights, labels, position = map(
-                on_host, (self._relief.heights, self._labels, self._rows.position)
-            )
-            found = strengths(self._strength_scale(), heights, labels).take(position)
-            self._derived["strength"] = move(found, gpu_of(self.labels_))
-        return self._derived["strength"]
 
     def neighbors_wanted(self, n_rows: int) -> int:
         """How long the lists of a `graph` should be to spare so many rows their search; 0 for none."""
@@ -292,12 +205,6 @@ class DensityPeaks(ClusterMixin, NearestRowModel):  # type: ignore[misc]
         inputs.pairwise = inputs.positive_only = self.metric == "precomputed"
         inputs.sparse = takes_sparse_rows(self.metric, self.neighbors, self.device)
         return tags
-
-    def _state(self) -> dict[str, Any]:
-        return peaks_state(super()._state())
-
-    def _restore(self, state: dict[str, Any]) -> None:
-        super()._restore(restore_peaks(state))
 
     def _check_options(self) -> None:
         for name in ("n_clusters", "n_neighbors", "min_cluster_size"):
@@ -332,26 +239,6 @@ class DensityPeaks(ClusterMixin, NearestRowModel):  # type: ignore[misc]
                     "max_radius divides wide clusters, so n_clusters cannot be kept. Give only one."
                 )
 
-    def _finds_noise(self) -> bool:
-        return isinstance(self.noise, str) and self.noise == "auto"
-
-    def _require_local(self, name: str, error: type[Exception] = ValueError) -> None:
-        if lives_on_dask(self):
-            raise error(f"{name} is not available after a fit on Dask.")
-
-    def _landmarks(self, backend: Backend) -> Landmarks:
-        heights, _, dimension, k = self._relief
-        return Landmarks(
-            self._rows.index, self.delta_.dtype, self._labels, self._neighborhood, heights, k, dimension
-        )
-
-    def _strength_scale(self) -> StrengthScale:
-        if "scale" not in self._derived:
-            heights, labels, weights = map(on_host, (self._relief.heights, self._labels, self._rows.weights))
-            means = mean_heights(heights, labels, weights, self.n_clusters_)
-            self._derived["scale"] = make_scale(means, heights, labels, weights)
-        return cast(StrengthScale, self._derived["scale"])
-
     def _radius_rule(self) -> float | str | None:
         return "fraction" if self.radius is None and self.density in RADIUS_DENSITIES else self.radius
 
@@ -359,12 +246,6 @@ class DensityPeaks(ClusterMixin, NearestRowModel):  # type: ignore[misc]
         # Sums within a radius go through all tiles anyway, so approximate lists would gain little.
         kind = "exact" if self.neighbors == "auto" and self.density in RADIUS_DENSITIES else self.neighbors
         return Search(kind, int(self.n_neighbors or MAX_NEIGHBORS), self.min_recall, self.random_state)
-
-    def _searches(self, backend: Backend) -> Backend:
-        return searching(self._space.searches(backend), self._rows.index)
-
-    def _merges_saddles(self) -> bool:
-        return isinstance(self.centers, str) and self.centers == "saddle"
 
     def _fit_peaks(
         self,
@@ -414,7 +295,7 @@ class DensityPeaks(ClusterMixin, NearestRowModel):  # type: ignore[misc]
         else:
             density = xp.ones(1)
         decision = link_to_denser(backend, rows.index, density, graph)
-        self._tree: PeakTree | None = None
+        self._tree = None
         if self._merges_saddles() and graph is None:
             self._tree = single_peak(backend)
         elif self._merges_saddles() and graph is not None:
@@ -431,7 +312,7 @@ class DensityPeaks(ClusterMixin, NearestRowModel):  # type: ignore[misc]
         if self._tree is None:
             # The mean distance to neighbours is a volume in one dimension. A sum within a radius can be 0.
             heights = xp.log(density + (self.density in RADIUS_DENSITIES))
-            self._relief: Relief = describe_relief(heights, heights, 1.0, n_listed)
+            self._relief = describe_relief(heights, heights, 1.0, n_listed)
         else:
             self._relief = describe_relief(
                 self._tree.heights, self._tree.list_heights, self._tree.dimension, n_listed
@@ -441,42 +322,6 @@ class DensityPeaks(ClusterMixin, NearestRowModel):  # type: ignore[misc]
             xp.full(len(rows), radius or 0.0) if graph is None else graph.distances[:, -1].copy()
         )
         self._rows, self._decision, self.n_neighbors_, self.radius_ = rows, decision, k, radius
-
-    def _choose_clusters(
-        self, backend: Backend, n_clusters: int | None, min_size: int | None, given: Array | None
-    ) -> Clusters:
-        if given is not None:
-            chosen = centering.at_rows(backend, self._rows, self._decision, given)
-        elif self._tree is not None:
-            return cut_tree(backend, self._tree, self._decision, n_clusters, min_size)
-        elif n_clusters is not None:
-            chosen = centering.highest_gamma(backend, self._decision, int(n_clusters))
-        elif isinstance(self.centers, str) and self.centers in CENTER_RULES:
-            plot = Plot(backend, self._decision, self._rows.weights)
-            chosen = apply_center_rule(plot, self.centers, self.centers_params)
-        else:
-            raise ValueError(
-                "Only a model fitted with centers='saddle', or another rule, can find the number of clusters."
-            )
-        return centering.follow_parents(backend, self._decision.parent, chosen)
-
-    def _thin(self, backend: Backend, clusters: Clusters) -> tuple[Clusters, Array | None]:
-        """The clusters without their noise and halo, and the halo's mask."""
-        labels, rows, halo = clusters.labels, self._rows, None
-        if self._finds_noise() and self._tree is not None:
-            labels = backend.xp.where(find_noise(backend, self._relief, clusters), NOISE, labels)
-        elif self.noise and not self._finds_noise():
-            is_noise = sparsest_share(
-                backend, self._relief.heights, rows.weights, rows.index.order, float(self.noise)
-            )
-            is_noise[clusters.centers] = False
-            labels = backend.xp.where(is_noise, NOISE, labels)
-        if self.halo:
-            halo = backend.xp.zeros(len(rows), bool)
-            if self.radius_:
-                halo = find_halo(backend, rows.index, clusters, self._decision.density, self.radius_)
-            labels = backend.xp.where(halo, NOISE, labels)
-        return Clusters(labels, clusters.centers), halo
 
     def _bound(self, backend: Backend, points: Array, clusters: Clusters) -> Clusters:
         radius = float(cast(float, self.max_radius))
@@ -495,27 +340,11 @@ class DensityPeaks(ClusterMixin, NearestRowModel):  # type: ignore[misc]
                 of_basins = backend.to_host(clusters.labels.take(backend.asarray(tree.tops)))
                 self.significance_ = significance(tree, of_basins, len(clusters.centers))
 
-    def _split(self, backend: Backend, cluster: int, n_parts: int, min_size: int) -> Array:
-        if (
-            isinstance(cluster, bool)
-            or not isinstance(cluster, Integral)
-            or not 0 <= cluster < self.n_clusters_
-        ):
-            raise ValueError(
-                f"within must be a cluster's number, from 0 to {self.n_clusters_ - 1}, not {cluster!r}."
-            )
-        fitted = self._tree and join_basins(self._tree, self.n_clusters, self.min_cluster_size)
-        if self._tree is None or fitted is None or self.significance_ is None:
-            raise ValueError(
-                "These clusters are finer than the tree of peaks, so within has nothing to split by."
-            )
-        return split_cluster(backend, self._tree, fitted, self._labels, int(cluster), n_parts, min_size)
-
     def _publish(self, backend: Backend, clusters: Clusters, halo: Array | None, home: int | None) -> None:
         """Set the fitted attributes, which go by input row and live where the input did."""
         xp, rows, decision = backend.xp, self._rows, self._decision
         self._labels = clusters.labels
-        self._derived: dict[str, Any] = {}
+        self._derived = {}
         parent = xp.where(decision.parent == NO_PARENT, NO_PARENT, rows.source.take(decision.parent))
         parent, delta = rows.per_input_row(backend, parent), rows.per_input_row(backend, decision.delta)
         if len(rows) < len(parent):
@@ -529,13 +358,6 @@ class DensityPeaks(ClusterMixin, NearestRowModel):  # type: ignore[misc]
         self.center_indices_ = move(rows.source[clusters.centers], home)
         self.n_clusters_ = len(clusters.centers)
         labels = rows.per_input_row(backend, self._labels)
-        self.labels_: Any = move(labels, home)
+        self.labels_ = move(labels, home)
         self.noise_share_ = float((labels == NOISE).mean())
         self.halo_ = None if halo is None else move(rows.per_input_row(backend, halo), home)
-
-
-def _require_points(space: Space, name: str) -> None:
-    if isinstance(space, Foreign | Precomputed):
-        raise ValueError(
-            f"{name} needs dense rows, and a metric of pairwise_distances other than 'precomputed'."
-        )
