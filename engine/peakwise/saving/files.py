@@ -98,7 +98,8 @@ def _encode_model(model: Any, prefix: str, arrays: Arrays, *, with_state: bool =
             return {_NESTED: nested}
         return encode(value, f"{prefix}{part}.{key}", arrays)
 
-    params, state = {}, None
+    params: dict[str, Any] = {}
+    state = None
     for key, value in model.get_params(deep=False).items():
         try:
             params |= {} if key in _NOT_SAVED else {key: encode_one("params", key, value)}
