@@ -23,6 +23,7 @@ from ..validation import fits_host, is_ready
 _READ_BYTES = 32  # for each value: DuckDB's copy, NumPy's columns, and the rows made of them
 _CHUNK_SHARE, _LARGEST_CHUNK = 1 / 8, 1 << 26
 _GZIP_RATIO = 30
+_COLUMN_BUFFERS = 6 << 20  # what DuckDB holds for each column that it copies
 # DuckDB holds pages of each column that it reads, and decodes a row group from its start for each chunk.
 # So chunks of Parquet are long, and read a few columns at a time.
 _STRIP = 8
@@ -59,6 +60,14 @@ def is_surely_small(table: Table, value_bytes: int = _READ_BYTES) -> bool:
 def can_read_whole(table: Table, n_columns: int) -> bool:
     value_bytes = _READ_BYTES // 2 if isinstance(table, NpyTable) else _READ_BYTES
     return is_surely_small(table) or fits_host(table.n_rows * n_columns * value_bytes)
+
+
+def can_copy_whole(table: Table, n_results: int) -> bool:
+    """With new columns, which DuckDB holds whole. That is several times quicker than in chunks."""
+    n_columns = len(table.names)
+    return can_read_whole(table, n_columns) or fits_host(
+        table.n_rows * n_results * _READ_BYTES + n_columns * _COLUMN_BUFFERS
+    )
 
 
 def rows_per_chunk(n_columns: int, row_bytes: float = 0) -> int:

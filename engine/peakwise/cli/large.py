@@ -75,10 +75,10 @@ def load_labels(table: Table, name: str | None) -> GivenLabels:
 def write_labels(
     writer: LabelWriter, table: Table, labels: NDArray[Any], extras: Extras | None = None
 ) -> None:
-    """As `writer.write`, in chunks if the table is large."""
+    """As `writer.write`, in chunks if DuckDB would hold too much."""
     from peakwise.blocks import files
 
-    if writer.path.suffix.lower() == ".npy" or files.can_read_whole(table, len(table.names)):
+    if writer.path.suffix.lower() == ".npy" or files.can_copy_whole(table, 1 + len(extras or {})):
         writer.write(labels, extras)
         return
     with writer.chunks() as write:
