@@ -45,7 +45,7 @@ from .streamed import StreamedProblem, device_row_bytes
 USUAL_ROUNDS = 20
 _SPARSE_DEVICES = ("auto", "cpu")
 _FEWER_CENTERS = "That is for the centres, and for choosing them. Ask for fewer clusters, or another init."
-_CENTER_COPIES = 10  # in float64: sums, means, moves, and the best run so far
+_CENTER_COPIES = 8  # in float64: sums, means, moves, and the best run so far
 
 
 class CenterEstimator(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin, Estimator):  # type: ignore[misc]
@@ -146,7 +146,7 @@ class CenterEstimator(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Cluster
             return 0, fixed + table_bytes(X, 3 + copies, 200)
         if is_fit and isinstance(self.init, str) and self.init == "k-means++":
             fixed += count_judges(shape[0], k) * (1.5 * shape[1] * point_type(X).itemsize + 128)
-        widens = not is_fit and self.cluster_centers_.dtype.itemsize > point_type(X).itemsize
+        widens = not is_fit and self._centers.itemsize > point_type(X).itemsize
         n_groups = min(k // 16 + 1, max(8, shape[1] // 2))
         return table_bytes(X, 2 * copies + 2 if widens else copies, 56 + 4 * n_groups), fixed
 

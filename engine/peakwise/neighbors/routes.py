@@ -110,7 +110,7 @@ def check_search_memory(
 def check_graph_memory(X: Any, space: Space, device: str, k: int) -> None:
     """On a GPU, what does not fit is streamed."""
     if (shape := table_shape(X)) and k < shape[0] and not str(device).startswith("cuda"):
-        check_search_memory(X, space, device, 48 + 1.1 * k * (point_type(X).itemsize + 4), _advice(k))
+        check_search_memory(X, space, device, 24 + k * (point_type(X).itemsize + 4), _advice(k))
 
 
 def _advice(k: int) -> str:
