@@ -52,7 +52,7 @@ class SharedTable:
         self.rows = join_blocks(blocks, sizes, fetch(task(field, blocks[0], name="dtype")), (len(columns),))
 
     def write(self, labels: Any, output: Path, label_name: str | None) -> None:
-        """One worker gathers the labels and copies the rows through, so the file appears whole or not at all."""
+        """One worker gathers the labels and streams the rows. The file appears whole or not at all."""
         blocks = adopt(labels.to_delayed())
         fetch(task(_write, blocks, file=self._file, output=output.absolute(), label_name=label_name))
 

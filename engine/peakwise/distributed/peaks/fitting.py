@@ -1,4 +1,4 @@
-"""Chains the stages. A value is let go as soon as its last task is under way, which frees the workers' memory."""
+"""Chains the stages. A value is let go once its last task is under way, which frees the workers' memory."""
 
 import math
 from collections.abc import Callable
