@@ -13,6 +13,7 @@ from peakwise_kernels import select_backend
 
 from .. import __version__
 from ..distributed import is_dask, require_local
+from ..io.destination import check_destination
 from ..registry import METHODS, locate
 from .archive import ModelFileError, read_archive, reporting_damage, write_archive
 from .checks import require
@@ -21,7 +22,12 @@ from .values import Arrays, UnsavableError, decode, encode
 # A file names its class, and only these are ever imported.
 CLASSES = {
     place.partition(":")[2]: place
-    for place in (*METHODS.values(), ".neighbors.transformer:KNeighborsTransformer")
+    for place in (
+        *METHODS.values(),
+        ".neighbors.transformer:KNeighborsTransformer",
+        ".peaks.compact:CompactPeaks",
+        ".tables.scaling:TableScaler",
+    )
 }
 # These belong to the machine and the run, not to the model.
 _NOT_SAVED = ("device", "n_jobs", "progress")
@@ -34,6 +40,7 @@ def save(model: Any, path: str | PathLike[str], extra: Mapping[str, Any] | None 
         raise TypeError(f"Only Peakwise's own estimators can be saved, and {name} is not one. Use pickle.")
     require_local(model)
     check_is_fitted(model)
+    check_destination(Path(path))
     arrays: Arrays = {}
     try:
         params = _encode_params(model, arrays)
@@ -64,7 +71,9 @@ def load_with_extra(path: str | PathLike[str], *, device: str = "auto") -> tuple
     device_used = select_backend(device).device
     with reporting_damage(path):
         params, state, extra = (dict(decode(header[part], arrays)) for part in ("params", "state", "extra"))
-        model = _make_model(path, header, params).set_params(device=device)
+        model = _make_model(path, header, params)
+        if "device" in vars(model):
+            model.device = device
         taken = [name for name in state if name in vars(model) or callable(getattr(type(model), name, None))]
         require(not taken, f"its state holds {taken}")
         model._restore(state | {"device_": device_used} if "device_" in state else state)
