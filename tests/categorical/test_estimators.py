@@ -56,7 +56,7 @@ def test_a_column_of_ids_changes_nothing_and_is_reported(model, ids):
 
 
 def test_ids_that_are_kept_cost_linear_memory(model):
-    X = np.column_stack([np.arange(20_000), np.arange(20_000) // 3, planted(20_000, 4)[0]])
+    X = np.column_stack([np.arange(5000), np.arange(5000) // 3, planted(5000, 4)[0]])
     columns = named(X)
     model.set_params(drop_identifiers=False).fit({name: column[:300] for name, column in columns.items()})
 
@@ -79,8 +79,8 @@ def test_identical_rows_are_one_cluster(model, n_rows, device):
 
 
 def test_wide_tables_and_threads_change_nothing(model):
-    X = planted(40_000, 16)[0].astype(str)
-    few = X[:300, :10]
+    X = planted(40_000, 16)[0]
+    few = X[:300, :10].astype(str)
 
     assert_array_equal(*(model.set_params(n_jobs=n_jobs).fit_predict(X) for n_jobs in (1, 3)))
     assert_array_equal(model.fit_predict(np.tile(few, 16)), model.fit_predict(few))

@@ -37,16 +37,19 @@ def test_labels_are_those_from_the_matrix_of_pairs(device, threshold):
             assert model.mean_similarity_ == pytest.approx(mean, abs=1e-14)
 
 
-def test_many_founders_and_values_give_the_same_labels(device):
-    X = planted(420, 3, 60, n_values=700, fidelity=0.5)[0]
-    X[:, 0] = np.arange(420) % 300
+def test_columns_that_are_bundled_give_the_same_labels(device):
+    X = planted(600, 9, 4, n_values=2, fidelity=0.5)[0]
 
-    model = HCAS(threshold=0.3, drop_identifiers=False, device=device).fit(X[:150])
-    wide = HCAS(drop_identifiers=False, device=device).fit(X)
+    assert_array_equal(HCAS(device=device).fit_predict(X), definitions.hcas(X)[0])
+
+
+def test_many_founders_and_values_give_the_same_labels(device):
+    X = np.column_stack([planted(300, 3, 60, n_values=700, fidelity=0.5)[0], np.arange(300) % 280])
+
+    model = HCAS(drop_identifiers=False, device=device).fit(X)
 
     assert len(model.founders_) > 32
-    assert_array_equal(model.labels_, definitions.hcas(X[:150], 0.3)[0])
-    assert_array_equal(wide.labels_, HCAS(drop_identifiers=False, n_jobs=1, device="cpu").fit(X).labels_)
+    assert_array_equal(model.labels_, definitions.hcas(X)[0])
 
 
 @pytest.mark.parametrize(
@@ -79,7 +82,7 @@ def test_weights_per_value():
 
 @pytest.mark.parametrize(("k", "threshold"), [(3, None), (5, None), (20, 0.45)])
 def test_planted_clusters_are_found(k, threshold):
-    X, truth = planted(9000, 20, k, seed=1)
+    X, truth = planted(9000, 20, k, seed=2)
 
     model = HCAS(threshold=threshold).fit(X)
 

@@ -71,3 +71,13 @@ def test_kprototypes_reads_amounts_as_numbers_and_codes_as_categories(table):
 )
 def test_each_method_has_its_facts(table, model, heading, text):
     assert dict(facts_of(table, model))[heading].startswith(text)
+
+
+def test_accents_have_one_form_and_values_that_differ_in_case_are_noted(tmp_path):
+    table = csv(tmp_path, "a,b\ncaf\u00e9,Red\ncafe\u0301,red\n")
+    model = pw.HCAS()
+
+    model.fit(categorical.read_categories(table, categorical.choose_categories(table, model)))
+
+    assert model.categories_ == [["caf\u00e9"], ["Red", "red"]]
+    assert table.notes == ["'Red' and 'red' count as different values of b"]

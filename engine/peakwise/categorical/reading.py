@@ -53,6 +53,8 @@ def holds_numbers(column: Any) -> bool:
         return False
     if column.dtype != object:
         return column.dtype.kind in "iuf"
+    if _has_plain_numbers(column):
+        return True
     present = (value for value in map(plain, column) if value is not None)
     is_number = (not isinstance(value, str | bool) for value in present)
     return next(is_number, False) and all(is_number)
@@ -66,10 +68,17 @@ def read_numbers(xp: Any, column: Any) -> Array:
 
             return column.cast(narwhals.Float64).to_numpy()
         column = _from_series(column)
-    if not isinstance(column, CodedColumn) and column.dtype.kind in "biuf":
-        return np.ma.filled(column.astype(np.float64), np.nan) if np.ma.isMaskedArray(column) else column
+    if not isinstance(column, CodedColumn) and (column.dtype.kind in "biuf" or _has_plain_numbers(column)):
+        numbers = column.astype(np.float64, copy=False)
+        return np.ma.filled(numbers, np.nan) if np.ma.isMaskedArray(numbers) else numbers
     coded = read_categories(xp, column)
     return np.array([*plain_values(coded.values), None], np.float64)[coded.codes]
+
+
+def _has_plain_numbers(column: Array) -> bool:
+    """Objects that NumPy can convert, which is many times quicker than looking at each."""
+    kinds = set(map(type, column.tolist())) - {type(None)} if column.dtype == object else set()
+    return bool(kinds) and kinds <= {int, float, np.int64, np.float64}
 
 
 def _is_series(column: Any) -> bool:
@@ -84,7 +93,7 @@ def _require_real(column: Array) -> None:
 def _from_series(series: Any) -> Any:
     """A NumPy array or a coded column. narwhals has no such operation, and its others are far slower."""
     native, library = series.to_native(), series.implementation
-    if series.dtype.is_integer() and not series.null_count():
+    if series.dtype.is_float() or (series.dtype.is_integer() and not series.null_count()):
         return series.to_numpy()
     if library.is_pandas():
         if native.dtype == object:
@@ -99,20 +108,9 @@ def _from_series(series: Any) -> Any:
         values = coded.dictionary
         return CodedColumn(codes, values.to_numpy(zero_copy_only=False))
     if library.is_polars():
-        return _from_polars(library.to_native_namespace(), native)
+        codes, first_rows = number_values(native.to_physical().hash().to_numpy())
+        return CodedColumn(codes, np.fromiter(native.gather(first_rows).to_list(), object, len(first_rows)))
     return series.to_numpy()
-
-
-def _from_polars(polars: Any, series: Any) -> Any:
-    if series.dtype not in (polars.String, polars.Categorical, polars.Enum):
-        is_null = series.is_null().to_numpy()
-        if is_null.all():
-            return np.full(len(series), np.nan)
-        return np.ma.masked_array(series.fill_null(series.drop_nulls()[0]).to_numpy(), is_null)
-    if series.dtype != polars.Enum:
-        series = series.cast(polars.Enum(series.unique().drop_nulls().cast(polars.String)))
-    codes = series.to_physical().cast(polars.Int32).fill_null(-1).to_numpy()
-    return CodedColumn(codes, series.dtype.categories.to_numpy())
 
 
 def _from_objects(cells: list[Any]) -> CodedColumn:

@@ -6,4 +6,5 @@ from sklearn.utils.validation import check_random_state
 
 def generator(random_state: int | np.random.RandomState | None) -> np.random.Generator:
     """None starts differently each time, and leaves NumPy's global generator alone."""
-    return np.random.default_rng(random_state and check_random_state(random_state).randint(2**31))
+    seed = None if random_state is None else check_random_state(random_state).randint(2**31)
+    return np.random.default_rng(seed)

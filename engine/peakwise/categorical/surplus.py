@@ -65,7 +65,9 @@ class Similarity:
         if 16 * np.count_nonzero(counts) < counts.size:
             held = sparse.csr_array(counts, dtype=np.float64)
             return squareform((held.T @ (held * self.slot_weights[:, None])).toarray(), checks=False)
-        return squareform(counts.T @ (counts * self.slot_weights[:, None]), checks=False)
+        # Not through BLAS, whose threads are beyond `n_jobs`.
+        held = counts.astype(np.float64)
+        return squareform(np.einsum("sp,sq->pq", held, held * self.slot_weights[:, None]), checks=False)
 
 
 def find_founders(rows: Rows, similarity: Similarity, totals: Array) -> tuple[Array, Array]:

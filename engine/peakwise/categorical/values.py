@@ -42,7 +42,9 @@ def plain(value: object) -> Value:
 
 def plain_values(values: Array) -> list[Value]:
     values = move(values, None)
-    return values.tolist() if values.dtype.kind in "biu" else list(map(plain, values))
+    if values.dtype.kind in "biu":
+        return list(values.tolist())
+    return list(map(plain, values.tolist() if values.dtype.kind in "US" else values))
 
 
 def in_order(values: Iterable[Value]) -> list[Value]:

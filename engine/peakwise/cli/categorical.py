@@ -1,9 +1,10 @@
 """The command line's steps for a categorical method: choosing columns, reading them, and reporting."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
+from peakwise.categorical.columns import CodedColumn
 from peakwise.cli import summary
 from peakwise.cli.terminal import Fact
 from peakwise.io.categories import Column, column_names, read_columns
@@ -13,6 +14,7 @@ from peakwise.io.errors import DataError, UsageError, quoted
 from peakwise.io.table import Table
 
 ONLY_TEXT = "the columns hold only text, so the method is hcas (--method chooses another)"
+_MOST_COMPARED = 1000
 
 
 @dataclass(frozen=True)
@@ -59,7 +61,20 @@ def choose_categories(
 
 
 def read_categories(table: Table, choice: CategoryChoice) -> dict[str, Column]:
-    return read_columns(table, choice.used, choice.numeric)
+    columns = read_columns(table, choice.used, choice.numeric)
+    for name, column in columns.items():
+        if isinstance(column, CodedColumn) and (twins := _differing_in_case(column.values[:_MOST_COMPARED])):
+            table.note(f"{' and '.join(map(quoted, twins))} count as different values of {name}")
+    return columns
+
+
+def _differing_in_case(values: Iterable[object]) -> tuple[str, ...]:
+    """Single letters are often codes that are meant to differ."""
+    spellings: dict[str, str] = {}
+    for text in values:
+        if isinstance(text, str) and len(text) > 1 and spellings.setdefault(text.casefold(), text) != text:
+            return spellings[text.casefold()], text
+    return ()
 
 
 def describe_input(table: Table, choice: CategoryChoice, model: Any) -> list[Fact]:

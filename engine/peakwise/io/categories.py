@@ -1,5 +1,6 @@
 """Columns of categories from a file, coded without making a Python string for each row."""
 
+import unicodedata
 from bisect import bisect_left
 from collections.abc import Collection, Sequence
 from typing import Any
@@ -22,7 +23,7 @@ Column = CodedColumn | NDArray[Any]
 def read_columns(table: Table, columns: Sequence[int], numeric: Collection[int] = ()) -> dict[str, Column]:
     """By name: the `numeric` ones as numbers, and the others as categories. Either may have gaps.
 
-    Text stays text, less its outer spaces, and empty text is missing.
+    Text stays text, less its outer spaces and with its accents in one form. Empty text is missing.
     """
     names = column_names(table, columns)
     categorical, numbers = ([c for c in columns if (c in numeric) == kind] for kind in (False, True))
@@ -80,7 +81,8 @@ def _read_by_class(table: Table, column: int) -> CodedColumn:
 
 def _coded(codes: NDArray[np.int32], texts: list[str], *, is_typed: bool) -> CodedColumn:
     """Numbers and truth values that the file holds as such become so again."""
-    values: list[Value] = [read_text(text) if is_typed and text else text.strip() or None for text in texts]
+    texts = [unicodedata.normalize("NFC", text.strip()) for text in texts]
+    values: list[Value] = [read_text(text) if is_typed and text else text or None for text in texts]
     if None in values:
         codes = np.array([-1 if value is None else code for code, value in enumerate(values)], np.int32)[
             codes
