@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.utils.validation import check_array, validate_data
 
-from peakwise_kernels import Array, borrowed, gpu_of, move, spill
+from peakwise_kernels import Array, DeviceError, borrowed, gpu_of, move, spill
 from peakwise_kernels.backend import MAX_ROWS
 from peakwise_kernels.budget import budget, require_room
 from peakwise_kernels.residence import room_on
@@ -28,14 +28,26 @@ FEWER_ROWS = "Fit a sample and predict the other rows, which goes in blocks, or 
 
 
 def check_memory(
-    X: Any, copies: float, row_bytes: float, remedy: str = FEWER_ROWS, *, more: float = 0
+    X: Any, copies: float, row_bytes: float, remedy: str = FEWER_ROWS, *, more: float = 0, device: str = "cpu"
 ) -> None:
     """Refuse a job that cannot fit, from the shape and type of `X` alone, so call it before any other check.
 
     The job takes so many `copies` of the checked rows, `row_bytes` for each row and `more`. The copy that
-    checking makes is added here. Rows on a GPU are left to `Backend.require_memory`.
+    checking makes is added here. Rows that are on a GPU already are left to `Backend.require_memory`.
     """
-    require_host_memory(table_bytes(X, copies, row_bytes) + more, remedy)
+    n_bytes = table_bytes(X, copies, row_bytes) + more
+    if str(device).startswith("cuda"):
+        require_room(n_bytes, room_on_gpu(device), f"free memory on {device}", remedy)
+    else:
+        require_host_memory(n_bytes, remedy)
+
+
+def room_on_gpu(device: object) -> float:
+    """Infinite for what names no working GPU: choosing the backend says what is wrong, or does without."""
+    if isinstance(device, str) and device.partition(":")[0] == "cuda":
+        with contextlib.suppress(DeviceError, ValueError):
+            return room_on(device)
+    return math.inf
 
 
 def require_host_memory(n_bytes: float, remedy: str) -> None:
@@ -48,7 +60,9 @@ def fits_host(n_bytes: float) -> bool:
 
 
 @contextlib.contextmanager
-def within_memory(n_bytes: float, fixed: float = 0, remedy: str = "") -> Iterator[bool]:
+def within_memory(
+    n_bytes: float, fixed: float = 0, remedy: str = "Blocks can be no smaller."
+) -> Iterator[bool]:
     """For work that takes `n_bytes` at once, or else can go in blocks. Gives whether it is `spilling`.
 
     Either way it takes `fixed` bytes more, and the remedy is for those.
@@ -61,10 +75,15 @@ def within_memory(n_bytes: float, fixed: float = 0, remedy: str = "") -> Iterato
         yield True
 
 
+def table_shape(X: Any) -> tuple[int, int] | None:
+    """Its rows and columns, if X has such a shape before it is checked."""
+    shape: Any = getattr(X, "shape", ())
+    return shape if len(shape) == 2 else None
+
+
 def table_bytes(X: Any, copies: float, row_bytes: float) -> float:
     """So many copies of the checked rows and bytes a row, and the copy that checking makes, on the host."""
-    shape = getattr(X, "shape", ())
-    if len(shape) != 2 or gpu_of(X) is not None:
+    if (shape := table_shape(X)) is None or gpu_of(X) is not None:
         return 0
     if hasattr(X, "nnz"):
         return float(12 * X.nnz * copies + shape[0] * row_bytes)
@@ -86,7 +105,7 @@ def counting_from(start: int) -> Iterator[None]:
         raise
 
 
-def point_type(X: Any) -> np.dtype[Any]:
+def point_type(X: Any) -> Any:
     """What `check_points` makes of X, unless its values are extreme."""
     if isinstance(X, np.ndarray) and X.dtype.kind == "f":
         return np.dtype(np.float32 if X.itemsize <= 4 else np.float64)
@@ -114,8 +133,7 @@ def check_points(X: ArrayLike, estimator: Any = None, *, reset: bool = True) -> 
                 validate_data(estimator, points, reset=reset, skip_check_array=True)
             return _check_values(points, reset)
     options = {"dtype": _float_types(X), "order": "C", "ensure_all_finite": False}
-    shape = getattr(X, "shape", ())
-    if spill.block_bytes() and len(shape) == 2 and all(shape) and not is_ready(X):
+    if spill.block_bytes() and (shape := table_shape(X)) and all(shape) and not is_ready(X):
         if estimator is not None:
             validate_data(estimator, X, reset=reset, skip_check_array=True)
         points = spill.by_rows(
