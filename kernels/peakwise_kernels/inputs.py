@@ -10,6 +10,7 @@ from .residence import borrowed, gpu_of
 
 # Magnitudes whose squared differences, summed over any number of columns, stay normal numbers.
 _SAFE_MAGNITUDES = {np.dtype(np.float32): (1e-8, 1e15), np.dtype(np.float64): (1e-130, 1e150)}
+_SCANNED_VALUES = 1 << 17  # so few are still in the cache for a second look
 
 
 def as_points(values: Any, name: str, *, sets_scale: bool = True) -> Array:
@@ -27,22 +28,28 @@ def as_points(values: Any, name: str, *, sets_scale: bool = True) -> Array:
         array = array.astype(dtype, order="C", copy=False)
         if isinstance(array, np.ndarray) and not array.flags.aligned:
             array = array.copy()
-        return check_values(array, sets_scale, name)
+        return array.astype(safe_type(array, sets_scale, name), copy=False)
 
 
-def check_values(points: Array, sets_scale: bool, name: str = "X") -> Array:
-    """Widens float32 whose distances would not fit it. Only rows that set the scale can be too small."""
+def safe_type(points: Array, sets_scale: bool, name: str = "X") -> Any:
+    """Their type, or float64 if their distances need it. Only rows that set the scale can be too small."""
     if len(points) > MAX_ROWS:
         raise ValueError(f"{name} has {len(points):,} rows; the limit is {MAX_ROWS:,}.")
-    magnitude = max(-float(points.min()), float(points.max()))
-    if not math.isfinite(magnitude):
-        row, column = divmod(int(np.isfinite(points).argmin()), points.shape[1])
-        value = "NaN" if math.isnan(points[row, column]) else "infinity"
-        raise ValueError(f"{name} contains {value} at row {row}, column {column}. Drop or fill such values.")
+    magnitude, n_columns = 0.0, points.shape[1]
+    size = 1 + _SCANNED_VALUES // n_columns if isinstance(points, np.ndarray) else len(points)
+    for start in range(0, len(points), size):
+        block = points[start : start + size]
+        if not math.isfinite(largest := max(-float(block.min()), float(block.max()))):
+            row, column = divmod(int(np.isfinite(block).argmin()), n_columns)
+            value = "NaN" if math.isnan(block[row, column]) else "infinity"
+            raise ValueError(
+                f"{name} contains {value} at row {start + row}, column {column}. Drop or fill such values."
+            )
+        magnitude = max(magnitude, largest)
     for dtype in (points.dtype, np.dtype(np.float64)):
         smallest, largest = _SAFE_MAGNITUDES[dtype]
         if magnitude <= largest and (magnitude >= smallest or magnitude == 0 or not sets_scale):
-            return points.astype(dtype, copy=False)
+            return dtype
     fault = "overflow" if magnitude > 1 else "underflow"
     raise ValueError(
         f"The largest magnitude in {name} is {magnitude:.3g}, so squared distances would {fault}. "

@@ -32,7 +32,7 @@ def read_both(memberships_true: Any, memberships_pred: Any) -> tuple[Any, Any]:
 
 
 def _read(memberships: Any, name: str) -> Any:
-    values = memberships if sparse.issparse(memberships) else np.asarray(on_host(memberships))
+    values: Any = memberships if sparse.issparse(memberships) else np.asarray(on_host(memberships))
     if values.ndim == 1 and not sparse.issparse(values):
         if len(values) and isinstance(values[0], set | frozenset | list | tuple | np.ndarray):
             raise ValueError(f"{name} holds collections. Make a matrix of them with MultiLabelBinarizer.")

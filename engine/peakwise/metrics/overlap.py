@@ -1,6 +1,6 @@
 """Scores of clusterings in which a row may be in several clusters, or in none.
 
-Each side is a (rows, clusters) matrix of 0 and 1, dense or sparse, or one label for each row with -1 for none.
+Each side is a (rows, clusters) matrix of 0 and 1, dense or sparse, or a label per row with -1 for none.
 """
 
 from typing import Any, NamedTuple
@@ -64,7 +64,7 @@ def bcubed_scores(memberships_true: Any, memberships_pred: Any) -> BCubed:
 def overlapping_nmi_score(memberships_true: Any, memberships_pred: Any, *, variant: str = "max") -> float:
     """Normalized mutual information of overlapping clusterings. On partitions it is not the usual NMI.
 
-    `variant` is "max" (McDaid, Greene and Hurley, 2011) or "lfk" (Lancichinetti, Fortunato and Kertész, 2009).
+    `variant` is "max" (McDaid, Greene and Hurley, 2011) or "lfk" (Lancichinetti et al., 2009).
     """
     check_choice("variant", variant, ["max", "lfk"])
     true, pred = read_both(memberships_true, memberships_pred)

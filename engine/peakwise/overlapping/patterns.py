@@ -41,8 +41,8 @@ class Patterns(NamedTuple):
         total = int((np.diff(matrix.indptr) * self.sizes).sum())
         dtype = np.int32 if max(total, matrix.nnz) < 2**31 else np.int64
         backend.require_memory(total * (np.dtype(dtype).itemsize + 1), REMEDY)
-        lists = (backend.asarray(part.astype(dtype)) for part in (matrix.indptr, matrix.indices))
-        starts, items = map(backend.to_host, backend.covers.pick_lists(*lists, self.of_row, total))
+        starts, items = (backend.asarray(part.astype(dtype)) for part in (matrix.indptr, matrix.indices))
+        starts, items = map(backend.to_host, backend.covers.pick_lists(starts, items, self.of_row, total))
         shape = len(self.of_row), matrix.shape[1]
         return sparse.csr_array((np.ones(total, bool), items, starts), shape=shape)
 

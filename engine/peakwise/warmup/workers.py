@@ -15,7 +15,7 @@ class Task(NamedTuple):
 
 
 def run_tasks(tasks: Sequence[Task], device: str, n_processes: int) -> Generator[int | None, None, None]:
-    """For each task in turn, the CPU kernels that it compiled; None if its method does not take its metric."""
+    """For each task in turn, the CPU kernels that it compiled; None if its method lacks its metric."""
     pool = ProcessPoolExecutor(n_processes, multiprocessing.get_context("spawn"), _start)
     try:
         yield from pool.map(_run, tasks, [device] * len(tasks))
