@@ -3,7 +3,7 @@
 import contextlib
 import math
 import warnings
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import partial
 from numbers import Real
 from typing import Any, Self
@@ -21,7 +21,7 @@ from ..base import Estimator
 from ..blocks.inputs import load_rows
 from ..blocks.rowwise import in_blocks
 from ..blocks.streaming import outgrows
-from ..distributed import fit_on_dask, is_dask, refuse_dask
+from ..distributed import fit_on_dask, is_dask, score_on_dask
 from ..running import open_backend
 from ..saving.kmeans import centers_state, restore_centers
 from ..validation import (
@@ -33,6 +33,7 @@ from ..validation import (
     on_host,
     point_type,
     table_bytes,
+    table_shape,
     within_memory,
 )
 from .inputs import check_centers, check_rows, unit_rows
@@ -43,6 +44,7 @@ from .streamed import StreamedProblem, device_row_bytes
 
 USUAL_ROUNDS = 20
 _SPARSE_DEVICES = ("auto", "cpu")
+_FEWER_CENTERS = "That is for the centres, and for choosing them. Ask for fewer clusters, or another init."
 _CENTER_COPIES = 10  # in float64: sums, means, moves, and the best run so far
 
 
@@ -61,6 +63,8 @@ class CenterEstimator(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Cluster
 
     def score(self, X: ArrayLike, y: None = None, sample_weight: ArrayLike | None = None) -> float:
         """Minus the inertia of X."""
+        if is_dask(X):
+            return score_on_dask(self, X, sample_weight)
         with self._open(X, sample_weight, reset=False, any_size=True) as problem:
             return -problem.total_cost(self._centers)
 
@@ -90,7 +94,6 @@ class CenterEstimator(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Cluster
         self, X: Any, sample_weight: ArrayLike | None, *, reset: bool, any_size: bool = False
     ) -> Iterator[Problem]:
         """With `any_size`, the work reads rows only through the Problem's passes, so they need not fit."""
-        refuse_dask(X, f"This method of {type(self).__name__}")
         if reset:
             self._check_options()
         else:
@@ -101,7 +104,7 @@ class CenterEstimator(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Cluster
         if reset:
             self._check_memory(X)
         n_bytes, fixed = self._estimate_memory(X, reset) if any_size else (0, 0)
-        with within_memory(n_bytes, fixed + held, "That is for the centres. Ask for fewer clusters."):
+        with within_memory(n_bytes, fixed + held, _FEWER_CENTERS):
             rows = check_rows(X, self, reset=reset, names=names)
             if not reset:
                 check_centers(self._centers, rows)
@@ -119,7 +122,8 @@ class CenterEstimator(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Cluster
     def _pose(
         self, backend: Backend, rows: Array, weights: Array | None, dtype: Any, any_size: bool
     ) -> Problem:
-        spherical, home, make = self.metric == "cosine", gpu_of(rows), partial(Problem)
+        spherical, home = self.metric == "cosine", gpu_of(rows)
+        make: Callable[..., Problem] = Problem
         if any_size and outgrows(backend, rows, device_row_bytes(rows)):
             make = partial(StreamedProblem, helper=backend)
             backend = select_backend("cpu", self.n_jobs, backend.report)
@@ -129,11 +133,11 @@ class CenterEstimator(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Cluster
 
     def _check_memory(self, X: Any) -> None:
         """Refuse a fit that needs all rows in memory, and cannot have that."""
-        check_memory(X, 2.75 + (self.metric == "cosine"), 72)
+        check_memory(X, 2.75 + (self.metric == "cosine"), 72, device=self.device)
 
     def _estimate_memory(self, X: Any, is_fit: bool) -> tuple[float, float]:
         """Of Lloyd's rounds: what they take for the rows when all fits, and what in any case."""
-        if len(shape := getattr(X, "shape", ())) != 2:
+        if (shape := table_shape(X)) is None:
             return 0, 0
         k = self.n_clusters if is_fit else len(self.cluster_centers_)
         k = min(self.max_clusters if isinstance(k, str) else int(k), shape[0])
@@ -224,7 +228,9 @@ class CenterEstimator(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Cluster
         if not isinstance(problem, Problem) or sparse.issparse(problem.X):
             raise ValueError("init='density-peaks' needs dense rows, all in one place.")
         backend, weights = problem.backend, problem.weights
-        check_memory(problem.X, 4, 350, "That is for init='density-peaks'. Use 'k-means++'.")
+        check_memory(
+            problem.X, 4, 350, "That is for init='density-peaks'. Use 'k-means++'.", device=backend.device
+        )
         first = backend.first_occurrences(problem.X)
         n_distinct = len(backend.xp.unique(first if weights is None else first[weights > 0]))
         model = DensityPeaks(min(k, n_distinct), device=backend.device, n_jobs=self.n_jobs)
