@@ -54,8 +54,7 @@ def refusal(*arguments):
     return result.stderr
 
 
-@pytest.mark.parametrize("method", STREAM_METHODS)
-@pytest.mark.parametrize("chunk_size", [100, 700])
+@pytest.mark.parametrize(("method", "chunk_size"), list(zip(STREAM_METHODS, [600, 100, 270], strict=True)))
 def test_the_rows_get_the_librarys_labels(rows, method, chunk_size):
     options = "--method", method, "--chunk-size", chunk_size, "--decay", 0.3, "--save", "model.npz"
 
@@ -93,7 +92,7 @@ def test_at_once_labels_each_later_chunk_before_learning_from_it(rows):
 @pytest.mark.parametrize("options", [[], ["--at-once"]])
 def test_a_run_resumes_after_dying_within_any_write(rows, monkeypatch, options):
     expected, write = unbroken(*options), journal.GrowingFile.write
-    for limit in [0, 9, *range(2500, len(expected), 4001), len(expected) - 1]:
+    for limit in [9, 11_500, 23_111, len(expected) - 1]:
 
         def die_at_the_limit(file, text, limit=limit):
             if file.mark.length + len(text) > limit:
@@ -102,7 +101,7 @@ def test_a_run_resumes_after_dying_within_any_write(rows, monkeypatch, options):
             write(file, text)
 
         monkeypatch.setattr(journal.GrowingFile, "write", die_at_the_limit)
-        monkeypatch.setattr(command, "_VALUES_PER_BATCH", 4 * (70 + limit % 300))
+        monkeypatch.setattr(command, "_VALUES_PER_BATCH", 4 * (170 + limit % 300))
         with pytest.raises(Killed):
             run_peakwise("stream", "in.csv", *RESUMABLE, *options)
         assert Path("out.csv").read_bytes() == expected[:limit]

@@ -182,9 +182,10 @@ def _check_paths(
 ) -> None:
     if source == STANDARD_STREAM and sys.stdin.isatty():
         raise UsageError("name an input file, or pipe CSV into this command")
-    if source != STANDARD_STREAM and not source.is_dir():
+    if source != STANDARD_STREAM:
         check_source(source)
-    if format_of(output).kind != "delimited" or format_of(output).compression == "gzip":
+    written = format_of(output, may_be_piped=True)
+    if written.kind != "delimited" or written.compression == "gzip":
         raise UsageError(
             f"rows cannot be added to {output} as they come. Write a .csv or .tsv file, "
             "or use peakwise cluster --method cw-stream"

@@ -33,7 +33,7 @@ class StreamEstimator(ClusterMixin, Estimator):  # type: ignore[misc]
     def fit(self, X: ArrayLike, y: None = None) -> Self:
         """Start afresh, and take X in chunks of `chunk_size`. A row keeps the label that its chunk gave it."""
         self._check_options()
-        check_memory(X, 0, 16, "Pass the rows to partial_fit, a chunk at a time.")
+        self._check_memory(X)
         with self._open(X, reset=True, progress=self.progress) as (backend, rows, home):
             self._begin(rows.shape[1])
             labels = backend.xp.empty(len(rows), self._label_type)
@@ -102,6 +102,9 @@ class StreamEstimator(ClusterMixin, Estimator):  # type: ignore[misc]
     def _check_options(self) -> None:
         check_count("chunk_size", self.chunk_size, optional=False)
         check_not_negative("decay", self.decay)
+
+    def _check_memory(self, X: Any) -> None:
+        check_memory(X, 0, 16, "Pass the rows to partial_fit a chunk at a time, or use peakwise stream.")
 
     def _fading(self, n_rows: int, dt: float | None) -> float:
         """What is left of a weight after a chunk's time."""

@@ -40,7 +40,7 @@ from .closeness import (
 from .shortlists import empty_shortlists, make_shortlist, measure_shortlist
 from .stepping import longest_move, step_from
 
-TERMS_PER_BLOCK = 1 << 23
+TERMS_PER_BLOCK = 1 << 21
 _TILE_BYTES, _MOST_BLOCKS = 1 << 16, 512
 _NO_WEIGHTS = np.empty(0)
 
