@@ -82,7 +82,9 @@ struct HighestPerLabel : Reducer<T> {
     return node.farthest(this->measure) <= limit ? Interest::WHOLE : Interest::INSIDE;
   }
 
-  INLINE void absorb(State& state, int node) const { record(state, lowest_labels[node], highest_values[node]); }
+  INLINE void absorb(State& state, int node) const {
+    record(state, lowest_labels[node], highest_values[node]);
+  }
 
   INLINE void fold(State& state, int row, Reduced<T> reduced) const {
     if (reduced <= Reduced<T>{limits[labels[row]]}) record(state, labels[row], values[row]);
