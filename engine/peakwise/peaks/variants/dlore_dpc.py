@@ -5,7 +5,6 @@ import math
 from ...validation import check_count
 from ..checks import check_between
 from ..cores import decision_by_overlap, local_cores, through_cores, without_sparse_cores
-from ..density import list_distances
 from ..listing import MOST_NEIGHBORS, natural_length, reverse_sums
 from ..rows import Rows
 from .base import ListVariant, PeakVariant, Result
@@ -42,7 +41,9 @@ class DLOREDPC(ListVariant, PeakVariant):
     def cluster(self, rows: Rows) -> Result:
         searched = rows.neighbors(self.neighbors_wanted(len(rows))).indices.shape[1]
         lists = rows.neighbors(self.n_neighbors or natural_length(rows, searched))
-        density = 1 / list_distances(rows, min(int(reverse_sums(rows, lists).max()), MOST_NEIGHBORS))[0]
+        k = min(int(reverse_sums(rows, lists).max()), MOST_NEIGHBORS)
+        mean = rows.backend.neighbor_distances(rows.neighbors(max(k, searched)), None, k)[0]
+        density = 1 / rows.xp.maximum(mean, rows.smallest_distance)
         rank, n_sparse = rows.backend.rank(density, rows.order), int(self.sparse_share * len(rows))
         is_dense = density >= (rows.xp.partition(density, n_sparse - 1)[n_sparse - 1] if n_sparse else 0)
         cores = without_sparse_cores(rows, local_cores(rows, lists, rank), is_dense)
