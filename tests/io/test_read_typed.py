@@ -89,7 +89,7 @@ def test_a_bad_parquet_value_is_named(tmp_path: Path, value: float | None, probl
         (np.zeros((2, 0)), "no columns"),
         (np.zeros((2, 2, 2)), "rows by columns"),
         (np.zeros(2, complex), "only real numbers"),
-        (np.array(["a"]), "only real numbers"),
+        (np.array(["a"]), "no numeric column.*text"),
         (np.array([{}]), "file of numbers"),
     ],
 )

@@ -55,6 +55,7 @@ class Foreign(Space):
         else:
             super().__init__(Metric("sqeuclidean") if name in _SQUARED else EUCLIDEAN)
         self.name, self.params, self.is_sparse = name, _check_params(name, params), is_sparse
+        self.n_rows = 0  # until it is fitted
         if is_sparse and not takes_sparse(name):
             raise ValueError(f"metric={name!r} does not take sparse rows. Pass X.toarray().")
 
