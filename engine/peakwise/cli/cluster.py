@@ -37,6 +37,7 @@ from peakwise.cli.options import (
 )
 from peakwise.cli.parameters import method_options, parse_value
 from peakwise.cli.saved_options import LabelColumn
+from peakwise.cli.scheduler import SchedulerOption, check_scheduler, cluster_on_workers
 from peakwise.cli.stopwatch import Stopwatch
 from peakwise.cli.terminal import print_facts, reporting_errors, working_on
 from peakwise.io.destination import check_destination
@@ -186,6 +187,7 @@ def cluster(
     memory: MemoryOption = None,
     device: DeviceOption = Device.auto,
     n_jobs: Threads = None,
+    scheduler: SchedulerOption = None,
 ) -> None:
     """Cluster the rows of a table, and print a summary.
 
@@ -231,6 +233,10 @@ def cluster(
         parameters = method_options(context) | {key: parse_value(text) for key, text in texts.items() if text}
         parameters |= {} if distance_threshold is None else {"n_clusters": None}
         _check_paths(source, output, summary, save, match)
+        if scheduler is not None:
+            check_scheduler(
+                name, truth=truth, group_by=group_by, summary=summary, save=save, match=match, memory=memory
+            )
         model = make_model(name, stopwatch, parameters, **options)
 
         from peakwise.cli.categorical import ONLY_TEXT, has_only_text
@@ -243,17 +249,20 @@ def cluster(
         check_wishes(name, model, wishes, outputs)
         with working_on(f"Reading {source}"):
             table = open_table(source, has_header=header, n_threads=n_jobs)
-        if method is None and has_only_text(table, wishes.columns, truth):
+        if method is None and scheduler is None and has_only_text(table, wishes.columns, truth):
             name = "hcas" if n_clusters is None else "kmodes"
             table.note(ONLY_TEXT.replace("hcas", name))
             model = make_model(name, Stopwatch(), parameters, **options)
             check_wishes(name, model, wishes, outputs)
-        with working_on(f"Reading {source}"):
-            if name in CATEGORICAL_METHODS:
-                prepared = prepare_categories(table, wishes, model)
-            else:
-                prepared = prepare_numbers(table, wishes, {name: model})
-        facts, notes = cluster_rows(name, model, prepared, wishes, outputs, stopwatch)
+        if scheduler is not None:
+            facts, notes = cluster_on_workers(name, model, table, wishes, outputs, scheduler, stopwatch)
+        else:
+            with working_on(f"Reading {source}"):
+                if name in CATEGORICAL_METHODS:
+                    prepared = prepare_categories(table, wishes, model)
+                else:
+                    prepared = prepare_numbers(table, wishes, {name: model})
+            facts, notes = cluster_rows(name, model, prepared, wishes, outputs, stopwatch)
     print_facts([*facts, ("Time", str(stopwatch)), *(("Note", note) for note in notes)])
 
 

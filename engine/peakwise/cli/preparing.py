@@ -1,5 +1,6 @@
 """From a table's columns to the rows that a method is given: coordinates, weights, flags and units."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from typing import Any, cast
 
@@ -17,6 +18,9 @@ from peakwise.io.table import Table, numbered_names
 from peakwise.registry import VARIANTS
 from peakwise.tables.kinds import CODE, FLAG
 from peakwise.tables.scaling import TableScaler
+
+# Reads these columns for this model, as a NumPy or a Dask array.
+Load = Callable[[Table, list[int], Any], Any]
 
 DENSITY_METHODS = ("density-peaks", "dbscan", *VARIANTS)
 # Whoever gives one of these has the table's own units in mind.
@@ -87,7 +91,9 @@ def prepare_categories(table: Table, wishes: Wishes, model: Any) -> Prepared:
     return Prepared(table, choice, X, X)
 
 
-def prepare_numbers(table: Table, wishes: Wishes, models: dict[str, Any]) -> Prepared:
+def prepare_numbers(
+    table: Table, wishes: Wishes, models: dict[str, Any], load: Load = load_features
+) -> Prepared:
     """`models` go by method. Where the columns are a latitude and a longitude, their metric is set."""
     choice = _set_aside(table, choose_columns(table, wishes.columns, wishes.truth), wishes)
     first, by_density = next(iter(models.values())), all(method in DENSITY_METHODS for method in models)
@@ -95,20 +101,20 @@ def prepare_numbers(table: Table, wishes: Wishes, models: dict[str, Any]) -> Pre
     raw = None
     if by_density and not wishes.has_metric and wishes.scale in ("auto", "none"):
         others = choice.used
-        choice, raw = _take_coordinates(table, choice, wishes, models)
+        choice, raw = _take_coordinates(table, choice, wishes, models, load)
         profiled += [column for column in others if column not in choice.used]
     params, names = first.get_params(), [table.names[column] for column in choice.used]
     metric = params.get("metric", "euclidean")
     facts = describe_metric({"metric": metric, "metric_params": params.get("metric_params")}, names)
     if metric not in _STRAIGHT_METRICS and wishes.scale not in ("auto", "none") and metric != "cosine":
         raise UsageError(f"--scale {wishes.scale} would change what --metric {metric} measures")
-    raw = load_features(table, choice.used, first) if raw is None else raw
+    raw = load(table, choice.used, first) if raw is None else raw
     prepared = Prepared(table, choice, raw, raw, profiled=profiled, facts=facts)
     if metric in _STRAIGHT_METRICS or wishes.scale not in ("auto", "none"):
         has_distance = any(_is_given(model, name) for model in models.values() for name in _DISTANCES)
         _rescale(prepared, wishes, by_density=by_density, has_distance=has_distance)
     if wishes.weight is not None:
-        prepared.weights = _read_weights(table, wishes.weight)[: len(raw)]
+        prepared.weights = _read_weights(table, wishes.weight, load)[: len(raw)]
     return prepared
 
 
@@ -131,14 +137,14 @@ def _leaving_out(choice: Any, reasons: dict[int, str]) -> Any:
 
 
 def _take_coordinates(
-    table: Table, choice: ColumnChoice, wishes: Wishes, models: dict[str, Any]
+    table: Table, choice: ColumnChoice, wishes: Wishes, models: dict[str, Any], load: Load
 ) -> tuple[ColumnChoice, Any]:
     """Narrow the choice to a latitude and a longitude, and read them; or leave it, and read nothing."""
     places = find_coordinates([table.names[column] for column in choice.used])
     if places is None or (wishes.columns is not None and len(choice.used) > 2):
         return choice, None
     pair = [choice.used[place] for place in places]
-    X = load_features(table, pair, next(iter(models.values())))
+    X = load(table, pair, next(iter(models.values())))
     if np.abs(X[:, 0]).max() > 90 or np.abs(X[:, 1]).max() > 360:
         table.note("the latitudes and longitudes are not degrees, so they are taken as plain numbers")
         return choice, None
@@ -170,7 +176,7 @@ def _rescale(prepared: Prepared, wishes: Wishes, *, by_density: bool, has_distan
             _leaving_out(prepared.choice, dropped),
             prepared.profiled + list(dropped),
         )
-        prepared.raw = prepared.X = prepared.raw.take(scaler.kept_columns(), axis=1)
+        prepared.raw = prepared.X = np.take(prepared.raw, scaler.kept_columns(), axis=1)
         scaler = scaler.narrowed()
     if scaler.changes_values():
         prepared.X, prepared.scaler = scaler.transform(prepared.raw), scaler
@@ -200,8 +206,8 @@ def _rescale(prepared: Prepared, wishes: Wishes, *, by_density: bool, has_distan
         )
 
 
-def _read_weights(table: Table, name: str) -> Any:
-    weights = load_features(table, [find_column(table, name)])[:, 0]
+def _read_weights(table: Table, name: str, load: Load) -> Any:
+    weights = load(table, [find_column(table, name)], None)[:, 0]
     if weights.min() < 0:
         row = int((weights < 0).argmax())
         raise DataError(f"{table.path}, row {row + 1:,}, column {quoted(name)}: a weight cannot be negative")

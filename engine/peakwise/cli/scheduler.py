@@ -3,18 +3,19 @@
 from __future__ import annotations
 
 import importlib.util
-from collections.abc import Iterator
-from contextlib import contextmanager
 from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Option
 
+from peakwise.cli.fitting import fit_model
 from peakwise.cli.options import MACHINE
-from peakwise.cli.terminal import working_on
+from peakwise.cli.terminal import Fact, working_on
 from peakwise.io.errors import UsageError
 
 if TYPE_CHECKING:
-    from peakwise.distributed.tables import SharedTable
+    from peakwise.cli.clustering import Outputs
+    from peakwise.cli.preparing import Wishes
+    from peakwise.cli.stopwatch import Stopwatch
     from peakwise.io.table import Table
 
 SchedulerOption = Annotated[
@@ -25,33 +26,70 @@ SchedulerOption = Annotated[
         rich_help_panel=MACHINE,
     ),
 ]
-METHODS_ON_DASK = ("density-peaks", "kmeans", "dbscan")
+_METHODS = ("density-peaks", "kmeans", "dbscan")
 
 
-def check_scheduler(method: str, **options: Any) -> None:
-    """`options` are those of the command that have no use on a cluster, by name."""
-    if method not in METHODS_ON_DASK:
-        raise UsageError(f"--scheduler takes --method {', '.join(METHODS_ON_DASK)}, not {method}")
-    if given := [name for name, value in options.items() if value not in (None, False)]:
+def check_scheduler(method: str, **refused: Any) -> None:
+    """`refused` are the options that would bring the rows or the labels to this machine."""
+    if method not in _METHODS:
+        raise UsageError(f"--scheduler takes --method {', '.join(_METHODS)}, not {method}")
+    if given := [name for name, value in refused.items() if value is not None]:
         raise UsageError(f"--scheduler does not take --{given[0].replace('_', '-')}")
     if importlib.util.find_spec("distributed") is None:
         raise UsageError("--scheduler needs Dask: pip install 'peakwise[dask]'")
 
 
-@contextmanager
-def on_cluster(address: str, table: Table, columns: list[int]) -> Iterator[SharedTable]:
-    """Connect for the length of the block, and give the table as the workers will read it."""
+def cluster_on_workers(
+    method: str,
+    model: Any,
+    table: Table,
+    wishes: Wishes,
+    outputs: Outputs,
+    address: str,
+    stopwatch: Stopwatch,
+) -> tuple[list[Fact], list[str]]:
+    """Returns the summary's facts and notes."""
+    import dask.array as da
     from distributed import Client, KilledWorker
 
+    from peakwise.cli import summary
+    from peakwise.cli.preparing import prepare_numbers
+    from peakwise.cli.reports import describe_fit
     from peakwise.distributed.tables import SharedTable, require_splittable
+    from peakwise.io.writer import LabelWriter
 
     require_splittable(table)
     with working_on(f"Connecting to {address}"):
         client = Client(address)
-    with client:
-        if not client.nthreads():
+    try:
+        if not (n_workers := len(client.nthreads())):
             raise UsageError(f"the scheduler at {address} has no workers")
-        try:
-            yield SharedTable(table, columns)
-        except KilledWorker as error:
-            raise MemoryError(f"workers kept dying, perhaps for lack of memory. {error}") from error
+        with working_on(f"Reading {table.path}"):
+            shared = SharedTable(table)
+            prepared = prepare_numbers(
+                table, wishes, {method: model}, lambda _, columns, __: shared.read(columns)
+            )
+            used, path, name = prepared.choice.used, outputs.labels, outputs.label_column
+            # A worker makes its own. This one refuses now what could not be written later.
+            writer = path and LabelWriter(table, path, clustered=used, label_name=name)
+        stopwatch.lap("read")
+        notes = fit_model(model, prepared.X, stopwatch, prepared.weights)
+        facts = [
+            *prepared.describe(model),
+            ("Workers", f"{n_workers:,} at {address}"),
+            *describe_fit(method, model),
+        ]
+        facts += summary.describe_counts(
+            da.bincount(model.labels_ + 1, minlength=model.n_clusters_ + 1).compute()
+        )
+        if writer:
+            with working_on(f"Writing {path}"):
+                shared.write(model.labels_, used, writer.path, name)
+            stopwatch.lap("write")
+            facts.append(summary.describe_output(writer))
+    except KilledWorker as error:
+        raise MemoryError(f"workers kept dying, perhaps for lack of memory. {error}") from error
+    finally:
+        client.close()
+    notes += summary.suspect_columns(table, prepared.choice) if wishes.columns is None else []
+    return facts, table.notes + notes + (writer.notes if writer else [])

@@ -2,6 +2,7 @@
 
 import itertools
 import math
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -15,7 +16,7 @@ from ..io.parquet import ParquetTable
 from ..io.reader import open_table
 from ..io.table import Table
 from ..io.writer import LabelWriter
-from .held import adopt, fetch, join_blocks, keep_all, task
+from .held import adopt, fetch, fetch_all, join_blocks, keep_all, task
 from .spread import field, find_threads
 
 _FEWEST_ROWS, _MOST_VALUES = 1 << 16, 1 << 24  # in a block
@@ -24,7 +25,6 @@ _FEWEST_ROWS, _MOST_VALUES = 1 << 16, 1 << 24  # in a block
 class _File(NamedTuple):
     path: Path
     version: list[tuple[int, int]]
-    columns: list[int]
     block_rows: int
 
     def open(self) -> Table:
@@ -39,22 +39,28 @@ class _File(NamedTuple):
 
 
 class SharedTable:
-    """`rows` has the chosen columns, as a Dask array. The client reads none of them."""
+    """The client reads no more of it than its sizes."""
 
-    def __init__(self, table: Table, columns: list[int]) -> None:
+    def __init__(self, table: Table) -> None:
         if not table.n_rows:
             raise DataError(f"{table.path} has no rows")
         even = max(_FEWEST_ROWS, math.ceil(table.n_rows / len(find_threads())))
         path, block_rows = table.path.resolve(), min(even, math.ceil(_MOST_VALUES / len(table.names)))
-        self._file = _File(path, _version(path), columns, block_rows)
-        sizes = [chunk.n_rows for chunk in table.chunks(block_rows)]
-        blocks = keep_all([task(_read, file=self._file, number=number) for number in range(len(sizes))])
-        self.rows = join_blocks(blocks, sizes, fetch(task(field, blocks[0], name="dtype")), (len(columns),))
+        self._file = _File(path, _version(path), block_rows)
+        self._sizes = [chunk.n_rows for chunk in table.chunks(block_rows)]
 
-    def write(self, labels: Any, output: Path, label_name: str | None) -> None:
+    def read(self, columns: Sequence[int]) -> Any:
+        """As a Dask array."""
+        numbers = range(len(self._sizes))
+        blocks = keep_all([task(_read, file=self._file, columns=columns, number=at) for at in numbers])
+        types = fetch_all([task(field, block, name="dtype") for block in blocks])
+        return join_blocks(blocks, self._sizes, types[0], (len(columns),))
+
+    def write(self, labels: Any, clustered: Sequence[int], output: Path, label_name: str | None) -> None:
         """One worker gathers the labels and streams the rows. The file appears whole or not at all."""
-        blocks = adopt(labels.to_delayed())
-        fetch(task(_write, blocks, file=self._file, output=output.absolute(), label_name=label_name))
+        options = {"clustered": clustered, "label_name": label_name}
+        blocks = adopt(labels.rechunk((tuple(self._sizes),)).to_delayed())
+        fetch(task(_write, blocks, file=self._file, output=output.absolute(), options=options))
 
 
 def require_splittable(table: Table) -> None:
@@ -69,14 +75,14 @@ def _version(path: Path) -> list[tuple[int, int]]:
     return [(status.st_size, status.st_mtime_ns) for status in map(Path.stat, files)]
 
 
-def _read(file: _File, number: int) -> Array:
+def _read(file: _File, columns: Sequence[int], number: int) -> Array:
     chunks = file.open().chunks(file.block_rows)
-    return read_features(next(itertools.islice(chunks, number, None)), file.columns)
+    return read_features(next(itertools.islice(chunks, number, None)), columns)
 
 
-def _write(labels: list[Array], file: _File, output: Path, label_name: str | None) -> None:
+def _write(labels: list[Array], file: _File, output: Path, options: dict[str, Any]) -> None:
     table = file.open()
-    with LabelWriter(table, output, clustered=file.columns, label_name=label_name).chunks() as write:
+    with LabelWriter(table, output, **options).chunks() as write:
         for chunk, block in zip(table.chunks(file.block_rows), labels, strict=True):
             write(chunk, block)
         file.check_unchanged()

@@ -2,6 +2,7 @@
 
 import copy
 from collections.abc import Sequence
+from functools import partial
 from typing import Any, Self
 
 import numpy as np
@@ -14,7 +15,7 @@ from ..base import Estimator
 from ..categorical.columns import Columns, split_columns
 from ..categorical.reading import holds_numbers
 from ..distances.spaces import row_blocks
-from ..distributed import refuse_dask
+from ..distributed import is_dask, predict_on_dask, refuse_dask
 from ..saving.checks import State, checked_array, require
 from ..validation import check_choice, check_points, check_switch, on_host, within_memory
 from .frames import find_names, is_frame, stack_numbers
@@ -75,7 +76,7 @@ class TableScaler(TransformerMixin, Estimator):  # type: ignore[misc]
         return self
 
     def fit_numbers(self, X: Array, names: Sequence[str] | None) -> Self:
-        """For a finite matrix whose columns' names are known apart from it."""
+        """For a finite matrix, perhaps Dask's, whose columns' names are known apart from it."""
         check_choice("scale", self.scale, SCALES)
         check_switch("drop_categories", self.drop_categories)
         check_switch("smooth", self.smooth)
@@ -93,7 +94,8 @@ class TableScaler(TransformerMixin, Estimator):  # type: ignore[misc]
     def transform(self, X: Any) -> Array:
         """The kept columns, scaled. A frame's columns are found by name, and it needs no others."""
         check_is_fitted(self)
-        refuse_dask(X, "TableScaler.transform")
+        if is_dask(X):
+            return predict_on_dask(self, "transform", X)
         kept = self.kept_columns()
         if is_frame(X):
             table = split_columns(X)
@@ -175,9 +177,9 @@ def _sample_of(X: Array) -> Array:
     """At random, as every so-manyth row of a periodic table is all alike."""
     size = min(_SAMPLED_ROWS, max(1000, _SAMPLED_VALUES // X.shape[1]))
     if len(X) <= size:
-        return on_host(X)
+        return np.asarray(on_host(X))
     rows = np.sort(np.random.default_rng(0).choice(len(X), size, replace=False))
-    return on_host(X.take(move(rows, gpu_of(X)), axis=0))
+    return X[rows].compute() if is_dask(X) else on_host(X.take(move(rows, gpu_of(X)), axis=0))
 
 
 def _before_scaling(X: Array, rule: str) -> Array:
@@ -185,19 +187,30 @@ def _before_scaling(X: Array, rule: str) -> Array:
     return np.sign(X) * np.log1p(np.abs(X)) if rule == "log" else X
 
 
+def _moments(X: Array, rule: str, origin: Array) -> Array:
+    block = _before_scaling(X, rule) - origin
+    return np.array([on_host(block.sum(axis=0)), on_host((block * block).sum(axis=0))])
+
+
 def _statistics(X: Array, sample: Array, rule: str) -> tuple[Array, Array]:
     """Each column's centre and spread. Quartiles come from the sample, and the rest from all rows."""
     if rule == "none":
         return np.zeros(X.shape[1]), np.ones(X.shape[1])
     if rule == "minmax":
-        lowest, highest = (on_host(end).astype(np.float64) for end in (X.min(axis=0), X.max(axis=0)))
+        lowest, highest = (np.asarray(on_host(end), np.float64) for end in (X.min(axis=0), X.max(axis=0)))
         return lowest, highest - lowest
     low, middle, high = np.quantile(_before_scaling(sample, rule), [0.25, 0.5, 0.75], axis=0)
     # Sums from a value of the column keep their precision far from 0, and are exactly 0 for a constant.
-    sums, origin = np.zeros((2, X.shape[1])), move(middle, gpu_of(X))
-    for rows in row_blocks(_backend_of(X), *X.shape):
-        block = _before_scaling(X[rows], rule) - origin
-        sums += on_host(block.sum(axis=0)), on_host((block * block).sum(axis=0))
+    terms, runs = (
+        partial(_moments, rule=rule, origin=move(middle, gpu_of(X))),
+        row_blocks(_backend_of(X), *X.shape),
+    )
+    if is_dask(X):
+        from ..distributed.summing import sum_runs
+
+        sums = sum_runs(X, next(runs).stop, terms)
+    else:
+        sums = sum(terms(X[rows]) for rows in runs)
     offset, square = sums / len(X)
     deviation = np.sqrt(np.maximum(square - offset**2, 0))
     return (

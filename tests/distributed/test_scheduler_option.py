@@ -1,0 +1,101 @@
+"""`peakwise cluster --scheduler` writes what a run on one machine writes."""
+
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+from numpy.testing import assert_array_equal
+
+from peakwise.distributed.tables import SharedTable
+from peakwise.io.errors import DataError
+from peakwise.io.reader import open_table
+from peakwise.tables.scaling import TableScaler
+from tests.cli.running import printed_facts, run_peakwise
+from tests.distributed.cases import blobs, chunked
+
+
+@pytest.fixture
+def table(tmp_path, monkeypatch):
+    """In two files, with columns in different units, a flag and text."""
+    monkeypatch.chdir(tmp_path)
+    X, rows = blobs(1000), np.arange(1000)
+    table = pd.DataFrame({"age": X[:, 0], "income": X[:, 1] * 9000, "member": np.int8(rows % 2), "name": "a"})
+    Path("in").mkdir()
+    table[:700].to_parquet("in/1.parquet", index=False)
+    table[700:].to_parquet("in/2.parquet", index=False)
+    return table
+
+
+@pytest.mark.parametrize(
+    ("options", "output"),
+    [
+        ([], "out.parquet"),
+        (["--method", "kmeans", "-k", 4, "--weight", "member"], "out.csv"),
+        pytest.param(["--method", "dbscan", "--scale", "minmax"], "out.csv", marks=pytest.mark.slow),
+    ],
+)
+def test_output_and_summary_are_those_of_one_machine(client, table, options, output):
+    read = pd.read_parquet if output.endswith("parquet") else pd.read_csv
+    alone, expected = printed_facts("cluster", "in", "-o", output, *options), read(output)
+
+    facts = printed_facts("cluster", "in", "-o", output, *options, "--scheduler", client.scheduler.address)
+
+    pd.testing.assert_frame_equal(read(output), expected)
+    assert facts["Workers"].startswith("2 at")
+    for heading in ("Columns", "Left out", "Scaling", "Route", "Clusters", "Sizes"):
+        assert facts[heading] == alone[heading]
+
+
+def test_a_bad_value_is_named_by_its_row_in_the_file(cluster, table):
+    table.loc[805, "age"] = np.nan
+    table[700:].to_parquet("in/2.parquet", index=False)
+
+    result = run_peakwise("cluster", "in", "--scheduler", cluster.scheduler_address)
+
+    assert result.exit_code == 1
+    assert "row 806" in result.stderr
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        (["in", "--method", "kmodes"], "takes --method"),
+        (["in", "--save", "m.npz"], "--save"),
+        (["in.csv"], "Parquet"),
+    ],
+)
+def test_refusals(cluster, table, arguments, message):
+    table.to_csv("in.csv", index=False)
+
+    result = run_peakwise("cluster", *arguments, "--scheduler", cluster.scheduler_address)
+
+    assert result.exit_code == 2
+    assert message in result.stderr
+
+
+def test_the_old_output_stays_if_the_input_changes_or_a_block_fails(tmp_path):
+    np.save(source := tmp_path / "in.npy", blobs(70_000))
+    (output := tmp_path / "out.npy").write_text("old")
+    shared = SharedTable(open_table(source))
+    labels = (shared.read([0, 1])[:, 0] > 0).astype(np.int32).persist()
+
+    with pytest.raises(ZeroDivisionError):
+        shared.write(labels.map_blocks(lambda block: 1 // 0, meta=labels._meta), [0, 1], output, None)
+    shared.write(labels, [0, 1], tmp_path / "new.npy", None)
+    np.save(source, blobs(10))
+    with pytest.raises(DataError, match="has changed"):
+        shared.write(labels, [0, 1], output, None)
+
+    assert output.read_text() == "old"
+    assert_array_equal(np.load(tmp_path / "new.npy"), blobs(70_000)[:, 0] > 0)
+
+
+@pytest.mark.parametrize("scale", ["standard", "robust", "log"])
+def test_scaling_has_the_bits_of_one_machine(scale):
+    X = blobs(90_000, 3).astype(float) * [1, 1e4, 1]
+    X[:, 2] = np.round(X[:, 2] / 2)
+
+    scaler = TableScaler(scale).fit_numbers(rows := chunked(X, 4), None)
+
+    assert_array_equal(scaler.transform(rows).compute(), TableScaler(scale).fit_transform(X))
