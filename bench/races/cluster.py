@@ -17,11 +17,11 @@ import peakwise as pw
 from .timing import timed
 
 # The tasks whose results go from one part to another, or to the task that merges.
-_EXCHANGES = ("_letter", "_reply", "_piece", "_excerpt", "_sum_part", "_shared_sets")
-_METHODS = {
-    "density peaks": lambda X: pw.DensityPeaks(device="cpu").fit(X),
-    "DBSCAN": lambda X: pw.DBSCAN(0.75, min_samples=10, device="cpu").fit(X),
-}
+_EXCHANGES = ("_letter", "_reply", "_piece", "_excerpt", "_sum_part")
+
+
+def fit_peaks(X):
+    return pw.DensityPeaks(device="cpu").fit(X)
 
 
 @contextlib.contextmanager
@@ -54,10 +54,9 @@ def best_of(count, call):
 
 
 def peaks(n_rows):
-    fit = _METHODS["density peaks"]
     with two_workers() as client:
-        fit(on_workers(client, (100_000, 3)))
-        ours, model = best_of(2, partial(fit, on_workers(client, (n_rows, 3))))
+        fit_peaks(on_workers(client, (100_000, 3)))
+        ours, model = best_of(2, partial(fit_peaks, on_workers(client, (n_rows, 3))))
         labels = model.labels_.compute()
     X, alone = mixture(n_rows, 3)[0], pw.DensityPeaks(device="cpu", n_jobs=2)
     alone.fit(X[:100_000])
@@ -90,14 +89,14 @@ def kmeans(shape, k, *, from_centers):
     return ours, "dask-ml", theirs, note
 
 
-def _fit_as_client(address, method, n_rows, n_parts):
+def _fit_as_client(address, n_rows, n_parts):
     """In a process of its own, as the scheduler of a LocalCluster shares that of its client."""
     with Client(address) as client:
-        _METHODS[method](on_workers(client, (100_000, 3)))
+        fit_peaks(on_workers(client, (100_000, 3)))
         rows = on_workers(client, (n_rows, 3), n_parts)
         with dask.config.set({"peakwise.parts": n_parts}), get_task_stream(client) as stream:
             tracemalloc.start()
-            _METHODS[method](rows)
+            fit_peaks(rows)
             peak = tracemalloc.get_traced_memory()[1]
             tracemalloc.stop()
     sizes = {task["key"]: task["nbytes"] for task in stream.data if str(task["key"]).startswith(_EXCHANGES)}
@@ -107,10 +106,10 @@ def _fit_as_client(address, method, n_rows, n_parts):
     return seconds, sum(sizes.values()), peak, len(stream.data)
 
 
-def exchange(method, n_rows, n_parts):
+def exchange(n_rows, n_parts):
     """Bytes count as if each part had a machine of its own. Tracing the client's memory slows the fit."""
     with two_workers() as client, ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool:
-        job = pool.submit(_fit_as_client, client.scheduler.address, method, n_rows, n_parts)
+        job = pool.submit(_fit_as_client, client.scheduler.address, n_rows, n_parts)
         seconds, n_bytes, peak, n_tasks = job.result()
     note = (
         f"{n_bytes / n_rows:.1f} bytes a row exchanged, {peak / 1e6:.1f} MB on the client, {n_tasks:,} tasks"
@@ -123,9 +122,7 @@ JOBS = {
     "Dask, k-means, 10 rounds, 1M x 32, k = 64": partial(kmeans, (1_000_000, 32), 64, from_centers=True),
     "Dask, k-means, defaults, 1M x 32, k = 30": partial(kmeans, (1_000_000, 32), 30, from_centers=False),
     **{
-        f"Dask, exchange of density peaks, 2M x 3, {n_parts} parts": partial(
-            exchange, "density peaks", 2_000_000, n_parts
-        )
+        f"Dask, exchange of density peaks, 2M x 3, {n_parts} parts": partial(exchange, 2_000_000, n_parts)
         for n_parts in (2, 8, 32)
     },
 }
