@@ -24,6 +24,6 @@ def cluster():
 
 @pytest.fixture
 def client(cluster):
-    with Client(cluster) as client, dask.config.set(scheduler=client), in_parts(4):
-        client.wait_for_workers(2)
+    with Client(cluster) as client, in_parts(3):
+        client.wait_for_workers(2, timeout=120)
         yield client

@@ -146,11 +146,7 @@ def _address(rows: Rows, regions: Regions, number: int, bound: float) -> dict[in
 
 
 def _compose(chosen: Array, rows: Rows, number: int) -> tuple[int, Rows]:
-    return number, _take(rows, chosen)
-
-
-def _take(rows: Rows, chosen: Array) -> Rows:
-    return Rows(*(None if values is None else values.take(chosen, axis=0) for values in rows))
+    return number, rows.take(chosen)
 
 
 def _find_cores(
@@ -167,7 +163,7 @@ def _find_cores(
     n_bytes = sum(len(each.points) * 64 + 3 * each.points.nbytes for _, each in groups)
     machine.host.require_memory(n_bytes, "Lower eps, so that fewer rows are near each part's region.")
     joined = join_rows([each._replace(numbers=each.numbers * n_parts + part) for part, each in groups])
-    points, weights, names = _take(joined, np.argsort(joined.numbers, kind="stable"))
+    points, weights, names = joined.take(np.argsort(joined.numbers, kind="stable"))
     shard = Shard(
         number, n_parts, names, metric, Resident(machine, points, partial(_build, metric=metric), metric)
     )

@@ -30,6 +30,10 @@ class Rows(NamedTuple):
     weights: Array | None
     numbers: Array
 
+    def take(self, chosen: Array) -> "Rows":
+        weights = None if self.weights is None else self.weights.take(chosen)
+        return Rows(self.points.take(chosen, axis=0), weights, self.numbers.take(chosen))
+
 
 @dataclass(frozen=True)
 class Layout:
@@ -127,19 +131,13 @@ def fold_rows(points: Array, weights: Array | None, machine: Machine) -> tuple[A
 
 
 def _deal(block: Block, regions: Regions, machine: Machine, fold: bool) -> _Dealt:
-    points, weights, numbers = block.points, block.weights, block.start + np.arange(len(block.points))
+    rows = Rows(block.points, block.weights, block.start + np.arange(len(block.points)))
     if fold:
-        firsts, kinds, weights = fold_rows(points, None, machine)
-        points, numbers = points.take(firsts, axis=0), numbers.take(firsts)
-    groups = dict(sorted(regions.divide(points).items()))
-    pieces = {
-        part: Rows(
-            points.take(rows, axis=0), None if weights is None else weights.take(rows), numbers.take(rows)
-        )
-        for part, rows in groups.items()
-    }
-    places = np.empty(len(points), np.int32)
-    places[np.concatenate(list(groups.values()))] = np.arange(len(points), dtype=np.int32)
+        firsts, kinds, counts = fold_rows(rows.points, None, machine)
+        rows = rows.take(firsts)._replace(weights=counts)
+    groups, places = regions.divide(rows.points), np.empty(len(rows.points), np.int32)
+    places[np.concatenate([groups[part] for part in sorted(groups)])] = np.arange(len(places), dtype=np.int32)
+    pieces = {part: rows.take(chosen) for part, chosen in groups.items()}
     return _Dealt(pieces, places.take(kinds) if fold else places)
 
 

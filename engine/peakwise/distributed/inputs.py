@@ -109,11 +109,11 @@ def read(
     options = {"space": space, "machine": machine, "common": common, "fitted": dtype, "signed": signed}
     tasks = [task(_embed, checked[at], shares[at], start=starts[at], number=at, **options) for at in filled]
     blocks = Spread(tasks, [None] * len(tasks)).kept()
-    shapes, types, counts = zip(*blocks.report(_describe_points), strict=True)
+    shapes, dtypes, counts = zip(*blocks.report(_describe_points), strict=True)
     if not sum(counts):
         check_weights(0, 1)
     rows = [task(np.asarray, lazy[at], dtype=common) for at in filled]
-    return Source(blocks, sizes, shapes[0], types[0], sum(counts), weights is not None, rows, common)
+    return Source(blocks, sizes, shapes[0], dtypes[0], sum(counts), weights is not None, rows, common)
 
 
 def _split_weights(weights: Any, sizes: list[int]) -> list[Any]:
@@ -149,7 +149,7 @@ def _check_block(block: Any, number: int) -> Array:
 
 
 def _describe(rows: Array) -> tuple[int, int, Any, float]:
-    return *rows.shape, rows.dtype, max(-float(rows.min(initial=0)), float(rows.max(initial=0)))
+    return len(rows), rows.shape[1], rows.dtype, max(-float(rows.min(initial=0)), float(rows.max(initial=0)))
 
 
 def _embed(

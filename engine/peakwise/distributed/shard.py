@@ -66,7 +66,7 @@ def _build(backend: Backend, points: Array, metric: Metric) -> Index:
     return build_index(backend, points, metric)
 
 
-def describe_indexes(shards: Spread) -> tuple[str, str]:
+def describe_indexes(shards: Spread) -> tuple[str, Any]:
     """The devices and the routes."""
     devices, routes = zip(*shards.report(_describe_index), strict=True)
     return name_all(devices), name_all(routes)

@@ -1,6 +1,6 @@
 """Chooses centres, and labels each part's rows. Each way gives labelled patches and the centres' names."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -45,7 +45,7 @@ def cut_by_gamma(patches: Spread, count: int) -> tuple[Spread, Held]:
 
 
 def cut_above(patches: Spread, min_density: float, min_delta: float) -> tuple[Spread, Held]:
-    limits = {"min_density": min_density, "min_delta": min_delta}
+    limits: dict[str, Any] = {"min_density": min_density, "min_delta": min_delta}
     return cut_at(patches, task(_all_above, patches.plan(_above_in_part, **limits).values, **limits))
 
 
@@ -84,7 +84,8 @@ def _label_basins(patch: Patch, labels: Table) -> Patch:
 
 
 def _parents_by_row(patch: Patch) -> Array:
-    return np.where(patch["parents"] == NO_PARENT, patch["names"], patch["parents"]).take(patch.position)
+    parents: Array = np.where(patch["parents"] == NO_PARENT, patch["names"], patch["parents"])
+    return parents.take(patch.position)
 
 
 def _keep_to_basins(patch: Patch, above: list[Array], tops: Table) -> Patch:

@@ -79,8 +79,8 @@ def _search(ranked: Ranked, letter: tuple[Array, Array, Array], above: bool) -> 
     (askers, values, points), (shard, rank, ladder) = letter, ranked
     if not len(askers):
         return Found(askers, values, np.empty(0, points.dtype), askers, values)
-    first = np.searchsorted(ladder, _rungs(values, askers if above else -1))
-    stop = np.full(len(first), len(ladder)) if above else np.searchsorted(ladder, _rungs(values, np.inf))
+    first: Array = np.searchsorted(ladder, _rungs(values, askers if above else -1))
+    stop = np.full(len(askers), len(ladder)) if above else np.searchsorted(ladder, _rungs(values, np.inf))
     with shard.index.open() as (backend, index):
         keys, skipped = (
             backend.asarray(rank).take(index.order),

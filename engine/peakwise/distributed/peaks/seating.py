@@ -65,12 +65,12 @@ def fold_part(rows: Rows, machine: Machine) -> Folded:
     has_weight = np.ones(len(rows.points), bool) if rows.weights is None else rows.weights > 0
     guests, kept = (
         rows.points[~has_weight],
-        rows if has_weight.all() else Rows(*(each[has_weight] for each in rows)),
+        rows if has_weight.all() else rows.take(np.flatnonzero(has_weight)),
     )
     firsts, kinds, weights = fold_rows(kept.points, kept.weights, machine)
     seats = np.empty(len(has_weight), np.int32)
     seats[has_weight], seats[~has_weight] = kinds, len(firsts) + np.arange(len(guests))
-    return Folded(Rows(kept.points.take(firsts, axis=0), weights, kept.numbers.take(firsts)), guests, seats)
+    return Folded(kept.take(firsts)._replace(weights=weights), guests, seats)
 
 
 def nearest_names(lists: Lists) -> Array:
