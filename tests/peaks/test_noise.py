@@ -119,6 +119,15 @@ def test_max_radius_trims_a_hotspot_and_makes_no_clusters_of_its_shoulders():
     assert_array_equal(model.labels_, np.where(kilometres.min(axis=1) <= 0.25, kilometres.argmin(axis=1), -1))
 
 
+def test_the_heaviest_rows_are_the_centres_of_bounded_clusters(device):
+    X, people = np.arange(200.0)[:, None], np.full(200, 500)
+    people[[30, 90, 170]] = 9000, 7000, 8000
+
+    model = DensityPeaks(max_radius=40, device=device).fit(X, sample_weight=people)
+
+    assert model.center_indices_.tolist()[:3] == [30, 170, 90]
+
+
 def test_max_radius_may_leave_no_cluster():
     X = np.arange(20.0)[:, None]
 

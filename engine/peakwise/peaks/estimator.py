@@ -14,17 +14,17 @@ from ..distances.foreign import AnyMetric
 from ..distances.spaces import Space
 from ..distributed import fit_on_dask, forget_dask, is_dask
 from ..neighbors.distinct import DistinctRows, fold_duplicates
-from ..neighbors.routes import Search, recall_of, require_graph_memory, searching
+from ..neighbors.routes import Search, check_search_memory, recall_of, require_graph_memory, searching
 from ..neighbors.supplied import Supplied, adopt_graph, read_graph
 from ..running import open_backend
-from ..validation import check_choice, check_count, check_memory, check_positive, check_weights
+from ..validation import check_choice, check_count, check_positive, check_weights, point_type
 from . import centers as centering
 from .center_rules import check_center_params
 from .centers import Clusters
 from .checks import RuleParams, check_between, check_enough_rows, check_flag
 from .cuts import significance, stable_counts
 from .density import NEIGHBOR_DENSITIES, RADIUS_DENSITIES, neighbor_density, radius_density
-from .extent import bound_extent
+from .extent import bound_extent, by_own_weight
 from .fitted import FittedPeaks, require_points, space_has_points
 from .new_rows import NOISE
 from .noise import describe_relief
@@ -35,8 +35,7 @@ from .rule_names import CENTER_RULES
 from .saddle.sampling import MAX_NEIGHBORS, counted_weight, list_lengths
 from .saddle.tree import build_tree, single_peak
 
-# The memory of a fit besides its lists, which are checked once their length is known.
-_COPIES, _ROW_BYTES = 3, 140
+_ROW_BYTES = 150  # besides the lists, and the copies that a search makes
 _SMALLEST_HOTSPOT = 5
 
 
@@ -162,8 +161,7 @@ class DensityPeaks(ClusterMixin, FittedPeaks):  # type: ignore[misc]
             fit_on_dask(self, X, sample_weight, graph=graph)
             return self
         forget_dask(self)
-        if self.metric != "precomputed":
-            check_memory(X, _COPIES, _ROW_BYTES)
+        self._check_memory(X)
         space = choose_search_space(X, self.metric, self.metric_params, self.neighbors)
         if self.max_radius is not None:
             require_points(space, "max_radius")
@@ -238,6 +236,12 @@ class DensityPeaks(ClusterMixin, FittedPeaks):  # type: ignore[misc]
                 raise ValueError(
                     "max_radius divides wide clusters, so n_clusters cannot be kept. Give only one."
                 )
+
+    def _check_memory(self, X: Any) -> None:
+        if len(shape := getattr(X, "shape", ())) == 2:
+            row_bytes = _ROW_BYTES + self.neighbors_wanted(shape[0]) * (point_type(X).itemsize + 5)
+            space = choose_search_space(X, self.metric, self.metric_params, self.neighbors)
+            check_search_memory(X, space, self.device, row_bytes)
 
     def _radius_rule(self) -> float | str | None:
         return "fraction" if self.radius is None and self.density in RADIUS_DENSITIES else self.radius
@@ -326,7 +330,10 @@ class DensityPeaks(ClusterMixin, FittedPeaks):  # type: ignore[misc]
     def _bound(self, backend: Backend, points: Array, clusters: Clusters) -> Clusters:
         radius = float(cast(float, self.max_radius))
         min_size = (self.min_cluster_size or _SMALLEST_HOTSPOT) if self._finds_noise() else None
-        bounded = bound_extent(backend, self._rows, points, self._decision, clusters, radius, min_size)
+        rows, decision, k = self._rows, self._decision, self.n_neighbors_
+        if k and self.density in NEIGHBOR_DENSITIES and float(rows.weights.max()) > k:
+            decision, clusters = by_own_weight(searching(backend, rows.index), rows, decision, clusters, k)
+        bounded = bound_extent(backend, rows, points, decision, clusters, radius, min_size)
         if bounded is not clusters:
             self.significance_ = None
         return bounded

@@ -8,7 +8,7 @@ from ..neighbors.distinct import DistinctRows
 from ..neighbors.routes import build_index
 from .centers import Clusters, densest_first
 from .new_rows import NOISE
-from .parents import DecisionGraph, nearest_denser
+from .parents import DecisionGraph, link_to_denser, nearest_denser
 
 _SCRAMBLE = 0x9E3779B1
 
@@ -64,6 +64,17 @@ def bound_extent(
     sizes = backend.sum_per_label(found.labels + 1, rows.weights, len(found.centers) + 1)
     is_large = sizes.take(found.labels.take(chosen) + 1) >= (min_size or 0)
     return found if bool(is_large.all()) else gather(chosen[is_large])
+
+
+def by_own_weight(
+    backend: Backend, rows: DistinctRows, decision: DecisionGraph, clusters: Clusters, k: int
+) -> tuple[DecisionGraph, Clusters]:
+    """Rows that weigh more than a list of k holds are all equally dense. Make the heaviest the centres."""
+    xp, labels = backend.xp, clusters.labels
+    decision = link_to_denser(backend, rows.index, decision.density * xp.maximum(rows.weights / k, 1), None)
+    scores = xp.where(labels == NOISE, -np.inf, -decision.rank.astype(np.float64))
+    best = -backend.max_per_label(xp.maximum(labels, 0), scores, len(clusters.centers))
+    return decision, Clusters(labels, backend.positions(decision.rank, len(rows)).take(best.astype(np.int32)))
 
 
 def _spread_out(
