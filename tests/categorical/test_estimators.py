@@ -58,7 +58,7 @@ def test_a_column_of_ids_changes_nothing_and_is_reported(model, ids):
 def test_ids_that_are_kept_cost_linear_memory(model):
     X = np.column_stack([np.arange(5000), np.arange(5000) // 3, planted(5000, 4)[0]])
     columns = named(X)
-    model.set_params(drop_identifiers=False).fit({name: column[:300] for name, column in columns.items()})
+    model.set_params(drop_identifiers=False).fit(columns)  # compiles, which takes memory too
 
     tracemalloc.start()
     model.fit(columns)

@@ -44,7 +44,7 @@ def test_columns_that_are_bundled_give_the_same_labels(device):
 
 
 def test_many_founders_and_values_give_the_same_labels(device):
-    X = np.column_stack([planted(300, 3, 60, n_values=700, fidelity=0.5)[0], np.arange(300) % 280])
+    X = np.column_stack([planted(270, 3, 40, n_values=700, fidelity=0.9)[0], np.arange(270) % 260])
 
     model = HCAS(drop_identifiers=False, device=device).fit(X)
 

@@ -46,8 +46,8 @@ def test_hcas_takes_every_column_as_categories_and_says_what_it_left_out(table):
     assert facts[1:5] == [
         ("Columns", "kind, zip, 2024, size (categories)"),
         ("Left out", "id (an identifier)"),
-        ("Left out", "label (the truth)"),
         ("Left out", "name (an identifier, by its values)"),
+        ("Left out", "label (the truth)"),
     ]
     assert dict(facts)["Threshold"].startswith("similarity 0.4872 (the mean of all pairs")
 
