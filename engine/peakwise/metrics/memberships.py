@@ -32,15 +32,16 @@ def read_both(memberships_true: Any, memberships_pred: Any) -> tuple[Any, Any]:
 
 
 def _read(memberships: Any, name: str) -> Any:
-    values: Any = memberships if sparse.issparse(memberships) else np.asarray(on_host(memberships))
-    if values.ndim == 1 and not sparse.issparse(values):
+    is_sparse = bool(sparse.issparse(memberships))
+    values = memberships if is_sparse else np.asarray(on_host(memberships))
+    if values.ndim == 1 and not is_sparse:
         if len(values) and isinstance(values[0], set | frozenset | list | tuple | np.ndarray):
             raise ValueError(f"{name} holds collections. Make a matrix of them with MultiLabelBinarizer.")
         codes, is_noise = encode_labels(memberships, name)
         return _from_lists(np.append(0, np.cumsum(~is_noise)), codes[~is_noise])
     if values.ndim != 2 or values.shape[0] == 0:
         raise ValueError(f"{name} must be labels or a (rows, clusters) matrix, not of shape {values.shape}.")
-    if sparse.issparse(values):
+    if is_sparse:
         values = sparse.csr_array(values, copy=True)
         values.sum_duplicates()
         values.eliminate_zeros()
