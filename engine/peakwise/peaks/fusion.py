@@ -13,6 +13,7 @@ from .greedy import GreedyRule
 from .list_borders import ListBorders
 from .listing import sum_over_lists
 from .rows import Rows
+from .summaries import cluster_means, cluster_sizes
 
 
 def domain_density(rows: Rows, k: int) -> Array:
@@ -35,16 +36,12 @@ class Fusion(GreedyRule):
     def __init__(
         self, rows: Rows, clusters: Clusters, borders: ListBorders, density: Array, k: int, threshold: float
     ) -> None:
-        backend, labels, count = rows.backend, clusters.labels, len(clusters.centers)
-        density, sizes = density / density.max(), backend.sum_per_label(labels, None, count)
-        means = backend.sum_per_label(labels, density, count) / sizes
-        squares = backend.sum_per_label(labels, (density - means.take(labels)) ** 2, count)
-        self.moments = np.stack([backend.to_host(part) for part in (sizes, means, squares)])
-        self.borders, self.ends, self.threshold = (
-            borders,
-            np.append(borders.starts, len(borders.rows)),
-            threshold,
-        )
+        density = density / density.max()
+        sizes, means = cluster_sizes(rows, clusters), cluster_means(rows, clusters, density)
+        squares = (density - rows.backend.asarray(means).take(clusters.labels)) ** 2
+        self.moments = np.stack([sizes, means, sizes * cluster_means(rows, clusters, squares)])
+        self.borders, self.threshold = borders, threshold
+        self.ends = np.append(borders.starts, len(borders.rows))
         self.at_home = k - np.bincount(borders.rows, borders.counts, len(rows))  # per row: its entries
         self.pooled: dict[int, tuple[Array, Array]] = {}
         one, other = (self.moments[:, labels] for labels in borders.pairs.T)
@@ -70,11 +67,8 @@ class Fusion(GreedyRule):
     def join(self, border: int, kept: int, gone: int) -> None:
         members, counts = self._items(border)
         self.at_home[members] += counts
-        self.moments[:, kept], self.moments[0, gone] = (
-            _united(self.moments[:, kept], self.moments[:, gone]),
-            0,
-        )
-        self.crossover[border] = 0
+        self.moments[:, kept] = _united(self.moments[:, kept], self.moments[:, gone])
+        self.moments[0, gone] = self.crossover[border] = 0
         self.merged.add(kept)
 
     def pool(self, border: int, twin: int) -> None:

@@ -62,6 +62,7 @@ def merge_greedily(
             continue
         if not rule.accepts(-negated):
             break
+        rows.backend.report("merges", len(merges), count)
         rule.join(border, kept, gone)
         merges.append((kept, gone))
         del around[kept][gone], around[gone][kept]
@@ -72,6 +73,7 @@ def merge_greedily(
                 offers[moved] = None
         for third in around[kept if rule.changes_kept else gone]:
             offer(around[kept][third], kept, third)
+    rows.backend.report("merges", count, count)
     return union(rows, clusters, np.array(merges, np.int32).reshape(-1, 2))
 
 
@@ -97,7 +99,7 @@ def merge_closest(rows: Rows, clusters: Clusters, count: int) -> Clusters:
     """Merge the two clusters with the closest rows, until `count` are left."""
     if (n_merges := len(clusters.centers) - count) <= 0:
         return clusters
-    backend, index = rows.folded.backend, rows.folded.rows.index
+    backend, index = rows.plain, rows.folded.rows.index
     ends, lengths = spanning_edges(backend, index)
     ends = rows.fold(clusters.labels).take(backend.positions(index.order, len(index.order))).take(ends)
     crossing = rows.xp.flatnonzero(ends[:, 0] != ends[:, 1])

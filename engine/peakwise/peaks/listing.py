@@ -54,8 +54,15 @@ def natural_length(rows: Rows, guess: int) -> int:
 
 def densest_listed(rows: Rows, lists: Graph, rank: Array) -> Array:
     """The densest of each row and the rows in its list. A row that is its own is a local peak."""
-    lowest = -rows.backend.lists.highest_listed(lists, -rank.astype(np.float64), EVERY_ENTRY)
-    return rows.backend.positions(rank, len(rows)).take(rows.xp.minimum(lowest, rank).astype(np.int32))
+    return densest_around(
+        rows, rank, lambda values: rows.backend.lists.highest_listed(lists, values, EVERY_ENTRY)
+    )
+
+
+def densest_around(rows: Rows, rank: Array, highest: Callable[[Array], Array]) -> Array:
+    """The same for any neighbourhood, given a function that finds the highest of some values in each."""
+    lowest = rows.xp.minimum(-highest(-rank.astype(np.float64)), rank)
+    return rows.backend.positions(rank, len(rows)).take(lowest.astype(np.int32))
 
 
 def count_subordinates(rows: Rows, k: int, decision: DecisionGraph) -> Array:

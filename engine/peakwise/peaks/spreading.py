@@ -62,7 +62,7 @@ def vote(rows: Rows, lists: Graph, clusters: Clusters) -> Clusters:
 
 def join_closest(rows: Rows, clusters: Clusters, k: int) -> Clusters:
     """Give each unlabelled row the cluster whose k nearest members are closest on average."""
-    backend, xp, labels = rows.folded.backend, rows.xp, clusters.labels.copy()
+    backend, xp, labels = rows.plain, rows.xp, clusters.labels.copy()
     members, asking = xp.flatnonzero(labels != UNLABELLED), xp.flatnonzero(labels == UNLABELLED)
     if not len(asking):
         return clusters
@@ -84,7 +84,7 @@ def _closest_clusters(
     rows: Rows, points: Array, labels: Array, queries: Array, guesses: Array, k: int
 ) -> Array:
     """Try each query's guess, and then the clusters whose balls come nearer than its best so far."""
-    backend, power = rows.folded.backend, 0.5 if rows.metric.is_squared else 1.0
+    backend, power = rows.plain, 0.5 if rows.metric.is_squared else 1.0
     count, chosen = int(labels.max()) + 1, backend.to_host(guesses).copy()
     parts = [
         points.take(backend.asarray(members), axis=0) for members in _by_label(backend.to_host(labels), count)

@@ -4,9 +4,9 @@ import numpy as np
 
 from peakwise_kernels import Array
 
-from ..centers import Clusters
+from ..centers import around_densest
 from ..checks import check_between
-from ..listing import lowest_per_group, nearest_marked
+from ..listing import nearest_marked
 from ..parents import NO_PARENT
 from ..rows import Rows
 from ..symmetric import SymmetricGraph
@@ -39,14 +39,11 @@ class LGD(KnnVariant, CountedVariant):
         is_border = density < self.threshold
         to_border = graph.nearest_above(is_border.astype(np.float64), xp.zeros(len(rows)))[0]
         labels = self._largest_groups(rows, graph.components(xp.where(is_border, -1, to_border)))
-        cores = xp.flatnonzero(labels >= 0)
-        keys = -density.take(cores), rows.order.take(cores)
-        centers = cores.take(lowest_per_group(rows, labels.take(cores), self.required_count(), *keys))
+        cores = around_densest(rows, labels, density)
         links = graph.nearest_above(density, density)[1]
         if len(stranded := xp.flatnonzero((links == NO_PARENT) & (labels < 0))):
             links[stranded] = nearest_marked(rows, labels >= 0, stranded)[1]
-        clusters = Clusters(rows.backend.propagate(links, labels), centers[labels.take(centers).argsort()])
-        return Result(clusters, density=density)
+        return Result(cores._replace(labels=rows.backend.propagate(links, cores.labels)), density=density)
 
     def _largest_groups(self, rows: Rows, roots: Array) -> Array:
         xp, count = rows.xp, self.required_count()

@@ -10,7 +10,7 @@ from peakwise_kernels import Array
 from ..checks import check_between
 from ..cores import trees_of
 from ..list_borders import list_saddles
-from ..listing import mean_squares
+from ..listing import densest_around, mean_squares
 from ..merging import prominences, saddle_sweep
 from ..rows import Rows
 from ..symmetric import SymmetricGraph
@@ -45,12 +45,9 @@ class ToMATo(KnnVariant, CountedVariant):
         backend, xp, graph = rows.backend, rows.xp, SymmetricGraph(rows, self.n_neighbors)
         squares = xp.maximum(mean_squares(rows, graph.k), rows.smallest_distance**2)
         density, rank = xp.log(squares) * (rows.points.shape[1] / -2), backend.rank(-squares, rows.order)
-        lowest = xp.minimum(-graph.highest(-rank.astype(np.float64)), rank).astype(np.int32)
-        basins = trees_of(rows, backend.positions(rank, len(rows)).take(lowest), rank)
-        peaks, saddles = (
-            backend.to_host(density[basins.centers]),
-            list_saddles(rows, graph.lists, basins, density),
-        )
+        basins = trees_of(rows, densest_around(rows, rank, graph.highest), rank)
+        peaks = backend.to_host(density[basins.centers])
+        saddles = list_saddles(rows, graph.lists, basins, density)
         heights = prominences(peaks, saddles)
         self.prominences_ = np.sort(heights)[::-1].copy()
         is_kept = np.isinf(heights) | self._is_prominent(heights)
