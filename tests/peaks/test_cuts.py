@@ -60,13 +60,16 @@ def test_one_cluster_is_split_and_the_others_keep_their_numbers(device):
     assert labels[model.center_indices_[1]] == 1
     assert adjusted_rand_score(truth[is_inside], labels[is_inside]) > 0.97
     assert model.cut(within=1).max() == 3
+    assert len(set(model.cut(100, within=1)[is_inside])) == 100
+    assert_array_equal(model.cut(100, within=1)[~is_inside], model.labels_[~is_inside])
 
 
 @pytest.mark.parametrize(
     ("options", "cut", "message"),
     [
         ({}, {"within": 12}, "from 0 to 11"),
-        ({}, {"within": 0, "n_clusters": 150}, "cannot be split in 150"),
+        ({}, {"within": 0, "n_clusters": 500}, "cannot be split in 500"),
+        ({}, {"within": 0, "min_cluster_size": 150}, "1 peaks of 150 rows"),
         ({}, {"within": 0, "centers": [1]}, "only one"),
         ({"max_radius": 1}, {"within": 0}, "finer than the tree"),
         ({"n_clusters": 2, "centers": "gamma"}, {"min_cluster_size": 5}, "saddle"),

@@ -6,8 +6,8 @@ from peakwise_kernels import Array, Backend
 
 from ..hierarchy.tree import MergeTree
 from .centers import Clusters
-from .new_rows import NOISE
-from .saddle.tree import PeakTree
+from .parents import DecisionGraph
+from .saddle.tree import PeakTree, split_basins
 
 _MOST_CUTS = 5
 _STABLE_RATIO = 2.0
@@ -42,32 +42,35 @@ def significance(tree: PeakTree, basin_labels: Array, n_clusters: int) -> Array:
 def split_cluster(
     backend: Backend,
     tree: PeakTree,
+    decision: DecisionGraph,
     fitted: Clusters,
-    labels: Array,
     cluster: int,
     n_parts: int,
-    min_size: float,
+    min_size: int,
 ) -> Array:
-    """Undo the last merges inside one of the `fitted` clusters of basins. Other `labels` stay.
+    """Labels in which one of the `fitted` clusters of basins is divided as a cut would divide it.
 
     The part with the centre keeps the number; the others follow the last cluster, densest first.
     """
-    pairs = tree.merges.pairs
+    pairs, labels = tree.merges.pairs, backend.asarray(fitted.labels).take(tree.basins)
+    is_inside = labels == cluster
     inner = np.flatnonzero(
         (fitted.labels[pairs] == cluster).all(axis=1) & (tree.merges.lesser_size >= min_size)
     )
-    if n_parts > len(inner) + 1:
-        large = f" of at least {min_size:g} rows" if min_size else ""
-        raise ValueError(
-            f"Cluster {cluster} cannot be split in {n_parts}: it has {len(inner) + 1} peaks{large}."
-        )
-    parts = MergeTree(pairs, tree.merges.evidence).undo(inner[len(inner) + 1 - n_parts :]).labels
-    basins = np.flatnonzero(fitted.labels == cluster)
-    by_density = parts[basins[np.argsort(tree.top_ranks[basins])]]
-    numbers = np.empty(n_parts, np.int32)
-    numbers[by_density[np.sort(np.unique(by_density, return_index=True)[1])]] = [
+    if n_parts <= len(inner) + 1:
+        undone = MergeTree(pairs, tree.merges.evidence).undo(inner[len(inner) + 1 - n_parts :])
+        parts = backend.asarray(undone.labels).take(tree.basins)
+    elif min_size <= 1 and n_parts <= int(is_inside.sum()):
+        only_inside = decision._replace(density=backend.xp.where(is_inside, decision.density, -1.0))
+        parts = split_basins(backend, tree, only_inside, len(tree.tops) + n_parts - len(inner) - 1).labels
+    else:
+        limit = f"{len(inner) + 1} peaks of {min_size} rows" if min_size > 1 else "fewer distinct rows"
+        raise ValueError(f"Cluster {cluster} cannot be split in {n_parts}: it has {limit}.")
+    scores = backend.xp.where(is_inside, -decision.rank.astype(np.float64), -np.inf)
+    tops = backend.to_host(backend.max_per_label(parts, scores, len(tree.tops) + n_parts))
+    numbers = np.zeros(len(tops), np.int32)
+    numbers[np.argsort(-tops)[:n_parts]] = [
         cluster,
         *range(len(fitted.centers), len(fitted.centers) + n_parts - 1),
     ]
-    renamed = np.where(fitted.labels == cluster, numbers[parts], fitted.labels).astype(np.int32)
-    return backend.xp.where(labels == NOISE, NOISE, backend.asarray(renamed).take(tree.basins))
+    return backend.xp.where(is_inside, backend.asarray(numbers).take(parts), labels)

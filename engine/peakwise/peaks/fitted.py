@@ -211,7 +211,8 @@ class FittedPeaks(NearestRowModel):
             raise ValueError(
                 "These clusters are finer than the tree of peaks, so within has nothing to split by."
             )
-        return split_cluster(backend, self._tree, fitted, self._labels, int(cluster), n_parts, min_size)
+        labels = split_cluster(backend, self._tree, self._decision, fitted, int(cluster), n_parts, min_size)
+        return backend.xp.where(self._labels == NOISE, NOISE, labels)
 
 
 def space_has_points(space: Space) -> bool:

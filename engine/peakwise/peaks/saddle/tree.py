@@ -199,7 +199,7 @@ def cut_tree(
     backend: Backend, tree: PeakTree, decision: DecisionGraph, n_clusters: int | None, min_size: int | None
 ) -> Clusters:
     if (joined := join_basins(tree, n_clusters, min_size)) is None:
-        return _split_basins(backend, tree, decision, cast(int, n_clusters))
+        return split_basins(backend, tree, decision, cast(int, n_clusters))
     return Clusters(backend.asarray(joined.labels).take(tree.basins), backend.asarray(joined.centers))
 
 
@@ -228,7 +228,7 @@ def join_basins(tree: PeakTree, n_clusters: int | None, min_size: int | None) ->
     return Clusters(numbers[clusters], tree.tops[leaders])
 
 
-def _split_basins(backend: Backend, tree: PeakTree, decision: DecisionGraph, n_clusters: int) -> Clusters:
+def split_basins(backend: Backend, tree: PeakTree, decision: DecisionGraph, n_clusters: int) -> Clusters:
     """With more clusters than basins, the rest of the centres come off the decision graph."""
     xp, tops = backend.xp, backend.asarray(tree.tops)
     centers = highest_gamma(backend, decision, n_clusters, among_them=tops)
