@@ -33,7 +33,7 @@ def test_each_row_has_the_scores_of_a_fit_alone(points):
         "density-peaks": pw.DensityPeaks(12),
         "snn-dpc": pw.variants.SNNDPC(12),
         "lgd": pw.variants.LGD(12, threshold=0.7),
-        "dpa": pw.variants.DPA(),
+        "adpc-knn": pw.variants.ADPCKNN(),
         "kmeans": pw.KMeans(12, random_state=0),
     }
 
