@@ -40,7 +40,9 @@ def test_parquet_keeps_its_types(tmp_path):
         tmp_path / "t.parquet"
     )
 
-    assert cells(open_table(tmp_path / "t.parquet")) == columns | {"d": ["2024-01-05 00:00:00", "2024-01-05 10:30:00"]}
+    assert cells(open_table(tmp_path / "t.parquet")) == columns | {
+        "d": ["2024-01-05 00:00:00", "2024-01-05 10:30:00"]
+    }
 
 
 @pytest.mark.parametrize(

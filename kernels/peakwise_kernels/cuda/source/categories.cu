@@ -75,7 +75,9 @@ __global__ void mark_sums(Codes<Code> codes, const double* table, int width, dou
   const int64 row = thread_number();
   if (row >= codes.n_rows) return;
   unsigned word = 0;
-  for (int bit = 0; bit < width; ++bit) word |= unsigned(codes.add_up(row, table + bit, width, 0) >= least) << bit;
+  for (int bit = 0; bit < width; ++bit) {
+    word |= unsigned(codes.add_up(row, table + bit, width, 0) >= least) << bit;
+  }
   marks[row] = word;
 }
 
@@ -110,7 +112,7 @@ __global__ void best_clusters(Codes<Code> codes, Scoring scoring, const int* own
       best = cluster;
     }
   }
-  const double bar = label < 0 ? scoring.floor : greater(scoring.floor, score(label) - scoring.handicap + TIE);
+  const double bar = greater(scoring.floor, label < 0 ? -infinity() : score(label) - scoring.handicap + TIE);
   if (top <= bar) {
     best = label;
   } else if (top_before >= top - TIE) {
@@ -127,17 +129,17 @@ struct Numbers {
 
 // With no numbers and a `gamma` of 1, the cost is the count of mismatches.
 template <class Code, class Cost>
-__global__ void nearest_patterns(Codes<Code> codes, const Code* modes, int n_modes, Numbers numbers, Cost gamma,
-                                 int* labels, Cost* costs) {
+__global__ void nearest_patterns(Codes<Code> codes, const Code* modes, int n_modes, Numbers numbers,
+                                 Cost gamma, int* labels, Cost* costs) {
   const int64 row = thread_number();
   if (row >= codes.n_rows) return;
   int best = 0;
   Cost least = 0;
   for (int label = 0; label < n_modes; ++label) {
     Cost cost = gamma * (codes.n_columns - codes.count_matches(row, modes, label));
+    const double* means = numbers.means + int64(label) * numbers.n_columns;
     for (int64 column = 0; column < numbers.n_columns; ++column) {
-      const double difference =
-          numbers.columns[column * codes.n_rows + row] - numbers.means[int64(label) * numbers.n_columns + column];
+      const double difference = numbers.columns[column * codes.n_rows + row] - means[column];
       cost += difference == difference ? difference * difference : 0.0;
     }
     if (label == 0 || cost < least) {
@@ -167,7 +169,8 @@ __global__ void mark_neighbors(Codes<Code> codes, Neighborhood<Code> neighborhoo
   if (first >= codes.n_rows) return;
   unsigned word = 0;
   for (int other = int(first); other < lesser(first + 32, int64(codes.n_rows)); ++other) {
-    word |= unsigned(other != row && neighborhood.holds(other, codes, row, neighborhood.sizes[row])) << other % 32;
+    const bool is_neighbor = other != row && neighborhood.holds(other, codes, row, neighborhood.sizes[row]);
+    word |= unsigned(is_neighbor) << other % 32;
   }
   adjacency[thread_number()] = word;
 }
