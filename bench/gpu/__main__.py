@@ -1,11 +1,14 @@
 """Runs one GPU job: the self-check of all kernels, or a benchmark."""
 
 import argparse
+import importlib
 
 from peakwise_kernels.cuda import gpu as gpus
 from peakwise_kernels.cuda.catalog import units
 from peakwise_kernels.cuda.opening import describe_gpus
 from peakwise_kernels.cuda.selfcheck import verify
+
+OWN_MODULES = ("variants", "categorical", "streams", "overlapping")
 
 
 def main():
@@ -20,6 +23,7 @@ def main():
         "dbscan",
         "linkage",
         "tilings",
+        *OWN_MODULES,
     ]
     parser.add_argument("job", choices=jobs)
     parser.add_argument("--emulated", action="store_true", help="rehearse on small inputs, with no timings")
@@ -40,7 +44,11 @@ def main():
     elif options.job != "probe":
         from .jobs import Bench  # loads scikit-learn and numba, which are slow under compute-sanitizer
 
-        getattr(Bench(gpu, options.emulated), options.job)()
+        bench = Bench(gpu, options.emulated)
+        if options.job in OWN_MODULES:
+            importlib.import_module(f".{options.job}", __package__).run(bench)
+        else:
+            getattr(bench, options.job)()
 
 
 main()

@@ -57,6 +57,7 @@ class _Cache(caching.FunctionCache):  # type: ignore[misc]
     """
 
     _impl_class = _Storage
+    _cache_path: str
 
     def __init__(self, function: Any) -> None:
         super().__init__(function)

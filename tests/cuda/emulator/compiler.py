@@ -39,8 +39,7 @@ def load_kernels(source, expressions):
     """A library with `describe_N` and `enter_N` for the Nth expression."""
     load_scheduler()
     exports = "".join(f"EXPORT_KERNEL({number}, {name})\n" for number, name in enumerate(expressions))
-    more = "".join(f'#include "{path.name}"\n' for path in sorted(HERE.glob("more_*.h")))
-    return ctypes.CDLL(_build(f'#include "twins.h"\n{more}#include "exports.h"\n{source}\n{exports}'))
+    return ctypes.CDLL(_build(f'#include "twins.h"\n#include "exports.h"\n{source}\n{exports}'))
 
 
 def _build(source):

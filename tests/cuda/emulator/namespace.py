@@ -1,12 +1,11 @@
 """The stand-in for the `cupy` module. It has only what is listed here."""
 
 from functools import partial
-from pathlib import Path
 from types import SimpleNamespace
 
 import numpy as np
 
-from .arrays import METHODS, DeviceArray, on_device  # noqa: F401
+from .arrays import DeviceArray, on_device
 from .kernels import RawModule
 from .machine import N_DEVICES, Device, Machine, MemoryPool, OutOfMemoryError, PinnedMemory, Stream
 
@@ -23,8 +22,6 @@ FUNCTIONS = {
     "searchsorted": ("side",),
     "unique": ("return_counts",),
 }
-for _more in Path(__file__).parent.glob("more_*.py"):
-    exec(_more.read_text())
 
 
 def _argsort(values, axis=-1, kind=None):
