@@ -11,19 +11,16 @@ from numpy.typing import ArrayLike
 from sklearn.utils.validation import check_array, validate_data
 
 from peakwise_kernels import Array, DeviceError, borrowed, gpu_of, move, spill
-from peakwise_kernels.backend import MAX_ROWS
 from peakwise_kernels.budget import budget, require_room
+from peakwise_kernels.inputs import safe_type
 from peakwise_kernels.residence import room_on
 
 from .distributed import refuse_dask
 
 _NARROW_TYPES = {"bool", "boolean", "int8", "uint8", "float16", "float32"}
-# Magnitudes whose squared differences, summed over any number of columns, stay normal numbers.
-_SAFE_MAGNITUDES = {np.dtype(np.float32): (1e-8, 1e15), np.dtype(np.float64): (1e-130, 1e150)}
 
 _SMALL_BYTES = 1 << 24  # no machine is asked whether it has so little
 _LEAST_ROOM = 1 << 18  # below this, blocks would be a handful of rows
-_SCANNED_VALUES = 1 << 17  # so few are still in the cache for a second look
 FEWER_ROWS = "Fit a sample and predict the other rows, which goes in blocks, or use KMeans."
 
 
@@ -196,28 +193,7 @@ def _device_points(array: Array) -> Array:
 
 
 def _check_values(points: Array, reset: bool) -> Array:
-    if len(points) > MAX_ROWS:
-        raise ValueError(f"X has {len(points):,} rows; the limit is {MAX_ROWS:,}.")
-    magnitude, n_columns = 0.0, points.shape[1]
-    size = 1 + _SCANNED_VALUES // n_columns if isinstance(points, np.ndarray) else len(points)
-    for start in range(0, len(points), size):
-        block = points[start : start + size]
-        if not math.isfinite(largest := max(-float(block.min()), float(block.max()))):
-            row, column = divmod(int(np.isfinite(block).argmin()), n_columns)
-            value = "NaN" if math.isnan(block[row, column]) else "infinity"
-            raise ValueError(
-                f"X contains {value} at row {start + row}, column {column}. Drop or fill such values."
-            )
-        magnitude = max(magnitude, largest)
-    for dtype in (points.dtype, np.dtype(np.float64)):
-        smallest, largest = _SAFE_MAGNITUDES[dtype]
-        if magnitude <= largest and (magnitude >= smallest or magnitude == 0 or not reset):
-            return convert(points, dtype)
-    fault = "overflow" if magnitude > 1 else "underflow"
-    raise ValueError(
-        f"The largest magnitude in X is {magnitude:.3g}, so squared distances would {fault}. "
-        f"Rescale X to between {smallest:g} and {largest:g}."
-    )
+    return convert(points, safe_type(points, reset))
 
 
 def check_weights(sample_weight: ArrayLike | None, n_rows: int, *, signed: bool = False) -> Array | None:
