@@ -30,7 +30,9 @@ def feed(model, X):
 def chunks(make, dtype, n_chunks):
     X, truth = mixture(n_chunks * CHUNK, 8, 64)
     X = X.astype(dtype)
-    ours, theirs, *models = race(lambda: feed(make(), X), lambda: feed(MiniBatchKMeans(64, random_state=0), X))
+    ours, theirs, *models = race(
+        lambda: feed(make(), X), lambda: feed(MiniBatchKMeans(64, random_state=0), X)
+    )
     scores = (adjusted_rand_score(truth[-50_000:], model.predict(X[-50_000:])) for model in models)
     note = "{:.1f}M rows/s, ARI {:.3f} against {:.3f}".format(len(X) / ours / 1e6, *scores)
     return ours, "MiniBatchKMeans.partial_fit", theirs, note
@@ -50,7 +52,12 @@ def memory(n_passes):
                 peaks.append(tracemalloc.get_traced_memory()[1] / 1e6)
                 tracemalloc.stop()
 
-    return timed(run)[0], "", None, "{:.1f} MB extra in the second million rows, {:.1f} in the last".format(*peaks)
+    return (
+        timed(run)[0],
+        "",
+        None,
+        "{:.1f} MB extra in the second million rows, {:.1f} in the last".format(*peaks),
+    )
 
 
 def fuzzy_peers(X, k):

@@ -113,6 +113,18 @@ def test_a_steady_or_drifting_stream_keeps_its_numbers():
     assert model.n_restarts_ == 0
 
 
+def test_a_long_burst_of_near_copies_takes_no_other_centre():
+    centers, model = far_centers(4), CWStream(4)
+    feed(model, centers, 3)
+    numbers = model.predict(centers)
+
+    for chunk in range(80):
+        model.partial_fit(centers[0] + np.random.default_rng(chunk).integers(2, size=(100, 10)) * 0.01)
+
+    assert_array_equal(model.predict(centers), numbers)
+    assert model.n_restarts_ == 0
+
+
 def test_an_outlier_takes_no_centre():
     centers, model = far_centers(4), CWStream(4)
     feed(model, centers, 10)

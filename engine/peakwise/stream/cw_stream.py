@@ -20,10 +20,11 @@ from ..validation import (
 from .base import StreamEstimator
 from .numbering import match_centers
 from .peak_start import AUTO_CLUSTERS, density_peaks
-from .restarts import SIGNIFICANT, Past, jumps, pulls, restart, with_past
+from .restarts import SIGNIFICANT, Past, Scatter, jumps, pulls, restart, with_past
 from .rounds import Settled, check_fuzzifier, settle
 
 _LONGEST_WAIT = 243  # chunks between two attempts at a restart, when nothing calls for one
+_SLOWLY = 1 / 16
 _ATTEMPTS = 8  # in one chunk
 
 
@@ -138,6 +139,7 @@ class CWStream(StreamEstimator):
         self.restarted_, self.n_restarts_, self.n_iter_ = np.empty(0, np.int64), 0, 0
         self._early_rows = centers[:0]  # those that wait for the start
         self._inertia = 0.0  # faded, like the weights
+        self._coarsest = 0.0  # the largest inertia of a row in a chunk; it fades very slowly
         self._idle_pull = 0.0  # the pull at which the last attempts at a restart found nothing; it fades too
         self._wait, self._patience = 0, 1  # chunks until the next attempt, and after that one
 
@@ -187,6 +189,9 @@ class CWStream(StreamEstimator):
         self.cluster_centers_, self.cluster_weights_ = settled.centers, settled.step.weights.copy()
         self.n_clusters_, self.n_iter_ = len(settled.centers), settled.n_rounds
         self._inertia, self._early_rows = self._inertia + settled.step.inertia, self._early_rows[:0]
+        # It at most doubles, so that an outlier does not raise it.
+        coarseness = min(settled.step.inertia / len(rows), 2 * self._coarsest or np.inf)
+        self._coarsest = max(self._coarsest * fading**_SLOWLY, coarseness)
         return blend.labels[first : first + n_rows]
 
     def _start(self, backend: Backend, rows: Array, past: Past) -> Past:
@@ -203,7 +208,8 @@ class CWStream(StreamEstimator):
             self._scatter(settled),
             float(pulls(past, settled.centers, settled.step.weights).max()),
         )
-        is_pulled, self._wait = pull > max(SIGNIFICANT * scatter, 2 * self._idle_pull), self._wait - 1
+        usual = Scatter(scatter, self._coarsest / 4)
+        is_pulled, self._wait = pull > max(SIGNIFICANT * max(usual), 2 * self._idle_pull), self._wait - 1
         if self._wait > 0 and not is_pulled:
             return None
         if not self.n_clusters_:  # peaks are single rows, and far from their clusters' means
@@ -211,7 +217,7 @@ class CWStream(StreamEstimator):
         better, has_jumped = past, False
         for attempt in range(_ATTEMPTS):
             last, turn = better, self.n_rows_seen_ + attempt + 1
-            better = restart(backend, rows, last, self.m, scatter, self._counts, turn) or last
+            better = restart(backend, rows, last, self.m, usual, self._counts, turn) or last
             if better is last or not len(jumps(last.centers, better.centers, scatter)):
                 break
             has_jumped = True

@@ -8,7 +8,7 @@ right again. A centre restarts only if that moves it by much more than chance wo
 from typing import NamedTuple
 
 import numpy as np
-from scipy.spatial.distance import cdist
+from scipy.spatial.distance import cdist, pdist
 
 from peakwise_kernels import Array, Backend
 from peakwise_kernels.draws import draw_by_potential
@@ -29,6 +29,7 @@ _FEWEST_ROWS = 2.5  # fewer are outliers, not a cluster
 _RELUCTANCES = np.array([150, 2.5, 1.2])
 # In squared distances of a row to its centre. The halves of one uniform cluster are up to 12 apart.
 _APART = 13
+_FINER = 0.25  # of the closest old pair's squared distance: a spare that is nearer to a centre must lie apart
 
 
 class Past(NamedTuple):
@@ -51,14 +52,22 @@ def pulls(past: Past, centers: Array, weights: Array) -> Array:
     return np.vecdot(moves, moves) * weights * weights / np.maximum(weights - past.weights, 1)
 
 
+class Scatter(NamedTuple):
+    """A row's usual squared distance to its centre."""
+
+    recent: float
+    least: float  # however tight the rows are now. Else a burst of near copies would draw in every centre
+
+
 def restart(
-    backend: Backend, rows: Array, past: Past, m: float, scatter: float, counts: range, turn: int
+    backend: Backend, rows: Array, past: Past, m: float, usual: Scatter, counts: range, turn: int
 ) -> Past | None:
     """A better past to go on from, or None.
 
-    `scatter` is a row's usual squared distance to its centre. There are at least the first of `counts`
-    clusters if the rows allow it, and more only where they lie apart. `turn` varies the draws.
+    There are at least the first of `counts` clusters if the rows allow it, and more only where they lie
+    apart. `turn` varies the draws.
     """
+    scatter = usual.recent
     share = min(_PAST_SHARE * len(rows) / max(past.weights.sum(), 1), 1)
     blend = with_past(backend, rows, Past(past.centers, past.weights * share), m, _TOLERANCE)
     spares = _draw_spares(backend, blend, rows, past, scatter, turn)
@@ -66,6 +75,7 @@ def restart(
     # The scatter so far may be that of a bad solution.
     if len(rows) > 2 * len(centers):
         scatter = min(scatter, step.inertia / (len(rows) - len(centers)))
+    scatter = max(scatter, usual.least)
     is_spare = np.arange(len(centers)) >= len(past.centers)
     kept = ~is_spare | (step.weights >= min(_FEWEST_ROWS, len(rows) / 2))
     counts = range(max(counts.start, len(past.centers)), counts.stop)
@@ -115,12 +125,17 @@ def _merge(
     """Merge the pair that adds least to the inertia, again and again. Spares go first if in doubt."""
     centers, weights, is_left = centers.astype(np.float64), weights + 1e-100, np.ones(len(centers), bool)
     bounds = [_APART * scatter / centers.shape[1], _APART * scatter]
+    finest = min(_FINER * pdist(centers[~is_spare], "sqeuclidean").min(initial=np.inf), bounds[1])
 
     def costs_of(some: Array | slice) -> tuple[Array, Array]:
         squares = cdist(centers[some], centers, "sqeuclidean")
-        costs = squares / (1 / weights[some, None] + 1 / weights)
+        # A spare would drag a lighter old centre along. That is a jump, which two old centres must pay for.
+        lightest = np.maximum((weights * is_spare)[some, None], weights * is_spare)
+        lightest *= is_spare[some, None] != is_spare
+        costs = squares / (1 / np.maximum(weights[some, None], lightest) + 1 / np.maximum(weights, lightest))
         reluctance = _RELUCTANCES[np.searchsorted(bounds, squares)]
-        costs = np.where(is_spare[some, None] | is_spare, (costs - SIGNIFICANT * scatter) / reluctance, costs)
+        gains = np.where(squares < finest, squares - finest, costs - SIGNIFICANT * scatter)
+        costs = np.where(is_spare[some, None] | is_spare, gains / reluctance, costs)
         return costs, (squares > bounds[1]) & (costs > SIGNIFICANT * scatter)
 
     costs, are_apart = costs_of(slice(None))

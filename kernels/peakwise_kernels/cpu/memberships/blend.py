@@ -167,9 +167,10 @@ def _blend(
                 store(shares, slot * LANES, load(squares, center * LANES) * factor)
                 gain = widen(load(nears, place * LANES)) * weight
                 store(totals, center * LANES, load(totals, center * LANES) + gain)
-        for center in range(k):
-            if peek(counts, center):
-                _sum_shares(panel, centers, center, shares, packets, peek(counts, center), sums)
+        for column in range(0, n_columns, 4):
+            for center in range(k):
+                if peek(counts, center):
+                    _sum_shares(panel, centers, center, column, shares, packets, peek(counts, center), sums)
     for center in range(k):
         sums[center, n_columns + 1] = add_lanes(load(totals, center * LANES))
     sums[k, n_columns], sums[k, n_columns + 1] = add_lanes(inertia), add_lanes(objective)
@@ -196,28 +197,27 @@ def _load_weights(weights: Array, first: int, stop: int, spare: Array, offset: i
 
 @inlined
 def _sum_shares(
-    panel: Array, centers: Array, center: int, shares: Array, packets: Array, count: int, sums: Array
+    panel: Array, centers: Array, center: int, a: int, shares: Array, packets: Array, count: int, sums: Array
 ) -> None:
-    """Differences from the centre are summed, so that rows far from the origin lose no precision."""
+    """Four columns from `a` on. Differences from the centre lose no precision far from the origin."""
     n_columns, first = centers.shape[1], center * packets.shape[1]
     zero, own, target = full_like(panel, 0), center * n_columns, center * (n_columns + 2)
-    for a in range(0, n_columns, 4):
-        b, c, d = min(a + 1, n_columns - 1), min(a + 2, n_columns - 1), min(a + 3, n_columns - 1)
-        at_a, at_b = broadcast(centers, own + a), broadcast(centers, own + b)
-        at_c, at_d = broadcast(centers, own + c), broadcast(centers, own + d)
-        sum_a, sum_b, sum_c, sum_d, mass = zero, zero, zero, zero, zero
-        for slot in range(first, first + count):
-            share, packet = load(shares, slot * LANES), peek(packets, slot)
-            sum_a = sum_a + share * (load(panel, packet + a * LANES) - at_a)
-            sum_b = sum_b + share * (load(panel, packet + b * LANES) - at_b)
-            sum_c = sum_c + share * (load(panel, packet + c * LANES) - at_c)
-            sum_d = sum_d + share * (load(panel, packet + d * LANES) - at_d)
-            mass = mass + share
-        _add_to(sums, target + a, sum_a, True)
-        _add_to(sums, target + b, sum_b, b > a)
-        _add_to(sums, target + c, sum_c, c > b)
-        _add_to(sums, target + d, sum_d, d > c)
-        _add_to(sums, target + n_columns, mass, a == 0)
+    b, c, d = min(a + 1, n_columns - 1), min(a + 2, n_columns - 1), min(a + 3, n_columns - 1)
+    at_a, at_b = broadcast(centers, own + a), broadcast(centers, own + b)
+    at_c, at_d = broadcast(centers, own + c), broadcast(centers, own + d)
+    sum_a, sum_b, sum_c, sum_d, mass = zero, zero, zero, zero, zero
+    for slot in range(first, first + count):
+        share, packet = load(shares, slot * LANES), peek(packets, slot)
+        sum_a = sum_a + share * (load(panel, packet + a * LANES) - at_a)
+        sum_b = sum_b + share * (load(panel, packet + b * LANES) - at_b)
+        sum_c = sum_c + share * (load(panel, packet + c * LANES) - at_c)
+        sum_d = sum_d + share * (load(panel, packet + d * LANES) - at_d)
+        mass = mass + share
+    _add_to(sums, target + a, sum_a, True)
+    _add_to(sums, target + b, sum_b, b > a)
+    _add_to(sums, target + c, sum_c, c > b)
+    _add_to(sums, target + d, sum_d, d > c)
+    _add_to(sums, target + n_columns, mass, a == 0)
 
 
 @inlined
