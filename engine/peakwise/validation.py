@@ -10,32 +10,41 @@ import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.utils.validation import check_array, validate_data
 
-from peakwise_kernels import Array, borrowed, gpu_of, move, spill
-from peakwise_kernels.backend import MAX_ROWS
+from peakwise_kernels import Array, DeviceError, borrowed, gpu_of, move, spill
 from peakwise_kernels.budget import budget, require_room
+from peakwise_kernels.inputs import safe_type
 from peakwise_kernels.residence import room_on
 
 from .distributed import refuse_dask
 
 _NARROW_TYPES = {"bool", "boolean", "int8", "uint8", "float16", "float32"}
-# Magnitudes whose squared differences, summed over any number of columns, stay normal numbers.
-_SAFE_MAGNITUDES = {np.dtype(np.float32): (1e-8, 1e15), np.dtype(np.float64): (1e-130, 1e150)}
 
 _SMALL_BYTES = 1 << 24  # no machine is asked whether it has so little
 _LEAST_ROOM = 1 << 18  # below this, blocks would be a handful of rows
-_SCANNED_VALUES = 1 << 17  # so few are still in the cache for a second look
 FEWER_ROWS = "Fit a sample and predict the other rows, which goes in blocks, or use KMeans."
 
 
 def check_memory(
-    X: Any, copies: float, row_bytes: float, remedy: str = FEWER_ROWS, *, more: float = 0
+    X: Any, copies: float, row_bytes: float, remedy: str = FEWER_ROWS, *, more: float = 0, device: str = "cpu"
 ) -> None:
     """Refuse a job that cannot fit, from the shape and type of `X` alone, so call it before any other check.
 
     The job takes so many `copies` of the checked rows, `row_bytes` for each row and `more`. The copy that
-    checking makes is added here. Rows on a GPU are left to `Backend.require_memory`.
+    checking makes is added here. Rows that are on a GPU already are left to `Backend.require_memory`.
     """
-    require_host_memory(table_bytes(X, copies, row_bytes) + more, remedy)
+    n_bytes = table_bytes(X, copies, row_bytes) + more
+    if str(device).startswith("cuda"):
+        require_room(n_bytes, room_on_gpu(device), f"free memory on {device}", remedy)
+    else:
+        require_host_memory(n_bytes, remedy)
+
+
+def room_on_gpu(device: object) -> float:
+    """Infinite for what names no working GPU: choosing the backend says what is wrong, or does without."""
+    if isinstance(device, str) and device.partition(":")[0] == "cuda":
+        with contextlib.suppress(DeviceError, ValueError):
+            return room_on(device)
+    return math.inf
 
 
 def require_host_memory(n_bytes: float, remedy: str) -> None:
@@ -48,7 +57,9 @@ def fits_host(n_bytes: float) -> bool:
 
 
 @contextlib.contextmanager
-def within_memory(n_bytes: float, fixed: float = 0, remedy: str = "") -> Iterator[bool]:
+def within_memory(
+    n_bytes: float, fixed: float = 0, remedy: str = "Blocks can be no smaller."
+) -> Iterator[bool]:
     """For work that takes `n_bytes` at once, or else can go in blocks. Gives whether it is `spilling`.
 
     Either way it takes `fixed` bytes more, and the remedy is for those.
@@ -61,10 +72,15 @@ def within_memory(n_bytes: float, fixed: float = 0, remedy: str = "") -> Iterato
         yield True
 
 
+def table_shape(X: Any) -> tuple[int, int] | None:
+    """Its rows and columns, if X has such a shape before it is checked."""
+    shape: Any = getattr(X, "shape", ())
+    return shape if len(shape) == 2 else None
+
+
 def table_bytes(X: Any, copies: float, row_bytes: float) -> float:
     """So many copies of the checked rows and bytes a row, and the copy that checking makes, on the host."""
-    shape = getattr(X, "shape", ())
-    if len(shape) != 2 or gpu_of(X) is not None:
+    if (shape := table_shape(X)) is None or gpu_of(X) is not None:
         return 0
     if hasattr(X, "nnz"):
         return float(12 * X.nnz * copies + shape[0] * row_bytes)
@@ -86,7 +102,7 @@ def counting_from(start: int) -> Iterator[None]:
         raise
 
 
-def point_type(X: Any) -> np.dtype[Any]:
+def point_type(X: Any) -> Any:
     """What `check_points` makes of X, unless its values are extreme."""
     if isinstance(X, np.ndarray) and X.dtype.kind == "f":
         return np.dtype(np.float32 if X.itemsize <= 4 else np.float64)
@@ -114,8 +130,7 @@ def check_points(X: ArrayLike, estimator: Any = None, *, reset: bool = True) -> 
                 validate_data(estimator, points, reset=reset, skip_check_array=True)
             return _check_values(points, reset)
     options = {"dtype": _float_types(X), "order": "C", "ensure_all_finite": False}
-    shape = getattr(X, "shape", ())
-    if spill.block_bytes() and len(shape) == 2 and all(shape) and not is_ready(X):
+    if spill.block_bytes() and (shape := table_shape(X)) and all(shape) and not is_ready(X):
         if estimator is not None:
             validate_data(estimator, X, reset=reset, skip_check_array=True)
         points = spill.by_rows(
@@ -178,28 +193,7 @@ def _device_points(array: Array) -> Array:
 
 
 def _check_values(points: Array, reset: bool) -> Array:
-    if len(points) > MAX_ROWS:
-        raise ValueError(f"X has {len(points):,} rows; the limit is {MAX_ROWS:,}.")
-    magnitude, n_columns = 0.0, points.shape[1]
-    size = 1 + _SCANNED_VALUES // n_columns if isinstance(points, np.ndarray) else len(points)
-    for start in range(0, len(points), size):
-        block = points[start : start + size]
-        if not math.isfinite(largest := max(-float(block.min()), float(block.max()))):
-            row, column = divmod(int(np.isfinite(block).argmin()), n_columns)
-            value = "NaN" if math.isnan(block[row, column]) else "infinity"
-            raise ValueError(
-                f"X contains {value} at row {start + row}, column {column}. Drop or fill such values."
-            )
-        magnitude = max(magnitude, largest)
-    for dtype in (points.dtype, np.dtype(np.float64)):
-        smallest, largest = _SAFE_MAGNITUDES[dtype]
-        if magnitude <= largest and (magnitude >= smallest or magnitude == 0 or not reset):
-            return convert(points, dtype)
-    fault = "overflow" if magnitude > 1 else "underflow"
-    raise ValueError(
-        f"The largest magnitude in X is {magnitude:.3g}, so squared distances would {fault}. "
-        f"Rescale X to between {smallest:g} and {largest:g}."
-    )
+    return convert(points, safe_type(points, reset))
 
 
 def check_weights(sample_weight: ArrayLike | None, n_rows: int, *, signed: bool = False) -> Array | None:
