@@ -27,7 +27,7 @@ def hpstream(rows, clusters, k, n_dimensions, fading, now, spread=2):
     def variances(sums):
         return np.maximum(sums[2] / sums[0] - (sums[1] / sums[0]) ** 2, 0)
 
-    next_number = len(clusters)
+    next_number, usual = len(clusters), 0
     for time, row in enumerate(rows, start=now):
         powers = np.array([np.ones(len(row)), row, row**2])
         for cluster in clusters:
@@ -41,6 +41,9 @@ def hpstream(rows, clusters, k, n_dimensions, fading, now, spread=2):
         square = (
             squares[best] if weights[best] >= 10 else max(squares[best], squares @ weights / weights.sum())
         )
+        usual = square if weights[best] >= 10 else usual
+        if all(cluster["sums"][0, 0] < 10 for cluster in clusters):
+            square = max(square, usual)
         clusters = [cluster for cluster, _ in alive]
         if gaps[best] > spread * np.sqrt(square):
             clusters.append({"number": next_number, "sums": 0})

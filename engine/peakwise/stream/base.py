@@ -31,7 +31,7 @@ class StreamEstimator(ClusterMixin, Estimator):  # type: ignore[misc]
     _label_type: type = np.int64
 
     def fit(self, X: ArrayLike, y: None = None) -> Self:
-        """Start afresh, and take X in chunks of `chunk_size`. A row keeps the label that its chunk gave it."""
+        """Start afresh, and take X in chunks of `chunk_size`. Rows keep the labels of their chunk."""
         self._check_options()
         self._check_memory(X)
         with self._open(X, reset=True, progress=self.progress) as (backend, rows, home):

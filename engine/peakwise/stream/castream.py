@@ -163,7 +163,7 @@ class CAStream(StreamEstimator):
         return grid._replace(lows=lows, highs=highs)
 
     def _replace_grid(self, grid: Grid) -> None:
-        """In the same columns, each cell hands its count and its label to the one that holds its centre."""
+        """In the same columns, a cell's count and label go to the one that holds its centre."""
         is_alike, centers = np.array_equal(grid.columns, self.columns_), self.cell_centers_
         self._lay(grid)
         if not is_alike:

@@ -225,7 +225,10 @@ class CWStream(StreamEstimator):
         if not has_jumped:
             self._patience = min(3 * self._patience, _LONGEST_WAIT)
         self._wait = self._patience = 1 if has_jumped and is_pulled else self._patience
-        return None if better is past else better
+        if better is past:
+            return None
+        order = match_centers(past.centers, better.centers)  # each attempt knew only the one before
+        return Past(better.centers[order], better.weights[order])
 
     def _scatter(self, settled: Settled) -> float:
         """A row's usual squared distance to its centre."""

@@ -146,7 +146,7 @@ class FuzzyCMeans(CenterEstimator):
 
     def _warn_of_collapse(self, found: Settled) -> None:
         centers, reach = found.centers, _COLLAPSED * np.sqrt(found.step.inertia / found.step.weights.sum())
-        gaps = KDTree(centers).query(centers, 2)[0][:, 1]
+        gaps = np.ravel(KDTree(centers).query(centers, [2])[0])
         if n_collapsed := int(np.count_nonzero(gaps <= reach)):
             warnings.warn(
                 f"{n_collapsed} of the {len(centers)} centres have collapsed onto another. "

@@ -52,6 +52,8 @@ class HPStream(StreamEstimator):
     n_clusters_, n_rows_seen_, device_
     """
 
+    cluster_weights_: Array
+
     def __init__(
         self,
         n_clusters: int = 8,

@@ -1,6 +1,6 @@
 """An output file that only grows, and the checkpoint from which a killed run goes on.
 
-A resumed run makes the rows after the checkpoint again, and compares them with those that the file has already.
+A resumed run makes the rows after the checkpoint again, and compares them with those in the file.
 So nothing is lost or repeated, even for a reader that follows the file, and no foreign byte is overwritten.
 """
 
@@ -89,7 +89,8 @@ class InputCheck:
         n_known = self.expected.length - self.mark.length
         if 0 < n_known <= len(X) and self.mark.plus(X[:n_known]) != self.expected:
             raise UsageError(
-                f"the checkpoint belongs to other input: its first {self.expected.length:,} rows differ. {_AFRESH}"
+                f"the checkpoint belongs to other input: the first {self.expected.length:,} rows differ. "
+                + _AFRESH
             )
         self._but_last = self.mark.plus(X[:-1])
         self.mark = self._but_last.plus(X[-1:])
@@ -97,8 +98,8 @@ class InputCheck:
     def finish(self) -> None:
         if not self.has_passed:
             raise UsageError(
-                f"the checkpoint belongs to other input: it has seen {self.expected.length:,} rows, and there are "
-                f"{self.mark.length:,}. Give the same input again, from its first row. {_AFRESH}"
+                f"the checkpoint belongs to other input: it has seen {self.expected.length:,} rows, and "
+                f"there are {self.mark.length:,}. Give the same input again, from its first row. {_AFRESH}"
             )
 
 
@@ -126,8 +127,8 @@ class GrowingFile:
         if not text.startswith(there):
             if os.fstat(self.file.fileno()).st_size > self._provisional_end:
                 raise self._foreign()
-            there = os.path.commonprefix([there, text])
-            self.file.truncate(self.file.seek(self.mark.length + len(there)))
+            there = b""
+            self.file.truncate(self.file.seek(self.mark.length))
         self.file.write(memoryview(text)[len(there) :])
         self.file.flush()
         self.mark = self.mark.plus(text)
@@ -160,6 +161,6 @@ class GrowingFile:
 
     def _foreign(self) -> DataError:
         return DataError(
-            f"after byte {self.mark.length:,}, {self.path} holds something other than this input's rows and labels, "
-            f"so it is left alone. To go on, cut it to that size. {_AFRESH}"
+            f"after byte {self.mark.length:,}, {self.path} holds something other than this input's rows and "
+            f"labels, so it is left alone. To go on, cut it to that size. {_AFRESH}"
         )

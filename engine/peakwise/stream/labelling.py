@@ -19,7 +19,8 @@ class Labeller:
 
     def __init__(self, model: Any, writer: LabelWriter, *, at_once: bool) -> None:
         self.model, self.writer, self.at_once = model, writer, at_once
-        self.n_rows, self.dtype = 0, np.dtype(np.float64)
+        self.n_rows = 0
+        self.dtype: Any = np.float64  # of the rows
         self._n_passed = self.n_learnt
         self._waiting: list[Matrix] = []  # the rows of the unfinished chunk
         self._n_waiting = 0

@@ -15,7 +15,7 @@ def match_centers(old: Array, new: Array) -> Array:
 
 
 def inherit_numbers(groups: Array, old_numbers: Array, weights: Array, n_groups: int) -> Array:
-    """For each group of items, the old number that it shares most weight with, heaviest pairs first; or -1."""
+    """For each group of items, the old number it shares most weight with, heaviest pairs first; or -1."""
     numbers, had_one = np.full(n_groups, -1, np.int64), old_numbers >= 0
     pairs, pair_of = np.unique(old_numbers[had_one] * n_groups + groups[had_one], return_inverse=True)
     taken = set()

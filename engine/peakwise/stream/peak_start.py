@@ -16,7 +16,7 @@ def distinct_rows(backend: Backend, X: Array) -> Array:
 def density_peaks(backend: Backend, X: Array, count: int | None, radius: float | None) -> Array:
     """On the host, the rows with the largest density times distance to a denser row.
 
-    There are fewer than `count` only if fewer rows differ. With none, the largest drop in that product decides.
+    There are fewer than `count` only if fewer rows differ. With none, that product's largest drop decides.
     """
     from ..peaks.estimator import DensityPeaks
 

@@ -44,6 +44,8 @@ TERMS_PER_BLOCK = 1 << 21
 _TILE_BYTES, _MOST_BLOCKS = 1 << 16, 512
 _NO_WEIGHTS = np.empty(0)
 
+Scratch = tuple[Array, Array, Array, Array, Array]
+
 
 class CpuBlend:
     def __init__(self, X: Array, weights: Array | None, m: float, negligible: float, pool: Pool) -> None:
@@ -54,15 +56,15 @@ class CpuBlend:
         # Odd, or the centres' lists would compete for the same cache sets.
         self.tile = min(max(_TILE_BYTES // (LANES * X.shape[1] * X.itemsize), 4), 64) | 1
         self.last_centers = X[:0]
-        self.shortlists: tuple[Array, ...] = ()
-        self.scratch: tuple[Array, ...] = ()  # kept only where the work is one block
+        self.shortlists = empty_shortlists(0, 0, 0)
+        self.scratch: Scratch | None = None  # kept only where the work is one block
 
     def step(self, centers: Array) -> Step:
         (n_rows, n_columns), k = self.X.shape, len(centers)
         if k == len(self.last_centers):
             moved = longest_move(self.last_centers, centers)
         else:
-            moved, self.shortlists, self.scratch = np.inf, empty_shortlists(n_rows, k, self.floor), ()
+            moved, self.shortlists, self.scratch = np.inf, empty_shortlists(n_rows, k, self.floor), None
         self.last_centers = centers.copy()
         given = self.X, self.weights, centers, self.m, self.floor, moved, *self.shortlists
         # Each block has its own sums. Their number follows from the sizes, not the threads.
@@ -80,7 +82,7 @@ class CpuBlend:
         self.pool.run(work, n_rows, size)
         return step_from(parts.sum(axis=0), centers)
 
-    def _make_scratch(self, centers: Array) -> tuple[Array, ...]:
+    def _make_scratch(self, centers: Array) -> Scratch:
         k, n_columns = centers.shape
         vectors = aligned((2 * k + 3 + self.tile * (n_columns + k), LANES), centers.dtype)
         packets, lists = np.empty((k, self.tile), np.int32), np.empty(2 * k, np.int32)
@@ -108,7 +110,7 @@ def _blend(
     start: int,
     stop: int,
 ) -> None:
-    """`packets` names those that gave each centre a share, and `totals` has the centres' w u, lane by lane."""
+    """`packets` names those that gave each centre a share. `totals` has the centres' w u, lane by lane."""
     (k, tile), n_columns = packets.shape, X.shape[1]
     exponent, whole = 1 / (m - 1), whole_exponent(m)
     squares, nears = vectors[: k + 3], vectors[k + 3 : 2 * k + 3]

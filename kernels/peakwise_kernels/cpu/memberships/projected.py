@@ -40,10 +40,11 @@ def absorb(
     variances[:, :n_places] = clusters.variances.T
     state = weights, means, variances, clusters.numbers, clusters.last_rows, has_varied
     scratch = np.empty((n_columns, width)), np.empty(means.size + LANES), np.empty((3, width))
+    numbers = Absorbing(*map(float, rule))  # one signature, whatever types were given
     labels, block = np.empty(len(X), np.int64), 1 + _TERMS_PER_CALL // means.size
     for start in range(0, len(X), block):
         rows = read_only(X[start : start + block])
-        walk = Walk(*_absorb(rows, *state, *walk, *map(float, rule), *scratch, labels[start : start + block]))
+        walk = Walk(*_absorb(rows, *state, *walk, *numbers, *scratch, labels[start : start + block]))
     clusters.weights[:], clusters.means[:] = weights[:n_places], means[:, :n_places].T
     clusters.variances[:] = variances[:, :n_places].T
     return labels, walk
