@@ -173,7 +173,7 @@ class CAStream(StreamEstimator):
         self._count(grid.bins(places) @ grid.strides, self.cell_weights_)
 
     def _count(self, keys: Array, weights: Array) -> None:
-        """Sum the weights by cell. The first entries are the cells so far, and the heaviest keeps its label."""
+        """Sum the weights by cell. The cells so far come first, and the heaviest keeps its label."""
         labels = np.append(self.cell_labels_, np.full(len(keys) - len(self.cell_labels_), NOISE))
         order = np.lexsort((-weights, labels == NOISE, keys))
         self._keys, firsts = np.unique(keys[order], return_index=True)
