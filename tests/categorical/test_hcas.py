@@ -110,6 +110,19 @@ def test_rows_that_share_nothing_found_nothing():
     assert HCAS(threshold=0.5).fit(X[2:]).predict(X[:2]).tolist() == [-1, -1]
 
 
+@pytest.mark.parametrize("placeholder", [None, "unknown"])
+def test_ids_that_most_rows_lack_are_left_out(device, placeholder):
+    X = planted(400, 5)[0]
+    mails = [f"{row}@example.org" if row % 3 == 0 else placeholder for row in range(400)]
+    rare_values = [str(row % 40) if row % 3 == 0 else placeholder for row in range(400)]
+
+    model = HCAS(device=device).fit(np.column_stack([X, mails]))
+
+    assert_array_equal(model.identifier_columns_, [5])
+    assert_array_equal(model.labels_, HCAS().fit_predict(X))
+    assert not len(HCAS(device=device).fit(np.column_stack([X, rare_values])).identifier_columns_)
+
+
 def test_too_many_founders_are_refused(monkeypatch):
     monkeypatch.setattr(surplus, "MOST_FOUNDERS", 64)
 

@@ -108,7 +108,7 @@ class CategoricalEstimator(ClusterMixin, Estimator):  # type: ignore[misc]
         )
         identifiers = []
         if self.drop_identifiers:
-            identifiers += [column for column in coded if names_rows(len(coded[column].values), table.n_rows)]
+            identifiers += [column for column in coded if names_rows(encoder.backend, coded[column])]
             xp = encoder.backend.xp
             identifiers += [column for place, column in enumerate(numeric) if counts_rows(xp, numbers[place])]
         if len(identifiers) == len(table.items):
