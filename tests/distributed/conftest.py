@@ -18,7 +18,8 @@ def cluster():
     with in_parts(2):  # fills the kernel cache, which each worker would otherwise do for itself
         pw.DensityPeaks().fit(chunked(blobs(300, spread=90)))
     options = {"n_workers": 2, "threads_per_worker": 1, "host": "127.0.0.1", "dashboard_address": None}
-    with LocalCluster(**options) as cluster:
+    # A worker that asks a killed one for data waits this long.
+    with dask.config.set({"distributed.comm.timeouts.connect": "10s"}), LocalCluster(**options) as cluster:
         yield cluster
 
 

@@ -16,15 +16,16 @@ X = with_copies(blobs(6000, spread=25))
 
 
 class Crash(WorkerPlugin):
-    """The first worker to start this step kills itself, and with it all that it holds."""
+    """The first worker to start this step so many times kills itself, and with it all that it holds."""
 
     name = "crash"
 
-    def __init__(self, step, marker):
-        self.step, self.marker = step, Path(marker)
+    def __init__(self, step, count, marker):
+        self.step, self.count, self.marker = step, count, Path(marker)
 
     def transition(self, key, start, finish, **details):
-        if finish == "executing" and str(key).startswith(self.step):
+        self.count -= finish == "executing" and str(key).startswith(self.step)
+        if self.count == 0:
             try:
                 self.marker.touch(exist_ok=False)
             except FileExistsError:
@@ -62,7 +63,7 @@ def test_neighbour_lists(client):
 )
 def test_a_worker_killed_mid_run_changes_no_label(client, tmp_path, model, step):
     alone, workers = type(model)(**model.get_params()).fit(X), set(client.nthreads())
-    client.register_plugin(Crash(step, tmp_path / "crashed"))
+    client.register_plugin(Crash(step, 30 if step == "_run" else 1, tmp_path / "crashed"))
 
     model.fit(chunked(X, 6))
 

@@ -3,6 +3,7 @@
 import subprocess
 import sys
 
+import dask
 import dask.array as da
 import dask.dataframe as dd
 import numpy as np
@@ -46,10 +47,10 @@ def test_labels_line_up_with_small_files_that_dask_would_read_together(tmp_path)
     assert_array_equal(frame.assign(label=labels).compute().label, pw.DBSCAN(0.6).fit_predict(X))
 
 
-def test_unknown_chunk_sizes_and_split_columns():
+def test_unknown_chunk_sizes_and_split_columns_on_threads():
     rows = da.from_array(X, chunks=(90, 1))
 
-    with in_parts(2):
+    with in_parts(4), dask.config.set(scheduler="threads"):
         labels = pw.DensityPeaks().fit_predict(rows[rows[:, 0] > 0])
 
     assert_array_equal(labels.compute(), pw.DensityPeaks().fit_predict(X[X[:, 0] > 0]))

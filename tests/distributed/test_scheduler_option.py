@@ -47,6 +47,19 @@ def test_output_and_summary_are_those_of_one_machine(client, table, options, out
         assert facts[heading] == alone[heading]
 
 
+@pytest.mark.slow
+def test_coordinates_are_found_by_name(client, table):
+    table.assign(lat=table.age, lon=table.income / 9000).to_parquet("places.parquet")
+    printed_facts("cluster", "places.parquet", "-o", "alone.npy")
+
+    facts = printed_facts(
+        "cluster", "places.parquet", "-o", "out.npy", "--scheduler", client.scheduler.address
+    )
+
+    assert facts["Columns"].startswith("lat, lon")
+    assert_array_equal(np.load("out.npy"), np.load("alone.npy"))
+
+
 def test_a_bad_value_is_named_by_its_row_in_the_file(cluster, table):
     table.loc[805, "age"] = np.nan
     table[700:].to_parquet("in/2.parquet", index=False)
