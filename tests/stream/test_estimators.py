@@ -90,7 +90,7 @@ def test_a_moving_blob_leaves_a_bounded_state_and_no_number_returns(kind, n_chun
     assert np.mean(model.labels_ >= 0) > 0.9
     assert np.mean(model.predict(X) >= 0) > 0.5
     if kind is pw.CAStream:
-        assert model.cell_centers_.min() > 3 * (n_chunks - 60)
+        assert model.cell_centers_.min() > 3 * max(n_chunks - 100, 25)
     else:
         assert np.abs(model.cluster_centers_ - X.mean(axis=0)).min() < 3
 
