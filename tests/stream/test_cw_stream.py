@@ -125,14 +125,29 @@ def test_a_long_burst_of_near_copies_takes_no_other_centre():
     assert model.n_restarts_ == 0
 
 
-def test_an_outlier_takes_no_centre():
-    centers, model = far_centers(4), CWStream(4)
-    feed(model, centers, 10)
+@pytest.mark.parametrize(("n_outliers", "distance"), [(1, 50), (1, 1e3), (2, 1e6), (15, 1e12)])
+def test_outliers_take_no_centre_and_hide_no_jump(device, n_outliers, distance):
+    centers, model = far_centers(4), CWStream(4, device=device)
+    feed(model, centers, 3)
     X, truth = blobs(centers, 400, seed=5)
-    X[0] = 1000
+    X[:n_outliers] = distance * np.random.default_rng(0).normal(size=(n_outliers, 10))
 
-    assert adjusted_rand_score(truth[1:], model.partial_fit(X).labels_[1:]) == 1
+    assert_array_equal(model.partial_fit(X).labels_, model.predict(X))
+    assert adjusted_rand_score(truth[n_outliers:], model.labels_[n_outliers:]) == 1
     assert model.n_restarts_ == 0
+    assert feed(model, np.vstack([far_centers(1, seed=9), centers[1:]]), 1, seed=1) == 1
+
+
+def test_a_small_far_group_has_a_centre_until_it_has_faded():
+    centers, model = far_centers(4), CWStream(4)
+    feed(model, centers, 3)
+    X = blobs(centers, 400, seed=5)[0]
+    X[:8] = blobs(centers[:1] + 1e6, 8)[0]
+
+    labels = model.partial_fit(X).labels_
+
+    assert_array_equal(np.flatnonzero(labels == labels[0]), np.arange(8))
+    assert feed(model, centers, 45, seed=1) == 1
 
 
 def test_sorted_rows_with_a_constant_column_end_with_every_cluster():

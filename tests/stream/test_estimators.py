@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from numpy.testing import assert_array_equal
+from sklearn.base import clone
 from sklearn.utils.estimator_checks import check_estimator
 
 import peakwise as pw
@@ -110,12 +111,26 @@ def test_a_saved_or_pickled_model_goes_on_alike(kind, n_before, tmp_path):
             assert_array_equal(copy.partial_fit(X).labels_, labels)
 
 
+@pytest.mark.parametrize("chunk", [0, 2])
+@pytest.mark.parametrize("model", [pw.CWStream(4), pw.HPStream(8), pw.CAStream()], ids=repr)
+def test_a_code_for_a_missing_value_spoils_no_cluster(model, chunk):
+    X, truth = blobs(np.array([[0, 0], [0, 20], [20, 0], [20, 20]]), 4000)
+    X[1000 * chunk, 0] = 999_999
+
+    labels = clone(model).set_params(chunk_size=1000).fit_predict(X)
+
+    assert pw.metrics.purity_score(truth[-1000:], labels[-1000:]) > 0.97
+
+
 @pytest.mark.parametrize(
     ("kind", "name"),
     [
         (pw.CWStream, "cluster_weights_"),
         (pw.HPStream, "_has_varied"),
         (pw.HPStream, "_means"),
+        (pw.HPStream, "cluster_numbers_"),
+        (pw.HPStream, "_last_rows"),
+        (pw.CAStream, "cluster_numbers_"),
         (pw.CAStream, "cell_labels_"),
     ],
 )

@@ -4,11 +4,12 @@ import numpy as np
 
 from peakwise_kernels import Array, Backend, Progress
 
-from ..saving.checks import State, checked_array
+from ..saving.checks import State, checked_array, require
 from ..validation import check_count, check_positive, check_switch
 from .base import NOISE, StreamEstimator
-from .grid import Grid, choose_grid, extent
+from .grid import Grid, choose_grid
 from .numbering import inherit_numbers
+from .outliers import extent
 
 _LEAST_DENSE = 2  # rows: a single one makes no cluster
 _FORGOTTEN = 0.1  # of the count at which a cell is dense
@@ -108,6 +109,10 @@ class CAStream(StreamEstimator):
             n_columns = len(checked_array(state, "columns_", np.int64, (None,), within=(0, last)))
             for name in ("_lows", "_highs"):
                 checked_array(state, name, np.float64, (n_columns,))
+            require((state["_lows"] < state["_highs"]).all(), "_lows are not below _highs")
+            check_count("_n_bins", state["_n_bins"], optional=False)
+            checked_array(state, "_early_rows", np.float64, (None, last + 1))
+            checked_array(state, "cluster_numbers_", np.int64, (state["n_clusters_"],))
             n_cells = len(checked_array(state, "_keys", np.int64, (None,)))
             checked_array(state, "cell_labels_", np.int64, (n_cells,))
             checked_array(state, "cell_weights_", np.float64, (n_cells,))

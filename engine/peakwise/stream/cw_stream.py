@@ -19,6 +19,7 @@ from ..validation import (
 )
 from .base import StreamEstimator
 from .numbering import match_centers
+from .outliers import Outliers, find_outliers, without
 from .peak_start import AUTO_CLUSTERS, density_peaks
 from .restarts import SIGNIFICANT, Past, Scatter, jumps, pulls, restart, with_past
 from .rounds import Settled, check_fuzzifier, settle
@@ -42,7 +43,8 @@ class CWStream(StreamEstimator):
     chunk_size : int
         The rows in a chunk. `partial_fit` takes whatever it is given as one.
     restart : bool
-        Whether centres may jump to follow clusters that appear or move. False is the published method.
+        Whether centres jump to clusters that appear or move, and ignore lone far rows. False is the
+        published method.
     init : "density-peaks" or centres
         The starting centres.
     radius : float, optional
@@ -176,13 +178,11 @@ class CWStream(StreamEstimator):
         past = Past(centers, self.cluster_weights_ * fading)
         if len(centers) < self._counts[0]:
             past = self._start(backend, rows, past)
-        blend = with_past(backend, rows, past, self.m, self.tol)
-        settled = settle(blend, past.centers, self.max_iter, self.tol)
+        settled, labels, outliers = self._settle(backend, rows, past)
         self._fade(fading)
         self.restarted_ = self.restarted_[:0]
-        if self.restart and (better := self._restart(backend, rows, past, settled)):
-            blend = with_past(backend, rows, better, self.m, self.tol)
-            settled = settle(blend, better.centers, self.max_iter, self.tol)
+        if self.restart and (better := self._restart(backend, rows, past, settled, outliers)):
+            settled, labels, _ = self._settle(backend, rows, better)
             if self.n_clusters_:
                 self.restarted_ = jumps(past.centers, better.centers, self._scatter(settled))
                 self.n_restarts_ += len(self.restarted_)
@@ -192,7 +192,19 @@ class CWStream(StreamEstimator):
         # It at most doubles, so that an outlier does not raise it.
         coarseness = min(settled.step.inertia / len(rows), 2 * self._coarsest or np.inf)
         self._coarsest = max(self._coarsest * fading**_SLOWLY, coarseness)
-        return blend.labels[first : first + n_rows]
+        return labels[first : first + n_rows]
+
+    def _settle(self, backend: Backend, rows: Array, past: Past) -> tuple[Settled, Array, Outliers]:
+        """Far rows get labels, but are not learnt from."""
+        blend, centers = with_past(backend, rows, past, self.m, self.tol), np.ascontiguousarray(past.centers)
+        step, outliers = blend.step(centers), Outliers()
+        if self.restart:
+            outliers = find_outliers(backend, rows, blend.costs[: len(rows)], self._coarsest)
+        if not len(outliers.far):
+            return settle(blend, step, self.max_iter, self.tol), blend.labels, outliers
+        blend = with_past(backend, without(backend, rows, outliers.far), past, self.m, self.tol)
+        settled = settle(blend, blend.step(centers), self.max_iter, self.tol)
+        return settled, backend.partition(rows, None).assign(settled.centers), outliers
 
     def _start(self, backend: Backend, rows: Array, past: Past) -> Past:
         """While too few rows have differed, each kind is a centre, and the start is made again."""
@@ -202,7 +214,9 @@ class CWStream(StreamEstimator):
         others = peaks[match_centers(past.centers, peaks)[len(past.centers) :]]
         return Past(np.concatenate([past.centers, others]), np.append(past.weights, np.zeros(len(others))))
 
-    def _restart(self, backend: Backend, rows: Array, past: Past, settled: Settled) -> Past | None:
+    def _restart(
+        self, backend: Backend, rows: Array, past: Past, settled: Settled, outliers: Outliers
+    ) -> Past | None:
         """Attempts are dear. They are made when rows pull at a centre, and otherwise ever more seldom."""
         scatter, pull = (
             self._scatter(settled),
@@ -210,8 +224,10 @@ class CWStream(StreamEstimator):
         )
         usual = Scatter(scatter, self._coarsest / 4)
         is_pulled, self._wait = pull > max(SIGNIFICANT * max(usual), 2 * self._idle_pull), self._wait - 1
+        is_pulled |= len(outliers.far) > len(outliers.lone)
         if self._wait > 0 and not is_pulled:
             return None
+        rows = without(backend, rows, outliers.lone)
         if not self.n_clusters_:  # peaks are single rows, and far from their clusters' means
             past = Past(settled.centers, past.weights)
         better, has_jumped = past, False

@@ -129,7 +129,7 @@ class FuzzyCMeans(CenterEstimator):
             start = self._start(problem, k, np.random.default_rng([seed, number]))
             settled = settle(
                 blend,
-                start,
+                blend.step(np.ascontiguousarray(start)),
                 self.max_iter,
                 self.tol,
                 lambda done: backend.report("rounds", done, self.max_iter),

@@ -9,6 +9,8 @@ from scipy.special import entr
 
 from peakwise_kernels import Array, Backend
 
+from .outliers import extent
+
 
 class Grid(NamedTuple):
     columns: Array
@@ -48,10 +50,6 @@ class Grid(NamedTuple):
         starts = np.append(0, is_link.sum(axis=1).cumsum())
         links = sparse.csr_array((np.ones(starts[-1]), found[is_link], starts), (len(keys), len(keys)))
         return connected_components(links, directed=False)
-
-
-def extent(backend: Backend, rows: Array) -> tuple[Array, Array]:
-    return backend.to_host(rows.min(axis=0)).astype(float), backend.to_host(rows.max(axis=0)).astype(float)
 
 
 def choose_grid(backend: Backend, rows: Array, n_columns: int, n_bins: int) -> Grid:

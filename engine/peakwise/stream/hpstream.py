@@ -7,9 +7,10 @@ from peakwise_kernels.memberships import Absorbing, MicroClusters, Walk
 
 from ..kmeans.estimator import KMeans
 from ..saving.checks import State, checked_array, require
-from ..validation import check_count, check_positive
+from ..validation import check_count, check_not_negative, check_positive
 from .base import NOISE, StreamEstimator
 from .numbering import match_centers
+from .outliers import extent
 from .peak_start import distinct_rows
 
 _START_ROWS, _START_RUNS, _START_ROUNDS = 2000, 5, 20
@@ -118,10 +119,15 @@ class HPStream(StreamEstimator):
     def _restore(self, state: State) -> None:
         if "n_rows_seen_" in state:
             k, n_columns = state["n_clusters_"], state["n_features_in_"]
-            require(k > 0 or len(state["_early_rows"]) == state["n_rows_seen_"], "it has no clusters")
+            n_early = len(checked_array(state, "_early_rows", np.float64, (None, n_columns)))
+            require(k > 0 or n_early == state["n_rows_seen_"], "it has no clusters")
             checked_array(state, "_has_varied", np.bool_, (n_columns,))
-            for name in ("_origin", "_units"):
-                checked_array(state, name, np.float64, (n_columns,))
+            checked_array(state, "_origin", np.float64, (n_columns,))
+            require((checked_array(state, "_units", np.float64, (n_columns,)) > 0).all(), "_units has a 0")
+            for name, stop in (("cluster_numbers_", "_n_numbers"), ("_last_rows", "n_rows_seen_")):
+                require(isinstance(state[stop], int), f"{stop} is no whole number")
+                checked_array(state, name, np.int64, (k,), within=(0, state[stop] - 1))
+            check_not_negative("_usual_variance", state["_usual_variance"])
             checked_array(state, "_means", np.float64, (k, n_columns), within=(-_FARTHEST, _FARTHEST))
             checked_array(state, "_variances", np.float64, (k, n_columns), within=(0, 1e305))
             checked_array(state, "cluster_weights_", np.float64, (k,), within=(0, 1e300))
@@ -155,8 +161,9 @@ class HPStream(StreamEstimator):
     def _start(self, backend: Backend, rows: Array) -> Array:
         """k-means, and then dimensions and nearest clusters in turn."""
         centers = self.cluster_centers_
-        self._origin, self._has_varied = rows[0].copy(), (rows != rows[0]).any(axis=0)
-        deviations = (rows - self._origin).std(axis=0)
+        bulk = rows.clip(*extent(backend, backend.asarray(rows)))
+        self._origin, self._has_varied = bulk[0].copy(), (rows != rows[0]).any(axis=0)
+        deviations = (bulk - self._origin).std(axis=0)
         self._units = np.where(deviations > 0, deviations, 1)
         rows = self._scaled(rows)
         points = backend.asarray(rows)

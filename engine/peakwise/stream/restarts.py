@@ -71,15 +71,23 @@ def restart(
     share = min(_PAST_SHARE * len(rows) / max(past.weights.sum(), 1), 1)
     blend = with_past(backend, rows, Past(past.centers, past.weights * share), m, _TOLERANCE)
     spares = _draw_spares(backend, blend, rows, past, scatter, turn)
-    centers, step, _ = settle(blend, np.concatenate([past.centers, spares]), _ROUNDS, _TOLERANCE)
+    first = blend.step(np.concatenate([past.centers, spares]))
+    centers, step, _ = settle(blend, first, _ROUNDS, _TOLERANCE)
     # The scatter so far may be that of a bad solution.
     if len(rows) > 2 * len(centers):
         scatter = min(scatter, step.inertia / (len(rows) - len(centers)))
     scatter = max(scatter, usual.least)
     is_spare = np.arange(len(centers)) >= len(past.centers)
-    kept = ~is_spare | (step.weights >= min(_FEWEST_ROWS, len(rows) / 2))
+    fewest = min(_FEWEST_ROWS, len(rows) / 2)
+    kept = ~is_spare | (step.weights >= fewest)
+    # Several spares may have shared out the rows of one small cluster.
+    light = centers[~kept]
+    kept[~kept] = (cdist(light, light, "sqeuclidean") <= _APART * scatter) @ step.weights[~kept] >= fewest
     counts = range(max(counts.start, len(past.centers)), counts.stop)
-    centers, weights = _merge(centers[kept], step.weights[kept], is_spare[kept], scatter, counts)
+    # An old centre that stands for less than a row is free to go, however far from the others it is.
+    weights = step.weights.copy()
+    weights[: len(past.centers)] *= past.weights * (1 - share) + weights[: len(past.centers)] >= 1
+    centers, weights = _merge(centers[kept], weights[kept], is_spare[kept], scatter, counts)
 
     order = match_centers(past.centers, centers)
     centers, weights, n_old = centers[order].astype(rows.dtype), weights[order], len(past.centers)

@@ -5,8 +5,6 @@ from collections.abc import Callable
 from numbers import Real
 from typing import NamedTuple
 
-import numpy as np
-
 from peakwise_kernels import Array, Backend
 from peakwise_kernels.memberships import Blend, Step
 
@@ -30,10 +28,9 @@ def open_blend(backend: Backend, X: Array, weights: Array | None, m: float, tol:
 
 
 def settle(
-    blend: Blend, centers: Array, max_rounds: int, tol: float, report: Callable[[int], None] | None = None
+    blend: Blend, step: Step, max_rounds: int, tol: float, report: Callable[[int], None] | None = None
 ) -> Settled:
-    """Move the centres at least once, and until none would move more than `tol` deviations of the rows."""
-    step = blend.step(np.ascontiguousarray(centers))
+    """Go on from the first step, until no centre would move more than `tol` deviations of the rows."""
     for n_rounds in range(1, max_rounds + 1):
         centers = step.centers
         step = blend.step(centers)
