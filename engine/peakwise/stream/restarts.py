@@ -80,9 +80,9 @@ def restart(
     is_spare = np.arange(len(centers)) >= len(past.centers)
     fewest = min(_FEWEST_ROWS, len(rows) / 2)
     kept = ~is_spare | (step.weights >= fewest)
-    # Several spares may have shared out the rows of one small cluster.
-    light = centers[~kept]
-    kept[~kept] = (cdist(light, light, "sqeuclidean") <= _APART * scatter) @ step.weights[~kept] >= fewest
+    # Several spares may have shared out the rows of one small cluster that lies apart.
+    is_near = cdist(centers[~kept], centers, "sqeuclidean") <= _APART * scatter
+    kept[~kept] = (is_near @ step.weights >= fewest) & ~is_near[:, kept].any(axis=1)
     counts = range(max(counts.start, len(past.centers)), counts.stop)
     # An old centre that stands for less than a row is free to go, however far from the others it is.
     weights = step.weights.copy()
