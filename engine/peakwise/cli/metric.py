@@ -1,7 +1,6 @@
 """`--metric` and `--periods`. Unlike the library, the command line takes degrees and kilometres."""
 
 import math
-import re
 from collections.abc import Sequence
 from enum import StrEnum
 from typing import TYPE_CHECKING, Annotated, Any
@@ -11,11 +10,9 @@ from typer import Option
 from peakwise.cli.options import METHOD
 from peakwise.cli.terminal import Fact
 from peakwise.io.errors import UsageError, quoted
+from peakwise.tables.names import LATITUDES, LONGITUDES, words_of
 
 EARTH_RADIUS = 6371.0088  # the mean, in kilometres
-
-_LATITUDE = re.compile(r"(?<![a-z])lat(itude)?(?![a-z])|^y$", re.IGNORECASE)
-_LONGITUDE = re.compile(r"(?<![a-z])(lon|lng|long|longitude)(?![a-z])|^x$", re.IGNORECASE)
 
 
 class Metric(StrEnum):
@@ -73,7 +70,7 @@ def describe_metric(options: dict[str, Any], names: Sequence[str]) -> list[Fact]
     """Nothing for the default. Refuses columns that do not suit the metric."""
     text, names = options["metric"], [name.strip() for name in names]
     if text == Metric.haversine:
-        if len(names) != 2 or _LONGITUDE.search(names[0]) or _LATITUDE.search(names[1]):
+        if len(names) != 2 or _is_named(names[0], LONGITUDES, "x") or _is_named(names[1], LATITUDES, "y"):
             raise UsageError("--metric haversine takes two columns, latitude first: give --columns LAT,LON")
         text += f" in km, from latitude {names[0]} and longitude {names[1]} in degrees"
     elif text == Metric.periodic:
@@ -85,15 +82,8 @@ def describe_metric(options: dict[str, Any], names: Sequence[str]) -> list[Fact]
     return [] if text == Metric.euclidean else [("Metric", text)]
 
 
-def find_coordinates(names: Sequence[str]) -> tuple[int, int] | None:
-    """The places of the one latitude and the one longitude among these names, if there are such."""
-    latitudes, longitudes = (
-        [place for place, name in enumerate(names) if len(name.strip()) > 1 and pattern.search(name.strip())]
-        for pattern in (_LATITUDE, _LONGITUDE)
-    )
-    if len(latitudes) == len(longitudes) == 1 and latitudes != longitudes:
-        return latitudes[0], longitudes[0]
-    return None
+def _is_named(name: str, axis: set[str], letter: str) -> bool:
+    return name.lower() == letter or not axis.isdisjoint(words_of(name))
 
 
 def _parse_period(word: str) -> float | None:

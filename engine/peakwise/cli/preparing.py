@@ -9,7 +9,7 @@ import numpy as np
 from peakwise.categorical.columns import CodedColumn
 from peakwise.cli import categorical, summary
 from peakwise.cli.large import load_classes, load_features
-from peakwise.cli.metric import Metric, describe_metric, find_coordinates, metric_options
+from peakwise.cli.metric import Metric, describe_metric, metric_options
 from peakwise.cli.terminal import Fact
 from peakwise.io.categories import read_columns
 from peakwise.io.columns import ColumnChoice, choose_columns, find_column, list_briefly
@@ -17,6 +17,7 @@ from peakwise.io.errors import DataError, UsageError, quoted
 from peakwise.io.table import Table, numbered_names
 from peakwise.registry import VARIANTS
 from peakwise.tables.kinds import CODE, FLAG
+from peakwise.tables.names import find_coordinates
 from peakwise.tables.scaling import TableScaler
 
 # Reads these columns for this model, as a NumPy or a Dask array.
@@ -26,7 +27,7 @@ DENSITY_METHODS = ("density-peaks", "dbscan", *VARIANTS)
 # Whoever gives one of these has the table's own units in mind.
 _DISTANCES = ("radius", "max_radius", "eps", "distance_threshold", "delta")
 _STRAIGHT_METRICS = ("euclidean", "sqeuclidean", "manhattan", "chebyshev")
-_REASONS = {FLAG: "two values", CODE: "a few codes"}
+_REASONS = {FLAG: "two values", CODE: "codes"}
 _SCALINGS = {
     "standard": "standard: each column less its mean, over its deviation",
     "robust": "robust: each column less its median, over its interquartile range",

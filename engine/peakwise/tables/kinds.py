@@ -8,15 +8,14 @@ import numpy as np
 
 from peakwise_kernels import Array
 
+from .names import are_axes, names_a_code
+
 MEASURE, FLAG, CODE, TEXT = "measure", "flag", "code", "text"
 
 _MOST_CODES, _FEWEST_CONTINUOUS = 10, 20  # distinct values
 _WIDE = 32  # columns
 # How many times one column's spread must be another's to be plainly in another unit.
 _RATIO_IF_NAMED, _RATIO_IF_NUMBERED, _RATIO_IF_WIDE = 5, 30, 100
-_AXIS = re.compile(
-    r"(?<![a-z])([xyz]|lat(itude)?|lon(g|gitude)?|lng|(east|north)(ing)?|alt(itude)?|elev(ation)?)(?![a-z])"
-)
 
 
 class Reading(NamedTuple):
@@ -25,7 +24,7 @@ class Reading(NamedTuple):
 
 
 def read_kinds(sample: Array, names: Sequence[str] | None, *, drop_categories: bool) -> Reading:
-    """A flag has two values and a code a few whole ones. They count only beside continuous columns."""
+    """A flag has two values; a code has a few whole ones, or a code's name. Both need continuous columns."""
     ordered = np.sort(sample, axis=0).astype(np.float64)
     n_values = 1 + (ordered[1:] != ordered[:-1]).sum(axis=0)
     ends = int(0.01 * len(ordered))
@@ -39,16 +38,18 @@ def read_kinds(sample: Array, names: Sequence[str] | None, *, drop_categories: b
             spreads[counted], ranges[counted], names and [names[at] for at in counted.tolist()]
         )
 
+    is_whole = (n_values > 2) & (ordered == np.rint(ordered)).all(axis=0)
+    is_code = is_whole & [
+        names_a_code(name, has_repeats=count < len(sample))
+        for name, count in zip(names or [""] * len(n_values), n_values, strict=True)
+    ]
     kinds = np.full(sample.shape[1], MEASURE, object)
-    is_mixed = differ(n_values > 2)
+    is_mixed = differ((n_values > 2) & ~is_code)
     # Pixels and counts of words may have few values, and are measures all the same.
     is_alike = (n_values > 2).sum() >= _WIDE and not is_mixed
-    if drop_categories and n_values.max() >= _FEWEST_CONTINUOUS and not is_alike:
-        if is_mixed:
-            kinds[(n_values > 2) & (n_values <= _MOST_CODES) & (ordered == np.rint(ordered)).all(axis=0)] = (
-                CODE
-            )
-        kinds[n_values == 2] = FLAG
+    if drop_categories and (n_values[~is_code] >= _FEWEST_CONTINUOUS).any():
+        kinds[is_code | (is_whole & is_mixed & (n_values <= _MOST_CODES))] = CODE
+        kinds[(n_values == 2) & (not is_alike)] = FLAG
     is_measure = (kinds == MEASURE) & (n_values > 2)
     if not differ(is_measure):
         return Reading(kinds.tolist(), "none")
@@ -58,7 +59,7 @@ def read_kinds(sample: Array, names: Sequence[str] | None, *, drop_categories: b
 
 
 def _differ_in_units(spreads: Array, ranges: Array, names: Sequence[str] | None) -> bool:
-    if len(spreads) < 2 or (names and all(_AXIS.search(name.lower()) for name in names)):
+    if len(spreads) < 2 or (names and are_axes(names)):
         return False
     # Names such as pixel1 and pixel2 say nothing, or that the unit is one.
     is_numbered = not names or len({re.sub(r"\d+", "", name) for name in names}) == 1

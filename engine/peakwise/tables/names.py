@@ -1,0 +1,58 @@
+"""What the names of columns say: that they are coordinates, or codes. Importing this loads nothing else."""
+
+import re
+from collections.abc import Collection, Sequence
+from itertools import product
+
+LATITUDES = {"lat", "latitude"}
+LONGITUDES = {"lon", "lng", "long", "longitude"}
+_AXES = {"x", "y", "z", "east", "easting", "north", "northing", "alt", "altitude", "elev", "elevation"}
+_AXES |= LATITUDES | LONGITUDES
+_DEGREES = {"deg", "degrees", "n", "s", "e", "w"}
+_LENGTHS = {"m", "km", "mm", "cm", "ft", "px"}
+_NOT_DEGREES = _LENGTHS | {"rad", "radians", "ms"}
+_CODE_ENDINGS = {"id", "code", "zip", "zipcode", "postcode", "fips", "sku"}
+# Only as the whole name: distance_to_store is a measure.
+_CODE_NAMES = {"region", "state", "country", "county", "district", "city", "store", "branch", "category"}
+_NUMBER_ENDINGS = {"number", "no", "nr", "num", "key", "index", "row", "unnamed"}
+
+
+def words_of(name: str) -> list[str]:
+    """In lower case and without digits. `pickup_lat`, `Pickup Lat` and `pickupLat` are alike."""
+    return re.findall(r"[^\W\d_]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name).lower())
+
+
+def find_coordinates(names: Sequence[str]) -> tuple[int, int] | None:
+    """The places of the one latitude and longitude that go together, as `lat_ms` and `long_term` do not."""
+    words = [set(words_of(name)) for name in names]
+    latitudes, longitudes = (
+        [place for place, each in enumerate(words) if each & axis and not each & (other | _NOT_DEGREES)]
+        for axis, other in ((LATITUDES, LONGITUDES), (LONGITUDES, LATITUDES))
+    )
+    pairs = [
+        (north, east)
+        for north, east in product(latitudes, longitudes)
+        if _name_one_thing([words[north], words[east]])
+        or ("latitude" in words[north] and "longitude" in words[east])
+    ]
+    return pairs[0] if len(pairs) == 1 else None
+
+
+def are_axes(names: Sequence[str]) -> bool:
+    words = [set(words_of(name)) for name in names]
+    return all(each & _AXES for each in words) and _name_one_thing(words)
+
+
+def names_a_code(name: str, *, has_repeats: bool) -> bool:
+    """For whole numbers. `order_no` may be a count or a serial number; only a count repeats."""
+    *before, last = words_of(name) or [""]
+    return (
+        last in _CODE_ENDINGS
+        or (last in _CODE_NAMES and not before)
+        or (last in _NUMBER_ENDINGS and not has_repeats)
+    )
+
+
+def _name_one_thing(words: Collection[set[str]]) -> bool:
+    """The names differ only in their axes and units."""
+    return len({frozenset(each - _AXES - _DEGREES - _LENGTHS) for each in words}) == 1
