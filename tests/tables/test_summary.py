@@ -96,3 +96,10 @@ def test_other_rows_are_refused():
 
     with pytest.raises(ValueError, match="X has 99 others"):
         pw.summary(pw.DensityPeaks().fit(X), X[1:])
+
+
+def test_traits_have_the_digits_that_tell_them_apart():
+    latitudes = np.repeat([48.0612, 48.0634], 50) + np.linspace(-1e-5, 1e-5, 100)
+    X = pd.DataFrame({"lat": latitudes})
+
+    assert "low lat (48.0612 against 48.0623)" in set(pw.summary(pw.KMeans(2).fit(X), X)["distinctive"])

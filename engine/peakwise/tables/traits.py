@@ -12,10 +12,8 @@ from ..categorical.values import Value, plain_values
 from .places import sum_by_cluster
 
 _MOST_TRAITS = 3
-_LEAST_EFFECT, _LEAST_ERRORS = (
-    0.2,
-    3,
-)  # in deviations of the column, and in standard errors of the cluster's mean
+_LEAST_EFFECT = 0.2  # deviations of the column
+_LEAST_ERRORS = 3  # standard errors of the cluster's mean
 
 
 class Profile(NamedTuple):
@@ -32,7 +30,7 @@ class Profile(NamedTuple):
         inside, overall = self.inside[cluster], self.overall[cluster]
         if self.marked is None:
             side = "high" if inside > overall else "low"
-            return f"{side} {self.name} ({_number(inside)} against {_number(overall)})"
+            return f"{side} {self.name} ({_contrast(inside, overall)})"
         value = "missing" if self.marked[cluster] is None else self.marked[cluster]
         return f"more {self.name} = {value} ({inside:.0%} against {overall:.0%})"
 
@@ -96,5 +94,9 @@ def describe_traits(profiles: Sequence[Profile], sizes: Array) -> list[str]:
     ]
 
 
-def _number(value: float) -> str:
-    return f"{value:,.0f}" if 1000 <= abs(value) < 1e15 else f"{value:.4g}"
+def _contrast(inside: float, overall: float) -> str:
+    """With four digits, or more where those would not show two of the difference."""
+    size = max(abs(inside), abs(overall))
+    digits = int(np.clip(2 + np.log10(size / abs(inside - overall)), 4, 15))
+    form = ",.0f" if 10 ** (digits - 1) <= size < 1e15 else f",.{digits}g"
+    return f"{inside:{form}} against {overall:{form}}"
