@@ -94,6 +94,16 @@ def test_a_compact_model_is_small_and_agrees(tmp_path):
     assert compact.agreement_ == pytest.approx(agreement, abs=0.005)
 
 
+def test_agreement_is_judged_on_rows_that_had_no_say():
+    X = np.random.default_rng(0).normal(size=(3000, 8))
+    model = pw.DensityPeaks(5).fit(X[:2000])
+
+    compact = model.compact()
+
+    agreement = (compact.predict(X[2000:]) == model.predict(X[2000:])).mean()
+    assert compact.agreement_ < agreement + 0.02 < 0.99
+
+
 def test_a_compact_model_keeps_small_clusters_and_noise(device, tmp_path):
     X, _ = hotspots(900, 3)
     model = pw.DensityPeaks(device=device).fit(X)

@@ -29,7 +29,7 @@ class CompactPeaks(NearestRowModel):
     n_clusters_, n_rows_
         The clusters, and the rows that were kept.
     agreement_
-        The share of a sample of the other fitted rows to which it gives the full model's label.
+        The share of some fitted rows, held out from the choice, to which it gives the full model's label.
     """
 
     _index: Index | None = None
@@ -68,15 +68,17 @@ class CompactPeaks(NearestRowModel):
             np.random.default_rng(0),
         )
         self.__dict__.update({name: vars(full)[name] for name in _INHERITED if name in vars(full)})
-        kept = _representatives(backend, self._space, points, labels, heights, limit, random)
+        kept = sample = np.arange(len(points))
+        if len(points) > limit:
+            kept, sample = _representatives(backend, self._space, points, labels, heights, limit, random)
         self._points, self._labels, self._heights = points[kept], labels[kept], heights[kept]
         self._radii, self._dimension, self.n_rows_ = np.zeros(len(kept), np.float32), dimension, len(kept)
         if k := self._k():
             lists = backend.neighbors(self._built_index(backend), k, input_order=True)
             self._radii = backend.to_host(lists.distances[:, -1]).astype(points.dtype)
         # Among few rows heights come out differently, so strengths are scaled by what other rows get.
-        others = np.delete(np.arange(len(points)), kept) if len(kept) < len(points) else kept
-        sample = random.choice(others, min(len(others), _MOST_JUDGED), replace=False)
+        sample = sample if len(sample) else kept
+        sample = random.choice(sample, min(len(sample), _MOST_JUDGED), replace=False)
         found, placed = place_new_rows(backend, self._landmarks(backend), backend.asarray(points[sample]))
         self._scale = make_scale(full._strength_scale().means, placed, found, weights[sample])
         self.agreement_ = float(np.average(found == labels[sample], weights=weights[sample]))
@@ -143,23 +145,26 @@ def _representatives(
     heights: Array,
     limit: int,
     random: np.random.Generator,
-) -> Array:
-    """Each cluster's highest row and a random sample, then rounds of the rows that those would mislabel."""
-    if len(points) <= limit:
-        return np.arange(len(points))
+) -> tuple[Array, Array]:
+    """Each cluster's highest row and a random sample, then rounds of the rows that those would mislabel.
+
+    Also gives rows that had no say in the choice, and so fare as new rows will.
+    """
     tops = np.full(labels.max() + 2, -np.inf, heights.dtype)
     np.maximum.at(tops, labels, heights)
     highest = np.flatnonzero(heights == tops[labels])
     is_kept = np.zeros(len(points), bool)
     is_kept[highest[np.unique(labels[highest], return_index=True)[1]]] = True
-    is_kept[random.choice(len(points), max(0, limit // 2 - int(is_kept.sum())), replace=False)] = True
-    for rounds_left in range(_ROUNDS, 0, -1):
+    n_unseen = min(_MOST_JUDGED, len(points) - limit, -(-len(points) // 5))
+    unseen, seen = np.split(random.permutation(np.flatnonzero(~is_kept)), [n_unseen])
+    is_kept[seen[: max(0, limit // 2 - int(is_kept.sum()))]] = True
+    for rounds_left in range(_ROUNDS if len(seen) else 0, 0, -1):
         kept = np.flatnonzero(is_kept)
-        tried = random.choice(len(points), min(len(points), 4 * limit, _MOST_TRIED), replace=False)
+        tried = random.choice(seen, min(len(seen), 4 * limit, _MOST_TRIED), replace=False)
         index = build_index(backend, backend.asarray(points[kept]), space.metric)
         nearest = index.order.take(backend.query(index, backend.asarray(points[tried]), 1).indices[:, 0])
         wrong = tried[labels[kept[backend.to_host(nearest)]] != labels[tried]]
         is_kept[wrong[: max(0, limit - len(kept)) // min(rounds_left, 3)]] = True
         if len(wrong) <= _GOOD_ENOUGH * len(tried):
             break
-    return np.flatnonzero(is_kept)
+    return np.flatnonzero(is_kept), unseen
