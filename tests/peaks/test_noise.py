@@ -25,6 +25,34 @@ def test_a_background_is_noise_and_the_spots_stay_whole(n_rows, n_spots):
     assert model.noise_share_ == (model.labels_ == -1).mean()
 
 
+def test_a_background_that_thins_towards_the_edge_of_town_is_noise():
+    random = np.random.default_rng(0)
+    spots = random.uniform(-8, 8, (6, 2)).repeat(600, axis=0) + random.normal(0, 0.1, (3600, 2))
+
+    labels = DensityPeaks().fit_predict(np.vstack([spots, random.normal(0, 6, (1200, 2))]))
+
+    assert (labels[3600:] == -1).mean() > 0.9
+    assert (labels[:3600] == -1).mean() < 0.01
+
+
+def test_a_background_is_noise_where_rounding_leaves_the_spots_few_cells():
+    X, truth = hotspots(150_000, 6)
+
+    labels = DensityPeaks(**ON_EARTH).fit_predict(X.round(3))
+
+    assert (labels[truth < 0] == -1).mean() > 0.9
+    assert adjusted_rand_score(truth[truth >= 0], labels[truth >= 0]) > 0.98
+
+
+def test_clusters_with_cores_of_their_own_share_no_background():
+    random, clusters = np.random.default_rng(0), np.arange(4000) % 4
+    deviations = np.where(random.random(4000) < 0.4 + 0.1 * clusters, 0.1, 1)
+
+    X = random.normal(size=(4000, 2)) * deviations[:, None] + 10 * clusters[:, None]
+
+    assert DensityPeaks().fit(X).noise_share_ < 0.01
+
+
 def test_every_device_finds_the_same_noise(device):
     X = hotspots(800, 3)[0]
 

@@ -19,6 +19,7 @@ _BAND = 8  # bins, which hold nearly all of an even background
 _TAIL_DECAY = 0.55  # from one band to the next: a Gaussian's tail falls faster
 _LEAST_SCORE = 3.0  # standard errors by which the pile must exceed a tail
 _MOST_BELOW, _MOST_AT_STAKE = 0.3, 0.04
+_FEWEST_SHARING, _DEEP_VALLEY = 3, 0.15
 _LEAST_PEAK = 0.6  # a cluster that stands less above the background keeps its rows
 
 
@@ -117,21 +118,38 @@ def _best_pile(counts: Array, k: int) -> tuple[float, float, float]:
     valleys = np.arange(bands.shape[1])
     fullest_above = np.zeros_like(bands)
     fullest_above[:, :-width] = np.maximum.accumulate(bands[:, ::-1], axis=1)[:, ::-1][:, width:]
+    under, over = before[:, valleys].T, (before[:, -1:] - before[:, width:]).T
     # Only clusters that rise above a valley count, or a sparse one would pass for another's background.
-    rises = (fullest_above >= 2 * bands + k / 4).T.astype(np.float64)
+    # On a grid, a peak has no more cells than its slopes, and shows by its height alone.
+    towers = over[np.minimum(valleys + 2 * width, valleys[-1])] >= k
+    towers &= towers.sum(axis=1, keepdims=True) >= _FEWEST_SHARING
+    rises = ((fullest_above >= 2 * bands + k / 4).T | towers).astype(np.float64)
     pooled = np.einsum("vc,cb->vb", rises, bands)
     piles = np.tril(pooled, -width).argmax(axis=1)
     in_valley, in_pile = pooled.diagonal(), np.where(valleys >= width, pooled[valleys, piles], 0)
     below = (rises * before[:, np.maximum(piles - width // 2, 0)].T).sum(axis=1) / np.maximum(in_pile, 1)
     # The body of a cluster with a dense core is a pile too, but it has a tail. Doubt it as it is large.
     at_stake = before[:, valleys].sum(axis=0) / counts.sum()
-    is_background = (
-        (in_pile >= 0.75 * in_valley) & (below <= _MOST_BELOW) & (below * at_stake <= _MOST_AT_STAKE)
+    is_even = below <= _MOST_BELOW
+    is_background = (in_pile >= 0.75 * in_valley) & is_even & (below * at_stake <= _MOST_AT_STAKE)
+    # A town's background has a tail too. But several clusters share it, and not in proportion to their peaks.
+    n_sharing, unevenness = _sharing((rises > 0) & (under >= 3 * bands.T + k / 2), under, over)
+    is_background |= (
+        (n_sharing >= _FEWEST_SHARING)
+        & (in_valley <= _DEEP_VALLEY * in_pile)
+        & (is_even | (unevenness >= np.maximum(3, 100 * at_stake - 25)))
     )
     # One row with many copies lifts its neighbours, and should not turn its whole cluster into background.
-    is_background &= (rises * (before[:, -1:] - before[:, width:]).T).sum(axis=1) >= 3 * k
+    is_background &= (rises * over).sum(axis=1) >= 3 * k
     # About k / 4 neighbouring rows share one error.
     errors = np.sqrt((in_pile + _TAIL_DECAY**2 * in_valley + 1) * k / 4)
     scores = np.where(is_background, (in_pile - _TAIL_DECAY * in_valley) / errors, 0)
     best = int(scores.argmax())
     return float(scores[best]), piles[best] - width / 2, float(best - piles[best])
+
+
+def _sharing(has_pile: Array, under: Array, over: Array) -> tuple[Array, Array]:
+    """Per valley: the clusters with a pile, and how many times their ratios of low to high rows differ."""
+    ratios = under / np.maximum(over, 1)
+    least, most = np.where(has_pile, ratios, np.inf).min(axis=1), np.where(has_pile, ratios, 0).max(axis=1)
+    return has_pile.sum(axis=1), most / least
