@@ -5,7 +5,7 @@ from pathlib import Path
 
 import numpy as np
 from suite.data import embeddings, mixture, published, published_names
-from suite.jobs import customers, hotspots
+from suite.jobs import customers, hotspots, spots_in_many_columns
 
 import peakwise as pw
 
@@ -19,6 +19,9 @@ def noise():
     cases = [
         (f"hotspots, {n_rows:,} rows", hotspots(n_rows), ON_EARTH) for n_rows in (2000, 20_000, 1_000_000)
     ]
+    X, truth = hotspots(200_000)
+    cases.append(("hotspots rounded to 0.001°, 200,000 rows", (X.round(3), truth), ON_EARTH))
+    cases.append(("spots in 20 columns, 4,000 rows", spots_in_many_columns(), {}))
     for name in ("chameleon_t4_8k", "chameleon_t7_10k"):
         cases += [(name, published(name), {"noise": share}) for share in ("auto", 0.08)]
     for name, (X, truth), options in cases:

@@ -17,6 +17,15 @@ def hotspots(n_rows, n_spots=12, background=0.25, seed=0):
     return np.add([48.0, 11.5], kilometres / KILOMETRES_PER_DEGREE / [1, np.cos(np.radians(48))]), labels
 
 
+def spots_in_many_columns(n_rows=4000, n_columns=20, seed=0):
+    """Five tight spots in a uniform background, which is -1."""
+    random = np.random.default_rng(seed)
+    labels = np.where(random.random(n_rows) < 0.25, -1, random.integers(5, size=n_rows))
+    spots, anywhere = random.uniform(2, 18, (5, n_columns)), random.uniform(0, 20, (n_rows, n_columns))
+    near = spots[labels] + random.normal(0, 0.3, anywhere.shape)
+    return np.where(labels[:, None] < 0, anywhere, near), labels
+
+
 def customers(n_rows, seed=0):
     """Columns by name, and each row's segment. Age and income part the segments; the rest lean to one."""
     random = np.random.default_rng(seed)

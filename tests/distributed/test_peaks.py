@@ -5,6 +5,7 @@ import numpy as np
 import pytest
 from numpy.testing import assert_array_equal
 
+from bench.suite.jobs import spots_in_many_columns
 from peakwise import DensityPeaks
 from peakwise.distributed.peaks.medians import median
 from peakwise.distributed.spread import Spread
@@ -44,6 +45,7 @@ CASES = {
     "one row": (_PLAIN[:1], None, {}),
     "identical rows": (np.ones((50, 2), "f4"), None, {}),
     "three rows": (_PLAIN[:3], None, {"n_clusters": 2}),
+    "a cluster of background": (spots_in_many_columns()[0].astype("f4"), None, {}),
 }
 
 

@@ -7,7 +7,7 @@ from scipy.spatial.distance import cdist
 from sklearn.metrics import adjusted_rand_score
 from sklearn.metrics.pairwise import haversine_distances
 
-from bench.suite.jobs import hotspots
+from bench.suite.jobs import hotspots, spots_in_many_columns
 from bench.suite.shapes import SHAPES, shape
 from peakwise import DensityPeaks
 
@@ -42,6 +42,18 @@ def test_a_background_is_noise_where_rounding_leaves_the_spots_few_cells():
 
     assert (labels[truth < 0] == -1).mean() > 0.9
     assert adjusted_rand_score(truth[truth >= 0], labels[truth >= 0]) > 0.98
+
+
+def test_a_stretch_of_background_is_no_cluster_unless_a_count_asks_for_it():
+    X, truth = spots_in_many_columns()
+
+    model = DensityPeaks().fit(X)
+
+    assert model.n_clusters_ == len(model.center_indices_) == len(model.significance_) == 5
+    assert adjusted_rand_score(truth, model.labels_) > 0.999
+    assert_array_equal(model.cut(), model.labels_)
+    assert_array_equal(np.unique(model.cut(within=0)), np.arange(-1, 6))
+    assert (model.cut(6)[truth < 0] == 5).mean() > 0.5
 
 
 def test_clusters_with_cores_of_their_own_share_no_background():
@@ -154,6 +166,14 @@ def test_the_heaviest_rows_are_the_centres_of_bounded_clusters(device):
     model = DensityPeaks(max_radius=40, device=device).fit(X, sample_weight=people)
 
     assert model.center_indices_.tolist()[:3] == [30, 170, 90]
+
+
+def test_max_radius_keeps_hotspots_whose_weights_are_shares():
+    X = hotspots(3000, 5)[0]
+
+    model = DensityPeaks(max_radius=0.25, **ON_EARTH).fit(X, sample_weight=np.full(3000, 1 / 3000))
+
+    assert model.n_clusters_ == 5
 
 
 def test_max_radius_may_leave_no_cluster():

@@ -183,8 +183,8 @@ class DensityPeaks(ClusterMixin, FittedPeaks):  # type: ignore[misc]
             check_enough_rows(self.n_clusters, len(rows), len(rows.position))
             self._fit_peaks(searches, space, rows, distinct, supplied, given)
             found = self._choose_clusters(searches, self.n_clusters, self.min_cluster_size, given)
-            self._describe_tree(backend, found)
-            clusters, halo = self._thin(searches, found)
+            clusters, halo = self._thin(searches, found, may_drop=self.n_clusters is None)
+            self._describe_tree(backend, found, len(clusters.centers))
             if self.max_radius is not None:
                 clusters = self._bound(backend, distinct.take(rows.index.order, axis=0), clusters)
             self._publish(backend, clusters, halo, gpu_of(table))
@@ -275,7 +275,7 @@ class DensityPeaks(ClusterMixin, FittedPeaks):  # type: ignore[misc]
         def labels_at(radius: float) -> Array:
             self._fit_at(backend, rows, graph, k, radius)
             clusters = self._choose_clusters(backend, self.n_clusters, self.min_cluster_size, given)
-            return self._thin(backend, clusters)[0].labels
+            return self._thin(backend, clusters, may_drop=self.n_clusters is None)[0].labels
 
         radius = None
         if (rule := self._radius_rule()) is not None:
@@ -329,8 +329,10 @@ class DensityPeaks(ClusterMixin, FittedPeaks):  # type: ignore[misc]
 
     def _bound(self, backend: Backend, points: Array, clusters: Clusters) -> Clusters:
         radius = float(cast(float, self.max_radius))
-        min_size = (self.min_cluster_size or _SMALLEST_HOTSPOT) if self._finds_noise() else None
         rows, decision, k = self._rows, self._decision, self.n_neighbors_
+        # Weights that are shares would never come to the usual least size.
+        smallest = _SMALLEST_HOTSPOT * min(1.0, float(rows.weights.mean()))
+        min_size = (self.min_cluster_size or smallest) if self._finds_noise() else None
         if k and self.density in NEIGHBOR_DENSITIES and float(rows.weights.max()) > k:
             decision, clusters = by_own_weight(searching(backend, rows.index), rows, decision, clusters, k)
         bounded = bound_extent(backend, rows, points, decision, clusters, radius, min_size)
@@ -338,14 +340,14 @@ class DensityPeaks(ClusterMixin, FittedPeaks):  # type: ignore[misc]
             self.significance_ = None
         return bounded
 
-    def _describe_tree(self, backend: Backend, clusters: Clusters) -> None:
+    def _describe_tree(self, backend: Backend, clusters: Clusters, n_standing: int) -> None:
         self.suggested_cuts_: list[int] | None = None
         self.significance_ = None
         if (tree := self._tree) is not None:
             self.suggested_cuts_ = stable_counts(tree)
             if len(clusters.centers) <= len(tree.tops):
                 of_basins = backend.to_host(clusters.labels.take(backend.asarray(tree.tops)))
-                self.significance_ = significance(tree, of_basins, len(clusters.centers))
+                self.significance_ = significance(tree, of_basins, len(clusters.centers))[:n_standing]
 
     def _publish(self, backend: Backend, clusters: Clusters, halo: Array | None, home: int | None) -> None:
         """Set the fitted attributes, which go by input row and live where the input did."""

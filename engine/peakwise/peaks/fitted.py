@@ -27,7 +27,7 @@ from .compact import CompactPeaks, usual_limit
 from .cuts import split_cluster
 from .halo import find_halo
 from .new_rows import NOISE
-from .noise import Relief, find_noise, sparsest_share
+from .noise import Relief, sparsest_share, without_noise
 from .parents import DecisionGraph
 from .predicting import Landmarks, NearestRowModel
 from .rule_names import CENTER_RULES
@@ -88,14 +88,12 @@ class FittedPeaks(NearestRowModel):
             elif has_thresholds:
                 limits = (-math.inf if limit is None else limit for limit in (min_density, min_delta))
                 chosen = centering.above_thresholds(backend, self._decision, *limits)
-                labels = self._thin(
-                    backend, centering.follow_parents(backend, self._decision.parent, chosen)
-                )[0].labels
+                found = centering.follow_parents(backend, self._decision.parent, chosen)
+                labels = self._thin(backend, found, may_drop=False)[0].labels
             else:
                 given = None if centers is None else centering.check_center_rows(centers, len(self.labels_))
-                labels = self._thin(backend, self._choose_clusters(backend, n_clusters, min_size, given))[
-                    0
-                ].labels
+                found = self._choose_clusters(backend, n_clusters, min_size, given)
+                labels = self._thin(backend, found, may_drop=n_clusters is None and given is None)[0].labels
             return move(self._rows.per_input_row(backend, labels), gpu_of(self.labels_))
 
     def compact(self, max_rows: int | None = None) -> CompactPeaks:
@@ -179,11 +177,11 @@ class FittedPeaks(NearestRowModel):
             )
         return centering.follow_parents(backend, self._decision.parent, chosen)
 
-    def _thin(self, backend: Backend, clusters: Clusters) -> tuple[Clusters, Array | None]:
+    def _thin(self, backend: Backend, clusters: Clusters, *, may_drop: bool) -> tuple[Clusters, Array | None]:
         """The clusters without their noise and halo, and the halo's mask."""
-        labels, rows, halo = clusters.labels, self._rows, None
+        (labels, centers), rows, halo = clusters, self._rows, None
         if self._finds_noise() and self._tree is not None:
-            labels = backend.xp.where(find_noise(backend, self._relief, clusters), NOISE, labels)
+            labels, centers = without_noise(backend, self._relief, clusters, may_drop=may_drop)
         elif self.noise and not self._finds_noise():
             is_noise = sparsest_share(
                 backend, self._relief.heights, rows.weights, rows.index.order, float(self.noise)
@@ -195,7 +193,7 @@ class FittedPeaks(NearestRowModel):
             if self.radius_:
                 halo = find_halo(backend, rows.index, clusters, self._decision.density, self.radius_)
             labels = backend.xp.where(halo, NOISE, labels)
-        return Clusters(labels, clusters.centers), halo
+        return Clusters(labels, centers), halo
 
     def _split(self, backend: Backend, cluster: int, n_parts: int, min_size: int) -> Array:
         if (
@@ -211,6 +209,7 @@ class FittedPeaks(NearestRowModel):
             raise ValueError(
                 "These clusters are finer than the tree of peaks, so within has nothing to split by."
             )
+        fitted = fitted._replace(centers=fitted.centers[: self.n_clusters_])
         labels = split_cluster(backend, self._tree, self._decision, fitted, int(cluster), n_parts, min_size)
         return backend.xp.where(self._labels == NOISE, NOISE, labels)
 

@@ -12,6 +12,7 @@ import numpy as np
 from peakwise_kernels import Array, Backend
 
 from .centers import Clusters
+from .new_rows import NOISE
 
 _OUTLIER_DEPTH = 4.5  # below its neighbours; in many dimensions, as much as twice their spacing makes
 _BINS_EACH_WAY, _MOST_CLUSTERS = 200, 512
@@ -40,22 +41,29 @@ class Bins(NamedTuple):
     number: int
 
 
+class Background(NamedTuple):
+    ceiling: float = -math.inf  # rows are background below this height
+    crest: float = -math.inf  # and whole clusters whose tops are below this
+
+
 def describe_relief(heights: Array, list_heights: Array, dimension: float, k: int) -> Relief:
     """`list_heights` are the mean heights of each row and its k neighbours."""
     is_lonely = list_heights - heights > _outlier_depth(dimension)
     return Relief(heights.astype(np.float32), is_lonely, dimension, k)
 
 
-def find_noise(backend: Backend, relief: Relief, clusters: Clusters) -> Array:
-    """The mask of background rows and outliers. A centre is neither."""
+def without_noise(backend: Backend, relief: Relief, clusters: Clusters, *, may_drop: bool) -> Clusters:
+    """Background rows and outliers are -1, but no centre. With `may_drop`, clusters of background go too."""
     heights, n_clusters = relief.heights, len(clusters.centers)
     tops = backend.max_per_label(clusters.labels, heights.astype(np.float64), n_clusters)
     middle = float(heights.sum(dtype=np.float64)) / len(heights)
     bins = choose_bins(float(heights.min()), middle, float(tops.max()), relief.dimension)
     counts = count_heights(backend, heights, clusters.labels, n_clusters, bins)
-    is_noise = mark_noise(backend, relief, clusters.labels, tops, background_ceiling(counts, bins, relief.k))
-    is_noise[clusters.centers] = False
-    return is_noise
+    background = find_background(counts, bins, relief.k)
+    centers = clusters.centers[: count_standing(backend.to_host(tops), background) if may_drop else None]
+    is_noise = mark_noise(backend, relief, clusters.labels, tops, background.ceiling, len(centers))
+    is_noise[centers] = False
+    return Clusters(backend.xp.where(is_noise, NOISE, clusters.labels), centers)
 
 
 def sparsest_share(backend: Backend, heights: Array, weights: Array, order: Array, share: float) -> Array:
@@ -85,21 +93,30 @@ def count_heights(backend: Backend, heights: Array, labels: Array, n_clusters: i
     return backend.to_host(counts).reshape(n_counted, bins.number)
 
 
-def background_ceiling(counts: Array, bins: Bins, k: int) -> float:
-    """The height below which rows are background; -inf if there is none."""
-    score, pile, gap = _best_pile(counts, max(k, 1))
+def find_background(counts: Array, bins: Bins, k: int) -> Background:
+    score, pile, gap, is_shared = _best_pile(counts, max(k, 1))
     if score < _LEAST_SCORE:
-        return -math.inf
+        return Background()
     # Up to three times the background's density, and further only into a wide valley.
-    return bins.lowest + bins.width * (pile + min(gap, float(np.clip(0.7 * gap, 1.5 * _BAND, 3 * _BAND))))
+    ceiling = pile + min(gap, float(np.clip(0.7 * gap, 1.5 * _BAND, 3 * _BAND)))
+    # Rows that a sparse cluster loses to a dense neighbour pile up too, but not around several.
+    crest = min(ceiling, pile + 1.5 * _BAND) if is_shared else -math.inf
+    return Background(bins.lowest + bins.width * ceiling, bins.lowest + bins.width * crest)
 
 
-def mark_noise(backend: Backend, relief: Relief, labels: Array, tops: Array, ceiling: float) -> Array:
+def count_standing(tops: Array, background: Background) -> int:
+    """Clusters go densest first, so those that are only a stretch of the background come last."""
+    return 1 + int(np.flatnonzero(tops >= background.crest).max(initial=0))
+
+
+def mark_noise(
+    backend: Backend, relief: Relief, labels: Array, tops: Array, ceiling: float, n_standing: int
+) -> Array:
     """`tops` are the clusters' greatest heights."""
     xp, heights = backend.xp, relief.heights
-    is_noise = xp.zeros(len(heights), bool)
+    is_noise = labels >= n_standing
     if ceiling > -math.inf:
-        is_noise = (heights < ceiling) & (tops > ceiling + _LEAST_PEAK).take(labels)
+        is_noise |= (heights < ceiling) & (tops > ceiling + _LEAST_PEAK).take(labels)
     # In a small, sparse cluster every row is lower than its neighbours.
     lonely = xp.flatnonzero(relief.is_lonely & ~is_noise)
     is_noise[lonely] = tops.take(labels[lonely]) - heights[lonely] > _outlier_depth(relief.dimension)
@@ -110,8 +127,11 @@ def _outlier_depth(dimension: float) -> float:
     return max(_OUTLIER_DEPTH, dimension * math.log(2))
 
 
-def _best_pile(counts: Array, k: int) -> tuple[float, float, float]:
-    """Try each band as a valley. Gives the best score, the bin amid the pile below it, and their gap."""
+def _best_pile(counts: Array, k: int) -> tuple[float, float, float, bool]:
+    """Try each band as a valley.
+
+    Gives the best score, the bin amid the pile below it, their gap, and whether clusters share the pile.
+    """
     width = _BAND  # band j holds so many bins before bin j
     before = np.pad(counts, ((0, 0), (width + 1, width))).cumsum(axis=1)
     bands = before[:, width:] - before[:, :-width]
@@ -134,18 +154,15 @@ def _best_pile(counts: Array, k: int) -> tuple[float, float, float]:
     is_background = (in_pile >= 0.75 * in_valley) & is_even & (below * at_stake <= _MOST_AT_STAKE)
     # A town's background has a tail too. But several clusters share it, and not in proportion to their peaks.
     n_sharing, unevenness = _sharing((rises > 0) & (under >= 3 * bands.T + k / 2), under, over)
-    is_background |= (
-        (n_sharing >= _FEWEST_SHARING)
-        & (in_valley <= _DEEP_VALLEY * in_pile)
-        & (is_even | (unevenness >= np.maximum(3, 100 * at_stake - 25)))
-    )
+    is_shared = (n_sharing >= _FEWEST_SHARING) & (in_valley <= _DEEP_VALLEY * in_pile)
+    is_background |= is_shared & (is_even | (unevenness >= np.maximum(3, 100 * at_stake - 25)))
     # One row with many copies lifts its neighbours, and should not turn its whole cluster into background.
     is_background &= (rises * over).sum(axis=1) >= 3 * k
     # About k / 4 neighbouring rows share one error.
     errors = np.sqrt((in_pile + _TAIL_DECAY**2 * in_valley + 1) * k / 4)
     scores = np.where(is_background, (in_pile - _TAIL_DECAY * in_valley) / errors, 0)
     best = int(scores.argmax())
-    return float(scores[best]), piles[best] - width / 2, float(best - piles[best])
+    return float(scores[best]), piles[best] - width / 2, float(best - piles[best]), bool(is_shared[best])
 
 
 def _sharing(has_pile: Array, under: Array, over: Array) -> tuple[Array, Array]:

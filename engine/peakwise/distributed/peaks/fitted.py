@@ -58,7 +58,10 @@ class FittedPeaks:
             patches, names = cutting.cut_by_gamma(self.patches, int(n_clusters))
         else:
             raise ValueError("Only a model fitted with centers='saddle' can find the number of clusters.")
-        return without_noise(patches, names, self.n_distinct, *self.relief) if self.relief else patches, names
+        if not self.relief:
+            return patches, names
+        may_drop = all(wish is None for wish in (n_clusters, centers, *limits))
+        return without_noise(patches, names, self.n_distinct, *self.relief, may_drop=may_drop)
 
     def labels(self, patches: Spread) -> Any:
         labels = self.seating.per_input_row(patches, "labels", np.int32).persist()

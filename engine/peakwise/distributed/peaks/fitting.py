@@ -146,5 +146,6 @@ def _publish(model: DensityPeaks, fitted: FittedPeaks, centers: Held) -> None:
     model.center_indices_ = (fetch(centers) // n_parts).astype(row_type)
     model.n_clusters_, cut = len(model.center_indices_), (model.n_clusters, model.min_cluster_size)
     described = (None, None) if fitted.tree is None else fetch(task(describe_tree, fitted.tree, *cut))
-    model.suggested_cuts_, model.significance_ = described
+    model.suggested_cuts_, significance = described
+    model.significance_ = None if significance is None else significance[: model.n_clusters_]
     setattr(model, FITTED, fitted)

@@ -11,14 +11,19 @@ from ..spread import Spread
 from .patch import Patch
 
 _Extremes = tuple[float, float, Array]  # the lowest height, the heights' sum, and each cluster's greatest
+_Scale = tuple[noise.Bins, Array]  # and each cluster's greatest height
 
 
-def without_noise(patches: Spread, centers: Held, n_rows: int, dimension: float, k: int) -> Spread:
+def without_noise(
+    patches: Spread, centers: Held, n_rows: int, dimension: float, k: int, *, may_drop: bool
+) -> tuple[Spread, Held]:
     extremes = patches.plan(_extremes, centers)
     scale = keep(task(_choose_bins, extremes.values, n_rows=n_rows, dimension=dimension))
     counts = patches.plan(_count, scale)
-    ceiling = task(_ceiling, counts.values, scale, k=k)
-    return patches.map(_mark, centers, scale, ceiling, dimension=dimension, k=k)
+    background = keep(task(_background, counts.values, scale, k=k))
+    if may_drop:
+        centers = keep(task(_standing, centers, scale, background))
+    return patches.map(_mark, centers, scale, background, dimension=dimension, k=k), centers
 
 
 def _extremes(patch: Patch, centers: Array) -> _Extremes:
@@ -30,28 +35,33 @@ def _extremes(patch: Patch, centers: Array) -> _Extremes:
     )
 
 
-def _choose_bins(parts: list[_Extremes], n_rows: int, dimension: float) -> tuple[noise.Bins, Array]:
+def _choose_bins(parts: list[_Extremes], n_rows: int, dimension: float) -> _Scale:
     lowest, sums, tops = zip(*parts, strict=True)
-    return noise.choose_bins(min(lowest), sum(sums) / n_rows, float(np.max(tops)), dimension), np.max(
-        tops, axis=0
-    )
+    bins = noise.choose_bins(min(lowest), sum(sums) / n_rows, float(np.max(tops)), dimension)
+    return bins, np.max(tops, axis=0)
 
 
-def _count(patch: Patch, scale: tuple[noise.Bins, Array]) -> Array:
+def _count(patch: Patch, scale: _Scale) -> Array:
     bins, tops = scale
     return noise.count_heights(
         patch.host, patch["heights"].astype(np.float32), patch["labels"], len(tops), bins
     )
 
 
-def _ceiling(counts: list[Array], scale: tuple[noise.Bins, Array], k: int) -> float:
-    return noise.background_ceiling(sum(counts), scale[0], k)
+def _background(counts: list[Array], scale: _Scale, k: int) -> noise.Background:
+    return noise.find_background(sum(counts), scale[0], k)
+
+
+def _standing(centers: Array, scale: _Scale, background: noise.Background) -> Array:
+    return centers[: noise.count_standing(scale[1], background)]
 
 
 def _mark(
-    patch: Patch, centers: Array, scale: tuple[noise.Bins, Array], ceiling: float, dimension: float, k: int
+    patch: Patch, centers: Array, scale: _Scale, background: noise.Background, dimension: float, k: int
 ) -> Patch:
     relief = noise.describe_relief(patch["heights"], patch["list_heights"], dimension, k)
-    is_noise = noise.mark_noise(patch.host, relief, patch["labels"], scale[1], ceiling)
+    is_noise = noise.mark_noise(
+        patch.host, relief, patch["labels"], scale[1], background.ceiling, len(centers)
+    )
     is_noise[patch.locate(centers[patch.shard.owns(centers)])] = False
     return patch.having(labels=np.where(is_noise, NOISE, patch["labels"]))
