@@ -59,7 +59,20 @@ def test_a_metric_or_other_columns_turn_the_earth_off(places):
     assert "not degrees" in printed_facts("cluster", "metres.parquet")["Note"]
 
 
+def test_one_impossible_latitude_is_named_and_changes_no_unit(places):
+    places.loc[6, "lat"] = 999
+    places.to_parquet("places.parquet")
+
+    result = run_peakwise("cluster", "places.parquet", "--max-radius", "0.5")
+
+    assert result.exit_code == 1
+    assert "row 7: the latitude" in result.stderr
+
+
 def test_groups_are_clustered_alone_and_share_no_number(places):
+    places.loc[1500, "day"] = " tue "
+    places.to_parquet("places.parquet")
+
     labels, facts = written_labels("cluster places.parquet --group-by day --summary spots.csv")
 
     spots = pd.read_csv("spots.csv", keep_default_na=False)

@@ -39,7 +39,12 @@ def fit_groups(
 ) -> tuple[list[Part], Any, list[str]]:
     """The parts, labels that no two groups share, and notes. Groups go by their first rows."""
     groups = prepared.categories_of(column)
-    codes, values = groups.codes, groups.values
+    # A stray space would make a group of one row.
+    values = [each.strip() if isinstance(each, str) else each for each in groups.values]
+    firsts: dict[object, int] = {}
+    codes = np.array([*(firsts.setdefault(value, code) for code, value in enumerate(values)), -1])[
+        groups.codes
+    ]
     order = codes.argsort(kind="stable")
     members = sorted(np.split(order, np.flatnonzero(np.diff(codes[order])) + 1), key=lambda rows: rows[0])
     labels, parts, notes, n_clusters = np.empty(prepared.n_rows, np.int32), [], [], 0

@@ -27,6 +27,7 @@ DENSITY_METHODS = ("density-peaks", "dbscan", *VARIANTS)
 # Whoever gives one of these has the table's own units in mind.
 _DISTANCES = ("radius", "max_radius", "eps", "distance_threshold", "delta")
 _STRAIGHT_METRICS = ("euclidean", "sqeuclidean", "manhattan", "chebyshev")
+_MOST_STRAYS = 0.01  # so few impossible coordinates are mistakes, and must not change the unit of a radius
 _REASONS = {FLAG: "two values", CODE: "codes"}
 _SCALINGS = {
     "standard": "standard: each column less its mean, over its deviation",
@@ -146,7 +147,13 @@ def _take_coordinates(
         return choice, None
     pair = [choice.used[place] for place in places]
     X = load(table, pair, next(iter(models.values())))
-    if np.abs(X[:, 0]).max() > 90 or np.abs(X[:, 1]).max() > 360:
+    is_off = (np.abs(X[:, 0]) > 90) | (np.abs(X[:, 1]) > 360)
+    if 0 < (share := float(is_off.mean())) <= _MOST_STRAYS:
+        raise DataError(
+            f"{table.path}, row {int(is_off.argmax()) + 1:,}: the latitude or longitude is out of range. "
+            "Correct or remove such rows; or, if these are not degrees, pass --metric euclidean"
+        )
+    if share:
         table.note("the latitudes and longitudes are not degrees, so they are taken as plain numbers")
         return choice, None
     for model in models.values():

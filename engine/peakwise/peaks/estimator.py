@@ -238,7 +238,8 @@ class DensityPeaks(ClusterMixin, FittedPeaks):  # type: ignore[misc]
                 )
 
     def _check_memory(self, X: Any) -> None:
-        if len(shape := getattr(X, "shape", ())) == 2:
+        shape: tuple[int, ...] = getattr(X, "shape", ())
+        if len(shape) == 2:
             row_bytes = _ROW_BYTES + self.neighbors_wanted(shape[0]) * (point_type(X).itemsize + 5)
             space = choose_search_space(X, self.metric, self.metric_params, self.neighbors)
             check_search_memory(X, space, self.device, row_bytes)

@@ -36,8 +36,8 @@ class TableScaler(TransformerMixin, Estimator):  # type: ignore[misc]
         "auto" standardises columns that are plainly in different units, robustly if a few values are wild,
         and leaves coordinates, pixels and embeddings alone. "log" standardises sign(x) log(1 + |x|).
     drop_categories : bool
-        Where there are continuous columns, leave out flags and, among mixed units, whole-number codes of up
-        to ten values. Text is always left out.
+        Where there are continuous columns, leave out flags, whole numbers that are named as codes and, among
+        mixed units, those of up to ten values. Text is always left out.
     smooth : bool
         Scatter the values of a coarsely rounded column within their rounding step, where each value would
         otherwise be a cluster. Never with `scale="none"`.
