@@ -171,6 +171,22 @@ def test_a_longer_graph_changes_nothing(name):
         assert_array_equal(getattr(supplied, attribute), getattr(plain, attribute), err_msg=attribute)
 
 
+def test_our_own_graph_is_not_measured_again(device, monkeypatch):
+    monkeypatch.delattr("peakwise.peaks.rows.adopt_graph")
+
+    model = make("fastdp", device=device).fit(X, graph=pw.knn_graph(X, 40, device=device))
+
+    assert (model.neighbors_, model.recall_) == ("supplied", 1)
+    assert_array_equal(model.density_, make("fastdp", device=device).fit(X).density_)
+
+
+@pytest.mark.parametrize("other", [X / 2, np.vstack([X[:-1], X[-1] + 1e-7]), X.astype(np.float32)])
+def test_distances_among_other_rows_are_not_trusted(other):
+    model = make("fastdp").fit(X, graph=pw.knn_graph(other, 40))
+
+    assert_array_equal(model.density_, make("fastdp").fit(X).density_)
+
+
 @pytest.mark.parametrize("gap", [0.25, 2])
 def test_distances_are_floored_at_the_smallest_even_between_crowds(gap):
     rows = np.repeat([0, gap, 10, 10.5, 30], [9, 9, 2, 1, 1])[:, None]

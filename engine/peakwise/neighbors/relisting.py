@@ -30,7 +30,26 @@ def sample_recall(
 
 def by_position(backend: Backend, index: Index, lists: Graph) -> Graph:
     distances, indices = (part.take(index.order, axis=0) for part in lists)
-    return Graph(distances, backend.positions(index.order, len(index.order)).take(indices))
+    position = backend.positions(index.order, len(index.order))
+    return Graph(distances, backend.gather(position, indices.ravel()).reshape(indices.shape))
+
+
+def fitting_lists(backend: Backend, index: Index, points: Array, graph: Graph, k: int) -> Graph | None:
+    """The first k entries of a graph from `knn_graph`, by position, or None if it is of other points.
+
+    To measure every entry again takes longer than a search in few columns. Another order, scale or metric
+    shows in the last distances, and so does any one row that has moved.
+    """
+    lists = Graph(*(backend.xp.ascontiguousarray(backend.asarray(part[:, :k])) for part in graph))
+    if lists.distances.dtype != points.dtype or lists.indices.dtype != np.int32:
+        return None
+    if int(lists.indices.min()) < 0 or int(lists.indices.max()) >= len(points):
+        return None
+    last = backend.xp.ascontiguousarray(lists.indices[:, -1:])
+    measured = backend.nearest_listed(points, points, last, 1, index.metric).distances[:, 0]
+    rounding = 16 * float(np.finfo(points.dtype).eps)
+    is_same = abs(measured - lists.distances[:, -1]) <= rounding * measured
+    return by_position(backend, index, lists) if bool(is_same.all()) else None
 
 
 def by_input_row(backend: Backend, index: Index, graph: Graph) -> Graph:

@@ -8,9 +8,11 @@ import numpy as np
 from peakwise_kernels import Array, Backend, Graph, Index
 
 from ..distances.spaces import Space
+from ..neighbors.descent import DescentIndex
 from ..neighbors.distinct import DistinctRows, fold_duplicates
+from ..neighbors.relisting import fitting_lists
 from ..neighbors.routes import Search, build_index, recall_of, require_graph_memory, searching
-from ..neighbors.supplied import Supplied, adopt_graph, read_graph
+from ..neighbors.supplied import adopt_graph, read_graph
 
 
 class Folded(NamedTuple):
@@ -48,9 +50,7 @@ class Rows:
         self.route: str = self.index.route
         self.recall = 1.0
         self.plain, self._input = backend, points  # the backend for any index but `index`
-        self._supplied = None if graph is None else read_graph(graph, len(points))
-        # Only of our own lists is it known that the nearest come first.
-        self._is_sorted = isinstance(graph, Graph)
+        self._graph = graph
 
     def __len__(self) -> int:
         return len(self.order)
@@ -121,18 +121,27 @@ class Rows:
 
     def _find_lists(self, k: int) -> Graph:
         require_graph_memory(self.backend, self._input, k)
-        if self._supplied is not None and k <= self._supplied.length:
-            supplied = self._supplied
-            if self._is_sorted:
-                supplied = Supplied(supplied.listed[:, :k], k)
-            lists, self.recall = adopt_graph(
-                self.backend, self.unfolded, self._input, supplied, k, self.search
-            )
-            self.route = "supplied"
+        if self._graph is not None and (adopted := self._adopt(k)):
+            self.route, (lists, self.recall) = "supplied", adopted
         else:
             lists = self.backend.neighbors(self.index, k)
             self.route, self.recall = self.index.route, recall_of(self.backend, self.index, lists)
         return lists
+
+    def _adopt(self, k: int) -> tuple[Graph, float] | None:
+        """The caller's lists and their recall, if they are long enough."""
+        graph, recall = self._graph, getattr(self._graph, "recall_", 0)  # which only `knn_graph` sets
+        if (
+            recall >= self.search.min_recall
+            and len(graph.indices) == len(self)
+            and k <= graph.indices.shape[1]
+            and not isinstance(self.index, DescentIndex)  # which must learn from the lists
+            and (lists := fitting_lists(self.backend, self.index, self._input, graph, k))
+        ):
+            return lists, recall
+        if k > (supplied := read_graph(graph, len(self))).length:
+            return None
+        return adopt_graph(self.backend, self.unfolded, self._input, supplied, k, self.search)
 
 
 def smallest_positive(distances: Array) -> float:
