@@ -40,46 +40,44 @@ class Fusion(GreedyRule):
         sizes, means = cluster_sizes(rows, clusters), cluster_means(rows, clusters, density)
         squares = (density - rows.backend.asarray(means).take(clusters.labels)) ** 2
         self.moments = np.stack([sizes, means, sizes * cluster_means(rows, clusters, squares)])
-        self.borders, self.threshold = borders, threshold
-        self.ends = np.append(borders.starts, len(borders.rows))
+        self.threshold = threshold
         self.at_home = k - np.bincount(borders.rows, borders.counts, len(rows))  # per row: its entries
-        self.pooled: dict[int, tuple[Array, Array]] = {}
-        one, other = (self.moments[:, labels] for labels in borders.pairs.T)
-        terms = _balance(self.at_home.take(borders.rows), borders.counts)
-        self.crossover = borders.sum(terms) / (one[0] + other[0])
-        self.first_scores = _score(self.crossover, one, other).tolist()
-        self.merged: set[int] = set()
+        # Per border: the rows on either side, and how many of their entries cross.
+        self.members = np.split(borders.rows, borders.starts[1:])
+        self.counts = np.split(borders.counts.astype(np.float64), borders.starts[1:])
+        self.crossover = np.zeros(len(borders.pairs))
 
-    def score(self, border: int, kept: int, gone: int) -> float | None:
-        score = self.first_scores[border]
-        if kept in self.merged or gone in self.merged:
-            (members, counts), one, other = self._items(border), self.moments[:, kept], self.moments[:, gone]
-            self.crossover[border] = _balance(self.at_home.take(members), counts).sum() / (one[0] + other[0])
-            score = _score(self.crossover[border], one, other)
-        return float(score) if self.crossover[border] > 0 else None
+    def scores(self, borders: list[tuple[int, int, int]]) -> list[float | None]:
+        if not borders:
+            return []
+        numbers, kept, gone = map(list, zip(*borders, strict=True))
+        members, counts = ([items[border] for border in numbers] for items in (self.members, self.counts))
+        terms = _balance(self.at_home.take(np.concatenate(members)), np.concatenate(counts))
+        sums = np.add.reduceat(terms, np.cumsum([0, *map(len, members[:-1])]))
+        one, other = self.moments.take(kept, axis=1), self.moments.take(gone, axis=1)
+        self.crossover[numbers] = crossover = sums / (one[0] + other[0])
+        scores = _products(_balance(one[1], other[1]), crossover, _stability(one, other))
+        return list(np.where(crossover > 0, scores, np.array(None)))
 
     def accepts(self, score: float) -> bool:
+        crossover = self.crossover.max()
+        # The other two maxima take long to find, and their bounds often settle it.
+        if score > self.threshold * _products(1, crossover, math.sqrt(2) * self.moments[0].max()):
+            return True
         moments = self.moments[:, self.moments[0] > 0]
         means = np.sort(moments[1])
-        highest = _balance(means[1:], means[:-1]).max(), self.crossover.max(), _highest_stability(moments)
+        highest = _balance(means[1:], means[:-1]).max(), crossover, _highest_stability(moments)
         return bool(score > self.threshold * _products(*highest))
 
     def join(self, border: int, kept: int, gone: int) -> None:
-        members, counts = self._items(border)
-        self.at_home[members] += counts
+        self.at_home[self.members[border]] += self.counts[border]
         self.moments[:, kept] = _united(self.moments[:, kept], self.moments[:, gone])
         self.moments[0, gone] = self.crossover[border] = 0
-        self.merged.add(kept)
 
     def pool(self, border: int, twin: int) -> None:
-        members, counts = map(np.concatenate, zip(self._items(border), self._items(twin), strict=True))
-        members, places = np.unique(members, return_inverse=True)
-        self.pooled[border], self.crossover[twin] = (members, np.bincount(places, counts)), 0
-
-    def _items(self, border: int) -> tuple[Array, Array]:
-        """The rows on either side, and how many of their entries cross."""
-        items = slice(self.ends[border], self.ends[border + 1])
-        return self.pooled.get(border) or (self.borders.rows[items], self.borders.counts[items])
+        members, counts = (np.append(items[border], items[twin]) for items in (self.members, self.counts))
+        self.members[border], places = np.unique(members, return_inverse=True)
+        self.counts[border], self.crossover[twin] = np.bincount(places, counts), 0
 
 
 def _balance(one: Array, other: Array) -> Array:
@@ -89,10 +87,6 @@ def _balance(one: Array, other: Array) -> Array:
 
 def _products(likeness: Any, crossover: Any, stability: Any) -> Any:
     return likeness * crossover + crossover * stability + stability * likeness
-
-
-def _score(crossover: Array, one: Array, other: Array) -> Array:
-    return _products(_balance(one[1], other[1]), crossover, _stability(one, other))
 
 
 def _united(one: Array, other: Array) -> tuple[Array, Array, Array]:

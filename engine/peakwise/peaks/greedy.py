@@ -25,6 +25,10 @@ class GreedyRule:
         """The higher, the sooner the two merge. With None, they do not."""
         raise NotImplementedError
 
+    def scores(self, borders: list[tuple[int, int, int]]) -> list[float | None]:
+        """The `score` of each. A rule that is quicker on many at once writes this in its place."""
+        return [self.score(*border) for border in borders]
+
     def accepts(self, score: float) -> bool:
         """Whether to go on, given the best score."""
         return True
@@ -46,16 +50,16 @@ def merge_greedily(
     offers: list[tuple[float, int, int, int] | None] = [None] * len(pairs)
     heap: list[tuple[float, int, int, int]] = []
 
-    def offer(border: int, one: int, other: int) -> None:
-        around[one][other] = around[other][one] = border
-        kept, gone = (one, other) if one < other else (other, one)
-        score = rule.score(border, kept, gone)
-        offers[border] = entry = None if score is None else (-score, kept, gone, border)
-        if entry:
-            heapq.heappush(heap, entry)
+    def offer(borders: list[tuple[int, int, int]]) -> None:
+        for (border, kept, gone), score in zip(borders, rule.scores(borders), strict=True):
+            around[kept][gone] = around[gone][kept] = border
+            offers[border] = entry = None if score is None else (-score, kept, gone, border)
+            if entry:
+                heapq.heappush(heap, entry)
+        if len(heap) > 4 * len(offers):  # most are out of date
+            heap[:] = sorted(filter(None, offers))
 
-    for border, (one, other) in enumerate(pairs.tolist()):
-        offer(border, one, other)
+    offer([(border, min(pair), max(pair)) for border, pair in enumerate(pairs.tolist())])
     while heap and count - len(merges) > fewest:
         negated, kept, gone, border = entry = heapq.heappop(heap)
         if entry is not offers[border]:
@@ -65,14 +69,15 @@ def merge_greedily(
         rows.backend.report("merges", len(merges), count)
         rule.join(border, kept, gone)
         merges.append((kept, gone))
+        offers[border] = None
         del around[kept][gone], around[gone][kept]
         for third, moved in around[gone].items():
             del around[third][gone]
             if around[kept].setdefault(third, moved) != moved:
                 rule.pool(around[kept][third], moved)
                 offers[moved] = None
-        for third in around[kept if rule.changes_kept else gone]:
-            offer(around[kept][third], kept, third)
+        own, thirds = around[kept], around[kept if rule.changes_kept else gone]
+        offer([(own[third], kept, third) if kept < third else (own[third], third, kept) for third in thirds])
     rows.backend.report("merges", count, count)
     return union(rows, clusters, np.array(merges, np.int32).reshape(-1, 2))
 
@@ -81,7 +86,6 @@ class AverageLinks(GreedyRule):
     """The entries that cross a border, over the product of the clusters' sizes."""
 
     def __init__(self, rows: Rows, clusters: Clusters, borders: ListBorders) -> None:
-
         self.sizes: list[float] = cluster_sizes(rows, clusters).tolist()
         self.links: list[int] = borders.sum(borders.counts.astype(np.int64)).tolist()
 
