@@ -163,7 +163,7 @@ class CAStream(StreamEstimator):
         return grid._replace(lows=lows, highs=highs)
 
     def _replace_grid(self, grid: Grid) -> None:
-        """In the same columns, each cell hands its count and its label to the one that holds its centre."""
+        """In the same columns, a cell's count and label go to the one that holds its centre."""
         is_alike, centers = np.array_equal(grid.columns, self.columns_), self.cell_centers_
         self._lay(grid)
         if not is_alike:
@@ -173,7 +173,7 @@ class CAStream(StreamEstimator):
         self._count(grid.bins(places) @ grid.strides, self.cell_weights_)
 
     def _count(self, keys: Array, weights: Array) -> None:
-        """Sum the weights by cell. The first entries are the cells so far, and the heaviest keeps its label."""
+        """Sum the weights by cell. The cells so far come first, and the heaviest keeps its label."""
         labels = np.append(self.cell_labels_, np.full(len(keys) - len(self.cell_labels_), NOISE))
         order = np.lexsort((-weights, labels == NOISE, keys))
         self._keys, firsts = np.unique(keys[order], return_index=True)

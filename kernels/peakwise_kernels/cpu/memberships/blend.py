@@ -44,6 +44,8 @@ TERMS_PER_BLOCK = 1 << 21
 _TILE_BYTES, _MOST_BLOCKS = 1 << 16, 512
 _NO_WEIGHTS = np.empty(0)
 
+Scratch = tuple[Array, Array, Array, Array, Array]
+
 
 class CpuBlend:
     def __init__(self, X: Array, weights: Array | None, m: float, negligible: float, pool: Pool) -> None:
@@ -54,15 +56,15 @@ class CpuBlend:
         # Odd, or the centres' lists would compete for the same cache sets.
         self.tile = min(max(_TILE_BYTES // (LANES * X.shape[1] * X.itemsize), 4), 64) | 1
         self.last_centers = X[:0]
-        self.shortlists: tuple[Array, ...] = ()
-        self.scratch: tuple[Array, ...] = ()  # kept only where the work is one block
+        self.shortlists = empty_shortlists(0, 0, 0)
+        self.scratch: Scratch | None = None  # kept only where the work is one block
 
     def step(self, centers: Array) -> Step:
         (n_rows, n_columns), k = self.X.shape, len(centers)
         if k == len(self.last_centers):
             moved = longest_move(self.last_centers, centers)
         else:
-            moved, self.shortlists, self.scratch = np.inf, empty_shortlists(n_rows, k, self.floor), ()
+            moved, self.shortlists, self.scratch = np.inf, empty_shortlists(n_rows, k, self.floor), None
         self.last_centers = centers.copy()
         given = self.X, self.weights, centers, self.m, self.floor, moved, *self.shortlists
         # Each block has its own sums. Their number follows from the sizes, not the threads.
@@ -80,7 +82,7 @@ class CpuBlend:
         self.pool.run(work, n_rows, size)
         return step_from(parts.sum(axis=0), centers)
 
-    def _make_scratch(self, centers: Array) -> tuple[Array, ...]:
+    def _make_scratch(self, centers: Array) -> Scratch:
         k, n_columns = centers.shape
         vectors = aligned((2 * k + 3 + self.tile * (n_columns + k), LANES), centers.dtype)
         packets, lists = np.empty((k, self.tile), np.int32), np.empty(2 * k, np.int32)
@@ -108,7 +110,7 @@ def _blend(
     start: int,
     stop: int,
 ) -> None:
-    """`packets` names those that gave each centre a share, and `totals` has the centres' w u, lane by lane."""
+    """`packets` names those that gave each centre a share. `totals` has the centres' w u, lane by lane."""
     (k, tile), n_columns = packets.shape, X.shape[1]
     exponent, whole = 1 / (m - 1), whole_exponent(m)
     squares, nears = vectors[: k + 3], vectors[k + 3 : 2 * k + 3]
@@ -167,9 +169,10 @@ def _blend(
                 store(shares, slot * LANES, load(squares, center * LANES) * factor)
                 gain = widen(load(nears, place * LANES)) * weight
                 store(totals, center * LANES, load(totals, center * LANES) + gain)
-        for center in range(k):
-            if peek(counts, center):
-                _sum_shares(panel, centers, center, shares, packets, peek(counts, center), sums)
+        for column in range(0, n_columns, 4):
+            for center in range(k):
+                if peek(counts, center):
+                    _sum_shares(panel, centers, center, column, shares, packets, peek(counts, center), sums)
     for center in range(k):
         sums[center, n_columns + 1] = add_lanes(load(totals, center * LANES))
     sums[k, n_columns], sums[k, n_columns + 1] = add_lanes(inertia), add_lanes(objective)
@@ -196,28 +199,27 @@ def _load_weights(weights: Array, first: int, stop: int, spare: Array, offset: i
 
 @inlined
 def _sum_shares(
-    panel: Array, centers: Array, center: int, shares: Array, packets: Array, count: int, sums: Array
+    panel: Array, centers: Array, center: int, a: int, shares: Array, packets: Array, count: int, sums: Array
 ) -> None:
-    """Differences from the centre are summed, so that rows far from the origin lose no precision."""
+    """Four columns from `a` on. Differences from the centre lose no precision far from the origin."""
     n_columns, first = centers.shape[1], center * packets.shape[1]
     zero, own, target = full_like(panel, 0), center * n_columns, center * (n_columns + 2)
-    for a in range(0, n_columns, 4):
-        b, c, d = min(a + 1, n_columns - 1), min(a + 2, n_columns - 1), min(a + 3, n_columns - 1)
-        at_a, at_b = broadcast(centers, own + a), broadcast(centers, own + b)
-        at_c, at_d = broadcast(centers, own + c), broadcast(centers, own + d)
-        sum_a, sum_b, sum_c, sum_d, mass = zero, zero, zero, zero, zero
-        for slot in range(first, first + count):
-            share, packet = load(shares, slot * LANES), peek(packets, slot)
-            sum_a = sum_a + share * (load(panel, packet + a * LANES) - at_a)
-            sum_b = sum_b + share * (load(panel, packet + b * LANES) - at_b)
-            sum_c = sum_c + share * (load(panel, packet + c * LANES) - at_c)
-            sum_d = sum_d + share * (load(panel, packet + d * LANES) - at_d)
-            mass = mass + share
-        _add_to(sums, target + a, sum_a, True)
-        _add_to(sums, target + b, sum_b, b > a)
-        _add_to(sums, target + c, sum_c, c > b)
-        _add_to(sums, target + d, sum_d, d > c)
-        _add_to(sums, target + n_columns, mass, a == 0)
+    b, c, d = min(a + 1, n_columns - 1), min(a + 2, n_columns - 1), min(a + 3, n_columns - 1)
+    at_a, at_b = broadcast(centers, own + a), broadcast(centers, own + b)
+    at_c, at_d = broadcast(centers, own + c), broadcast(centers, own + d)
+    sum_a, sum_b, sum_c, sum_d, mass = zero, zero, zero, zero, zero
+    for slot in range(first, first + count):
+        share, packet = load(shares, slot * LANES), peek(packets, slot)
+        sum_a = sum_a + share * (load(panel, packet + a * LANES) - at_a)
+        sum_b = sum_b + share * (load(panel, packet + b * LANES) - at_b)
+        sum_c = sum_c + share * (load(panel, packet + c * LANES) - at_c)
+        sum_d = sum_d + share * (load(panel, packet + d * LANES) - at_d)
+        mass = mass + share
+    _add_to(sums, target + a, sum_a, True)
+    _add_to(sums, target + b, sum_b, b > a)
+    _add_to(sums, target + c, sum_c, c > b)
+    _add_to(sums, target + d, sum_d, d > c)
+    _add_to(sums, target + n_columns, mass, a == 0)
 
 
 @inlined
