@@ -16,13 +16,13 @@ def open_backend(
     n_centers: int | None = None,
 ) -> Iterator[Backend]:
     """The `points`, `metric` and `n_centers` of the job are what "auto" goes by."""
-    with _reporter(progress) as report:
+    with reporter(progress) as report:
         backend = select_backend(device, n_jobs, report, points, metric, n_centers)
         with backend.activate():
             yield backend
 
 
-def _reporter(progress: bool | Progress | None) -> contextlib.AbstractContextManager[Progress | None]:
+def reporter(progress: bool | Progress | None) -> contextlib.AbstractContextManager[Progress | None]:
     if progress is True:
         return _progress_bar()
     if progress is False or progress is None or callable(progress):

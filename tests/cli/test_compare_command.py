@@ -1,3 +1,5 @@
+from contextlib import nullcontext
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -47,17 +49,54 @@ def test_each_row_has_the_scores_of_a_fit_alone(points):
         assert rows[name]["Silhouette"] == f"{silhouette_score(X, labels):.4f}"
 
 
-def test_neighbours_are_searched_once(points, monkeypatch):
-    lengths, search = [], CpuBackend.neighbors
+def test_neighbours_are_searched_once_after_a_rehearsal_and_the_time_is_shown(points, monkeypatch):
+    shapes, search = [], CpuBackend.neighbors
+
+    def recorded(self, index, k, **options):
+        shapes.append((len(index.order), k))
+        return search(self, index, k, **options)
+
+    monkeypatch.setattr(CpuBackend, "neighbors", recorded)
+
+    _, rows = compare("in.parquet --methods ndpc,fastdpeak,density-peaks,kmeans -k 3 --columns x,y")
+
+    assert [n_rows for n_rows, _ in shapes] == [300, 600]
+    assert shapes[1] == (600, 24)
+    assert [row.get("Graph", " ")[0] for row in rows.values()] == list("+++ ")
+
+
+def test_a_method_that_is_defined_on_exact_lists_gets_no_others(points, monkeypatch):
+    def as_if_approximate(*arguments, **options):
+        graph = pw.knn_graph(*arguments, **options)
+        graph.neighbors_ = options["neighbors"].replace("auto", "approximate")
+        return graph
+
+    monkeypatch.setattr("peakwise.cli.comparing.knn_graph", as_if_approximate)
+
+    _, rows = compare("in.parquet --methods fastdpeak,ndpc,fastdp --columns x,y")
+
+    assert ["Graph" in row for row in rows.values()] == [False, True, True]
+
+
+def test_a_method_for_few_rows_and_one_that_warns_stop_no_other(points, monkeypatch):
+    monkeypatch.setattr("peakwise.peaks.variants.rdpc_dss.MAX_ROWS", 500)
+
+    facts, rows = compare("in.parquet --methods rdpc-dss,tomato,ndpc -k 200 --columns x,y")
+
+    assert list(rows) == ["tomato", "ndpc"]
+    assert "rdpc-dss: RDPCDSS keeps all paths" in facts
+    assert "tomato: n_clusters is 200" in facts
+
+
+def test_progress_names_the_method(points, monkeypatch):
+    stages = set()
     monkeypatch.setattr(
-        CpuBackend,
-        "neighbors",
-        lambda self, index, k, **options: lengths.append(k) or search(self, index, k, **options),
+        "peakwise.cli.comparing.reporter", lambda _: nullcontext(lambda stage, done, total: stages.add(stage))
     )
 
-    compare("in.parquet --methods ndpc,fastdpeak,density-peaks -k 3 --columns x,y")
+    compare("in.parquet --methods dpc --columns x,y")
 
-    assert lengths == [24]
+    assert "dpc: density" in stages
 
 
 def test_a_method_that_cannot_run_is_reported_and_the_others_do(points):

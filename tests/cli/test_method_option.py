@@ -18,7 +18,7 @@ def test_a_methods_options_are_listed_from_its_parameters():
     listed = printed_facts("methods", "lgd")
 
     assert {"--n-clusters", "--n-neighbors", "--threshold"} < set(listed)
-    assert listed["--threshold"].endswith("Default: 0.55.")
+    assert listed["--n-neighbors"].endswith("Default: 10.")
 
 
 @pytest.mark.parametrize(

@@ -49,7 +49,7 @@ CASES = [
     ("dlore-dpc", {"n_clusters": 4, "sparse_share": 0.4}, {"c": 4, "alpha": 0.4}, "highest_listed"),
     ("dadc", {"merge": False}, {"merge": False}, "highest_listed"),
     ("dadc", {"threshold": 0.2}, {"threshold": 0.2}, "list_foreign_labels"),
-    ("dadc", {"threshold": 0.02, "n_neighbors": 4}, {"threshold": 0.02, "k": 4}, "list_foreign_labels"),
+    ("dadc", {"threshold": 0.02, "n_neighbors": 7}, {"threshold": 0.02, "k": 7}, "list_foreign_labels"),
     (
         "dpa",
         {"dimension": 2, "z": 0.4, "max_neighbors": 12, "halo": True},
@@ -133,14 +133,14 @@ def test_rnn_dpc_measures_paths_and_the_gaps_that_none_crosses(seed):
 
 def test_lgd_raises_its_threshold_until_there_are_enough_groups_unless_given_one():
     X = blobs(0)
-    enough = next(step / 20 for step in range(11, 21) if dense.lgd(X, 9, tau=step / 20) is not None)
+    enough = next(step / 20 for step in range(11, 21) if dense.lgd(X, 16, tau=step / 20) is not None)
 
-    model = fit("lgd", X, n_clusters=9)
+    model = fit("lgd", X, n_clusters=16)
 
     assert model.threshold_ == enough > 0.55
-    assert_same_partition(model.labels_, dense.lgd(X, 9, tau=enough))
+    assert_same_partition(model.labels_, dense.lgd(X, 16, tau=enough))
     with pytest.raises(ValueError, match="leave the threshold to be found"):
-        fit("lgd", X, n_clusters=9, threshold=0.55)
+        fit("lgd", X, n_clusters=16, threshold=0.55)
 
 
 def test_rnn_dpc_on_jain_follows_the_definition():

@@ -10,7 +10,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 from sklearn.base import clone
 from sklearn.datasets import make_blobs
 from sklearn.metrics import adjusted_rand_score
-from sklearn.utils.estimator_checks import estimator_checks_generator
+from sklearn.utils.estimator_checks import check_clustering, estimator_checks_generator
 
 import peakwise as pw
 from peakwise.peaks.variants.base import ListVariant, TreeVariant
@@ -53,9 +53,12 @@ def test_every_parameter_is_described(name):
 
 
 # What the checks ask of a method, and why it cannot comply.
-_FEW_ROWS = {"check_clustering": "It finds the count itself, and its defaults do not suit 50 rows."}
 EXPECTED_FAILURES = {
-    **dict.fromkeys(["adpc-knn", "dgdpc", "dadc", "dpa"], _FEW_ROWS),
+    # The check has three blobs of 17 rows.
+    "adpc-knn": {"check_clustering": "Lists of 20 cross from each blob into the next."},
+    "dpa": {"check_clustering": "So do lists of half the rows, and no peak is left but the highest."},
+    "dadc": {"check_clustering": "Lists of 5% of the rows are 2 long, which leaves 11 peaks."},
+    "dgdpc": {"check_clustering": "A radius that holds 2% of the pairs leaves most rows alone."},
     "dlore-dpc": {"check_methods_sample_order_invariance": "Twenty rows have one core, not two."},
     "dgb": {"check_dtype_object": "A grid takes at most six columns."},
 }
@@ -81,6 +84,19 @@ def test_scikit_learn_checks(name):
             failed[check.func.__name__] = error
 
     assert set(failed) == set(EXPECTED_FAILURES.get(name, ())), str(failed)
+
+
+@pytest.mark.parametrize(
+    ("name", "options"),
+    [
+        ("adpc-knn", {"n_neighbors": 10}),
+        ("dpa", {"max_neighbors": 10}),
+        ("dadc", {"n_neighbors": 10}),
+        ("dgdpc", {"radius": 0.5}),
+    ],
+)
+def test_fifty_rows_are_clustered_with_a_neighbourhood_that_suits_them(name, options):
+    check_clustering(name, make(name, **options))
 
 
 @EVERY

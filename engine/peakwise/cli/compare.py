@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from time import perf_counter
 from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Context, Option
@@ -89,19 +88,11 @@ def compare(
             classes = None if prepared.choice.truth is None else prepared.classes_of(prepared.choice.truth)
         stopwatch.lap("read")
 
-        start = perf_counter()
-        graph = comparing.shared_graph(list(models.values()), prepared.X)
-        searched = perf_counter() - start
-        for entry in entries:
-            if entry.model is not None:
-                with working_on(entry.method):
-                    comparing.run(entry, inputs[entry.method].X, graph, classes)
+        shared = comparing.run_all(entries, inputs, classes)
         stopwatch.lap("compare")
         if not (done := [entry for entry in entries if entry.failure is None]):
             raise DataError(f"{entries[0].method}: {entries[0].failure}")
-        facts = inputs[done[0].method].describe(done[0].model) + comparing.describe(
-            entries, graph, searched, prepared
-        )
+        facts = done[0].input_facts + comparing.describe(entries, shared, prepared)
     print_facts([*facts, ("Time", str(stopwatch)), *(("Note", note) for note in table.notes)])
     print_table(comparing.tabulate(done))
 
@@ -113,8 +104,6 @@ def _enter(method: str, options: dict[str, Any], common: dict[str, Any]) -> Entr
     own = {name: value for name, value in options.items() if name in parameters_of(method)}
     usual = {"kmeans": {"n_clusters": "auto"}, "dbscan": {"eps": "auto"}}.get(method, {})
     try:
-        return Entry(
-            method, make_model(method, Stopwatch(), usual | own, **common).set_params(progress=False)
-        )
+        return Entry(method, make_model(method, Stopwatch(), usual | own, **common))
     except UsageError as error:
         return Entry(method, None, str(error).removeprefix(f"--method {method}").lstrip(": "))

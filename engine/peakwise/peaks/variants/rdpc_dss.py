@@ -2,6 +2,8 @@
 
 import numpy as np
 
+from peakwise_kernels import Array, Backend
+
 from ...validation import require_host_memory
 from ..centers import assign
 from ..checks import check_between
@@ -38,12 +40,15 @@ class RDPCDSS(KnnVariant, PeakVariant):
         check_between("fraction", self.fraction, 0, 1, ends=False)
 
     def neighbors_wanted(self, n_rows: int) -> int:
-        if n_rows > MAX_ROWS:
+        return 0 if n_rows > MAX_ROWS else super().neighbors_wanted(n_rows)
+
+    def prepare(self, backend: Backend, X: Array, *, reset: bool) -> Array:
+        if reset and len(X) > MAX_ROWS:
             raise ValueError(
-                f"RDPCDSS keeps all paths, so it takes at most {MAX_ROWS:,} rows, not {n_rows:,}. "
+                f"RDPCDSS keeps all paths, so it takes at most {MAX_ROWS:,} rows, not {len(X):,}. "
                 "RNNDPC and DLOREDPC also follow paths, at any size."
             )
-        return super().neighbors_wanted(n_rows)
+        return super().prepare(backend, X, reset=reset)
 
     def cluster(self, rows: Rows) -> Result:
         require_host_memory(13 * len(rows) ** 2, "Pass fewer rows.")
