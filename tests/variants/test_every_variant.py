@@ -210,6 +210,15 @@ def test_distances_are_floored_at_the_smallest_even_between_crowds(gap):
     assert make("fastdpeak", n_neighbors=3).fit(rows).density_[0] == 1 / min(gap, 0.5)
 
 
+def test_lists_among_copies_are_refused_if_their_reverse_would_not_fit(monkeypatch):
+    monkeypatch.setattr("peakwise_kernels.cpu.backend.usable_memory", lambda: 4e7)
+    crowds = np.repeat(X[:4], 5000, axis=0)
+
+    with pytest.raises(MemoryError, match="fewer neighbours"):
+        make("tomato", n_neighbors=100, device="cpu").fit(crowds)
+    assert make("fastdp", n_neighbors=100, device="cpu").fit(crowds).n_clusters_ == 3
+
+
 def test_a_short_graph_is_searched_past():
     model = make("ndpc").fit(X, graph=pw.knn_graph(X, 5))
 

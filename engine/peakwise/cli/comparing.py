@@ -48,7 +48,7 @@ def _share_search(entries: list[Entry], X: Any, progress: Progress | None) -> Sh
     chosen = min(takers, key=lambda model: bool(model.neighbors == "exact"))
     options = {name: value for name, value in chosen.get_params().items() if name in _SEARCH_OPTIONS}
     k, start = max(_neighbors_wanted(model, X) for model in takers), perf_counter()
-    return Shared(knn_graph(X, k, progress=progress, **options), perf_counter() - start)
+    return Shared(knn_graph(X, k, progress=progress or False, **options), perf_counter() - start)
 
 
 def run_all(entries: list[Entry], inputs: dict[str, Prepared], classes: Any) -> Shared | None:

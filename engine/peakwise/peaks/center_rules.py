@@ -10,9 +10,9 @@ import numpy as np
 
 from peakwise_kernels import Array, Backend
 
-from ..validation import check_choice, check_count, check_positive
+from ..validation import check_choice, check_count, check_positive, check_switch
 from .centers import above_thresholds, can_lead, chosen_centers, leading_rows
-from .checks import RuleParams, check_between, check_flag, check_rule_params
+from .checks import RuleParams, check_between, check_rule_params
 from .extremes import extreme_value_quantile
 from .parents import DecisionGraph
 from .rows import Rows
@@ -145,7 +145,7 @@ _CHECKS: dict[str, Callable[[str, Any], None]] = {
     "min_density": _check_limit,
     "min_delta": _check_limit,
     "max_clusters": partial(check_count, optional=False),
-    "above_means": check_flag,
+    "above_means": check_switch,
     "deviations": check_positive,
     "quantile": partial(check_between, low=0, high=1, ends=False),
 }

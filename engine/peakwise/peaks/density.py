@@ -1,12 +1,10 @@
 """The densities of the decision graph. Each equals its definition on the rows before they were folded."""
 
-import numpy as np
-
 from peakwise_kernels import Array, Backend, Graph
 
-from ..distances.spaces import row_blocks
 from ..neighbors.distinct import DistinctRows
 from ..validation import check_choice
+from .listing import sum_over_lists
 from .rows import Rows, smallest_positive
 
 NEIGHBOR_DENSITIES = ("knn", "kth")
@@ -50,11 +48,7 @@ def list_distances(rows: Rows, k: int) -> tuple[Array, Array]:
 
 def list_gaussian_density(rows: Rows, k: int, radius: float) -> Array:
     """The sum of exp(-(distance / radius)²) over each row's k nearest."""
-    distances, density = rows.neighbors(k).distances, rows.xp.empty(len(rows))
-    for block in row_blocks(rows.backend, *distances.shape):
-        scaled = distances[block].astype(np.float64) / radius
-        density[block] = rows.xp.exp(-scaled * scaled).sum(axis=1)
-    return density
+    return sum_over_lists(rows, k, lambda owners, distances, _: rows.xp.exp(-((distances / radius) ** 2)))
 
 
 def kernel_density(rows: Rows, radius: float, kind: str = "gaussian") -> Array:

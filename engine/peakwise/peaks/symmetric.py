@@ -10,6 +10,8 @@ from .listing import EVERY_ENTRY, lowest_per_group, sum_over_lists
 from .parents import NO_PARENT
 from .rows import Rows
 
+_BYTES_PER_EDGE = 60  # for the reverse of an entry, and the passes over those
+
 
 class SymmetricGraph:
     """Stored as the lists, and the reverse of each entry that is not returned.
@@ -20,7 +22,10 @@ class SymmetricGraph:
     def __init__(self, rows: Rows, k: int, *, joins_copies: bool = True) -> None:
         self.rows, self.lists = rows, rows.neighbors(k)
         self.k, self.beyond = self.lists.indices.shape[1], EVERY_ENTRY if joins_copies else 0.0
-        entries = rows.xp.flatnonzero(~rows.backend.lists.mutual(self.lists))
+        is_one_way = ~rows.backend.lists.mutual(self.lists)
+        # Among copies, that is nearly every entry.
+        rows.backend.require_memory(_BYTES_PER_EDGE * int(is_one_way.sum()), "Ask for fewer neighbours.")
+        entries = rows.xp.flatnonzero(is_one_way)
         entries = entries[self.lists.distances.take(entries) > self.beyond]
         self._sources, self._targets = self.lists.indices.take(entries), (entries // self.k).astype(np.int32)
         self._lengths = self.lists.distances.take(entries).astype(np.float64)

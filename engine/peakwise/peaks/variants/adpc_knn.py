@@ -2,9 +2,9 @@
 
 import numpy as np
 
+from ...validation import check_switch
 from ..borders import borders_within
 from ..centers import assign, centers_where
-from ..checks import check_flag
 from ..density import list_gaussian_density
 from ..merging import union
 from ..parents import decision_graph
@@ -41,4 +41,4 @@ class ADPCKNN(KnnVariant):
 
     def check_options(self) -> None:
         super().check_options()
-        check_flag("merge", self.merge)
+        check_switch("merge", self.merge)

@@ -19,10 +19,10 @@ from ...distributed import refuse_dask
 from ...neighbors.routes import Search, build_index, check_search_memory, searching
 from ...running import open_backend
 from ...saving.checks import FLOATS, checked_array, public_part, require
-from ...validation import check_count, check_points, check_positive, point_type
+from ...validation import check_count, check_points, check_positive, check_switch, point_type
 from ..center_rules import centers_by_rule, check_center_rule
 from ..centers import Clusters, follow_parents, leading_rows, top_centers
-from ..checks import RuleParams, check_enough_rows, check_flag
+from ..checks import RuleParams, check_enough_rows
 from ..new_rows import label_new_rows
 from ..parents import NO_PARENT, DecisionGraph
 from ..radius_rules import check_radius, radius_by_rule
@@ -106,7 +106,7 @@ class Variant(_Declared):
 
     def check_options(self) -> None:
         """Raise ValueError for a bad parameter, before any work. Subclasses add to it."""
-        check_flag("scale", self.scale)
+        check_switch("scale", self.scale)
         if self.metric == "precomputed":
             raise ValueError(
                 "The variants need the rows themselves. DensityPeaks takes metric='precomputed'."

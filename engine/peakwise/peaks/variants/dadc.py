@@ -1,8 +1,8 @@
 """DADC."""
 
-from ...validation import check_count
+from ...validation import check_count, check_switch
 from ..centers import assign, centers_where
-from ..checks import check_between, check_flag
+from ..checks import check_between
 from ..fusion import Fusion, domain_density
 from ..greedy import merge_greedily
 from ..list_borders import list_borders
@@ -32,7 +32,7 @@ class DADC(ListVariant):
     def check_options(self) -> None:
         super().check_options()
         check_count("n_neighbors", self.n_neighbors)
-        check_flag("merge", self.merge)
+        check_switch("merge", self.merge)
         check_between("threshold", self.threshold, 0, 1)
 
     def neighbors_wanted(self, n_rows: int) -> int:

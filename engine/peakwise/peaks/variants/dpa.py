@@ -4,10 +4,10 @@ import math
 
 from peakwise_kernels import move
 
-from ...validation import check_count, check_positive
+from ...validation import check_count, check_positive, check_switch
 from ..adaptive import SHORTEST_REACH, adaptive_density, intrinsic_dimension, keep_significant
 from ..centers import assign, centers_where
-from ..checks import check_between, check_flag
+from ..checks import check_between
 from ..listing import MOST_NEIGHBORS
 from ..parents import decision_graph
 from ..rows import Rows
@@ -51,7 +51,7 @@ class DPA(ListVariant):
         if self.dimension is not None:
             check_between("dimension", self.dimension, 0, 1000, ends=False)
         check_positive("threshold", self.threshold)
-        check_flag("halo", self.halo)
+        check_switch("halo", self.halo)
 
     def neighbors_wanted(self, n_rows: int) -> int:
         usual = min(max(n_rows // 2, SHORTEST_REACH + 1), MOST_NEIGHBORS)

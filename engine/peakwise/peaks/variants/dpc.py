@@ -1,8 +1,7 @@
 """Classic density peaks."""
 
-from ...validation import check_choice
+from ...validation import check_choice, check_switch
 from ..centers import assign
-from ..checks import check_flag
 from ..density import RADIUS_DENSITIES, kernel_density
 from ..halo import drop_halo
 from ..parents import decision_graph
@@ -34,4 +33,4 @@ class DPC(RadiusVariant, TreeVariant):
     def check_options(self) -> None:
         super().check_options()
         check_choice("density", self.density, RADIUS_DENSITIES)
-        check_flag("halo", self.halo)
+        check_switch("halo", self.halo)

@@ -6,9 +6,9 @@ from typing import Any
 from peakwise_kernels import Array, Backend
 
 from ...saving.checks import FLOATS, checked_array
-from ...validation import check_count
+from ...validation import check_count, check_switch
 from ..centers import assign
-from ..checks import check_between, check_flag
+from ..checks import check_between
 from ..listing import MOST_NEIGHBORS, mean_squares
 from ..parents import decision_graph
 from ..projection import principal_axes, project
@@ -38,7 +38,7 @@ class DPCKNN(ListVariant, PeakVariant):
     def check_options(self) -> None:
         super().check_options()
         check_count("n_neighbors", self.n_neighbors)
-        check_flag("pca", self.pca)
+        check_switch("pca", self.pca)
         check_between("variance", self.variance, 0, 1)
         if self.pca and self.metric not in ("euclidean", "sqeuclidean"):
             raise ValueError(f"pca=True moves and turns the rows, which changes metric={self.metric!r}.")
