@@ -7,7 +7,7 @@ from scipy import sparse
 from scipy.cluster import hierarchy
 from scipy.spatial.distance import pdist, squareform
 
-from peakwise import linkage, validation
+from peakwise import linkage
 from peakwise.hierarchy import matrices, rounds, spanning
 from peakwise_kernels.cpu import backend as cpu_backend
 from peakwise_kernels.cpu.linkage import linking
@@ -95,7 +95,7 @@ def test_single_linkage_of_distances_makes_no_copy():
 
 
 def test_a_condensed_matrix_may_have_more_values_than_a_table_has_rows(monkeypatch):
-    monkeypatch.setattr(validation, "MAX_ROWS", 10)
+    monkeypatch.setattr("peakwise_kernels.inputs.MAX_ROWS", 10)
     condensed = pdist(normal(10, 2))
 
     assert_allclose(linkage(condensed, "average"), hierarchy.linkage(condensed, "average"))
