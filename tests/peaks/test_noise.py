@@ -56,6 +56,14 @@ def test_a_stretch_of_background_is_no_cluster_unless_a_count_asks_for_it():
     assert (model.cut(6)[truth < 0] == 5).mean() > 0.5
 
 
+def test_a_background_in_one_corner_does_not_make_noise_of_other_clusters():
+    random = np.random.default_rng(0)
+    corner = np.vstack([random.uniform(-1, 1, (400, 2)), random.normal(0, 0.02, (400, 2))])
+    others = random.normal(0, 0.7, (12_000, 2)) + 10 * (1 + np.arange(12_000)[:, None] % 3)
+
+    assert (DensityPeaks().fit_predict(np.vstack([others, corner]))[:12_000] == -1).mean() < 0.01
+
+
 def test_clusters_with_cores_of_their_own_share_no_background():
     random, clusters = np.random.default_rng(0), np.arange(4000) % 4
     deviations = np.where(random.random(4000) < 0.4 + 0.1 * clusters, 0.1, 1)

@@ -21,6 +21,7 @@ _TAIL_DECAY = 0.55  # from one band to the next: a Gaussian's tail falls faster
 _LEAST_SCORE = 3.0  # standard errors by which the pile must exceed a tail
 _MOST_BELOW, _MOST_AT_STAKE = 0.3, 0.04
 _FEWEST_SHARING, _DEEP_VALLEY = 3, 0.15
+_LEAST_SUPPORT = 0.25
 _LEAST_PEAK = 0.6  # a cluster that stands less above the background keeps its rows
 
 
@@ -147,7 +148,8 @@ def _best_pile(counts: Array, k: int) -> tuple[float, float, float, bool]:
     pooled = np.einsum("vc,cb->vb", rises, bands)
     piles = np.tril(pooled, -width).argmax(axis=1)
     in_valley, in_pile = pooled.diagonal(), np.where(valleys >= width, pooled[valleys, piles], 0)
-    below = (rises * before[:, np.maximum(piles - width // 2, 0)].T).sum(axis=1) / np.maximum(in_pile, 1)
+    beneath = before[:, np.maximum(piles - width // 2, 0)].T
+    below = (rises * beneath).sum(axis=1) / np.maximum(in_pile, 1)
     # The body of a cluster with a dense core is a pile too, but it has a tail. Doubt it as it is large.
     at_stake = before[:, valleys].sum(axis=0) / counts.sum()
     is_even = below <= _MOST_BELOW
@@ -156,6 +158,9 @@ def _best_pile(counts: Array, k: int) -> tuple[float, float, float, bool]:
     n_sharing, unevenness = _sharing((rises > 0) & (under >= 3 * bands.T + k / 2), under, over)
     is_shared = (n_sharing >= _FEWEST_SHARING) & (in_valley <= _DEEP_VALLEY * in_pile)
     is_background |= is_shared & (is_even | (unevenness >= np.maximum(3, 100 * at_stake - 25)))
+    # A pile in a few clusters says nothing of many others, unless those lie at its height too.
+    is_general = (rises * under).sum(axis=1) >= _LEAST_SUPPORT * under.sum(axis=1)
+    is_background &= is_general | (beneath.sum(axis=1) <= _MOST_BELOW * bands.sum(axis=0)[piles])
     # One row with many copies lifts its neighbours, and should not turn its whole cluster into background.
     is_background &= (rises * over).sum(axis=1) >= 3 * k
     # About k / 4 neighbouring rows share one error.
