@@ -5,14 +5,7 @@ from collections.abc import Callable, Mapping
 from numbers import Real
 from typing import Any, TypeAlias
 
-import numpy as np
-
 RuleParams: TypeAlias = Mapping[str, Any] | None
-
-
-def check_flag(name: str, value: object) -> None:
-    if not isinstance(value, bool | np.bool_):
-        raise ValueError(f"{name} must be True or False, not {value!r}.")
 
 
 def check_between(name: str, value: object, low: float, high: float, *, ends: bool = True) -> None:

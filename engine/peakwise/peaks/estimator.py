@@ -17,11 +17,11 @@ from ..neighbors.distinct import DistinctRows, fold_duplicates
 from ..neighbors.routes import Search, check_search_memory, recall_of, require_graph_memory, searching
 from ..neighbors.supplied import Supplied, adopt_graph, read_graph
 from ..running import open_backend
-from ..validation import check_choice, check_count, check_positive, check_weights, point_type
+from ..validation import check_choice, check_count, check_positive, check_switch, check_weights, point_type
 from . import centers as centering
 from .center_rules import check_center_params
 from .centers import Clusters
-from .checks import RuleParams, check_between, check_enough_rows, check_flag
+from .checks import RuleParams, check_between, check_enough_rows
 from .cuts import significance, stable_counts
 from .density import NEIGHBOR_DENSITIES, RADIUS_DENSITIES, neighbor_density, radius_density
 from .extent import bound_extent, by_own_weight
@@ -209,7 +209,7 @@ class DensityPeaks(ClusterMixin, FittedPeaks):  # type: ignore[misc]
             check_count(name, getattr(self, name))
         check_choice("density", self.density, NEIGHBOR_DENSITIES + RADIUS_DENSITIES)
         self._search().check()
-        check_flag("halo", self.halo)
+        check_switch("halo", self.halo)
         check_radius(self._radius_rule(), self.radius_params)
         check_center_params(self.centers, self.centers_params)
         if self.radius is not None and self.density in NEIGHBOR_DENSITIES and not self.halo:

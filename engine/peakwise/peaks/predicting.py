@@ -14,7 +14,8 @@ from ..blocks.rowwise import in_blocks
 from ..distances.spaces import Space
 from ..neighbors.routes import searching
 from ..running import open_backend
-from .checks import check_between, check_flag
+from ..validation import check_switch
+from .checks import check_between
 from .new_rows import NOISE, label_by_nearest, label_new_rows
 from .strength import StrengthScale, strengths
 
@@ -63,7 +64,7 @@ class NearestRowModel(Estimator):
         """
         check_is_fitted(self, "n_clusters_")
         check_between("min_strength", min_strength, 0, 1)
-        check_flag("return_strength", return_strength)
+        check_switch("return_strength", return_strength)
         if not (min_strength or return_strength):
             return self._labels_of(X)
         found = self._labels_and_strengths_of(X, float(min_strength))
