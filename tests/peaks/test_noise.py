@@ -7,7 +7,7 @@ from scipy.spatial.distance import cdist
 from sklearn.metrics import adjusted_rand_score
 from sklearn.metrics.pairwise import haversine_distances
 
-from bench.suite.jobs import hotspots
+from bench.suite.jobs import hotspots, spots_in_many_columns
 from bench.suite.shapes import SHAPES, shape
 from peakwise import DensityPeaks
 
@@ -23,6 +23,54 @@ def test_a_background_is_noise_and_the_spots_stay_whole(n_rows, n_spots):
     assert (model.labels_[truth < 0] == -1).mean() >= 0.85
     assert adjusted_rand_score(truth[truth >= 0], model.labels_[truth >= 0]) > 0.9
     assert model.noise_share_ == (model.labels_ == -1).mean()
+
+
+def test_a_background_that_thins_towards_the_edge_of_town_is_noise():
+    random = np.random.default_rng(0)
+    spots = random.uniform(-8, 8, (6, 2)).repeat(600, axis=0) + random.normal(0, 0.1, (3600, 2))
+
+    labels = DensityPeaks().fit_predict(np.vstack([spots, random.normal(0, 6, (1200, 2))]))
+
+    assert (labels[3600:] == -1).mean() > 0.9
+    assert (labels[:3600] == -1).mean() < 0.01
+
+
+def test_a_background_is_noise_where_rounding_leaves_the_spots_few_cells():
+    X, truth = hotspots(150_000, 6)
+
+    labels = DensityPeaks(**ON_EARTH).fit_predict(X.round(3))
+
+    assert (labels[truth < 0] == -1).mean() > 0.9
+    assert adjusted_rand_score(truth[truth >= 0], labels[truth >= 0]) > 0.98
+
+
+def test_a_stretch_of_background_is_no_cluster_unless_a_count_asks_for_it():
+    X, truth = spots_in_many_columns()
+
+    model = DensityPeaks().fit(X)
+
+    assert model.n_clusters_ == len(model.center_indices_) == len(model.significance_) == 5
+    assert adjusted_rand_score(truth, model.labels_) > 0.999
+    assert_array_equal(model.cut(), model.labels_)
+    assert_array_equal(np.unique(model.cut(within=0)), np.arange(-1, 6))
+    assert (model.cut(6)[truth < 0] == 5).mean() > 0.5
+
+
+def test_a_background_in_one_corner_does_not_make_noise_of_other_clusters():
+    random = np.random.default_rng(0)
+    corner = np.vstack([random.uniform(-1, 1, (400, 2)), random.normal(0, 0.02, (400, 2))])
+    others = random.normal(0, 0.7, (12_000, 2)) + 10 * (1 + np.arange(12_000)[:, None] % 3)
+
+    assert (DensityPeaks().fit_predict(np.vstack([others, corner]))[:12_000] == -1).mean() < 0.01
+
+
+def test_clusters_with_cores_of_their_own_share_no_background():
+    random, clusters = np.random.default_rng(0), np.arange(4000) % 4
+    deviations = np.where(random.random(4000) < 0.4 + 0.1 * clusters, 0.1, 1)
+
+    X = random.normal(size=(4000, 2)) * deviations[:, None] + 10 * clusters[:, None]
+
+    assert DensityPeaks().fit(X).noise_share_ < 0.01
 
 
 def test_every_device_finds_the_same_noise(device):
@@ -126,6 +174,14 @@ def test_the_heaviest_rows_are_the_centres_of_bounded_clusters(device):
     model = DensityPeaks(max_radius=40, device=device).fit(X, sample_weight=people)
 
     assert model.center_indices_.tolist()[:3] == [30, 170, 90]
+
+
+def test_max_radius_keeps_hotspots_whose_weights_are_shares():
+    X = hotspots(3000, 5)[0]
+
+    model = DensityPeaks(max_radius=0.25, **ON_EARTH).fit(X, sample_weight=np.full(3000, 1 / 3000))
+
+    assert model.n_clusters_ == 5
 
 
 def test_max_radius_may_leave_no_cluster():

@@ -10,7 +10,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 from sklearn.base import clone
 from sklearn.datasets import make_blobs
 from sklearn.metrics import adjusted_rand_score
-from sklearn.utils.estimator_checks import estimator_checks_generator
+from sklearn.utils.estimator_checks import check_clustering, estimator_checks_generator
 
 import peakwise as pw
 from peakwise.peaks.variants.base import ListVariant, TreeVariant
@@ -53,9 +53,12 @@ def test_every_parameter_is_described(name):
 
 
 # What the checks ask of a method, and why it cannot comply.
-_FEW_ROWS = {"check_clustering": "It finds the count itself, and its defaults do not suit 50 rows."}
 EXPECTED_FAILURES = {
-    **dict.fromkeys(["adpc-knn", "dgdpc", "dadc", "dpa"], _FEW_ROWS),
+    # The check has three blobs of 17 rows.
+    "adpc-knn": {"check_clustering": "Lists of 20 cross from each blob into the next."},
+    "dpa": {"check_clustering": "So do lists of half the rows, and no peak is left but the highest."},
+    "dadc": {"check_clustering": "Lists of 5% of the rows are 2 long, which leaves 11 peaks."},
+    "dgdpc": {"check_clustering": "A radius that holds 2% of the pairs leaves most rows alone."},
     "dlore-dpc": {"check_methods_sample_order_invariance": "Twenty rows have one core, not two."},
     "dgb": {"check_dtype_object": "A grid takes at most six columns."},
 }
@@ -81,6 +84,19 @@ def test_scikit_learn_checks(name):
             failed[check.func.__name__] = error
 
     assert set(failed) == set(EXPECTED_FAILURES.get(name, ())), str(failed)
+
+
+@pytest.mark.parametrize(
+    ("name", "options"),
+    [
+        ("adpc-knn", {"n_neighbors": 10}),
+        ("dpa", {"max_neighbors": 10}),
+        ("dadc", {"n_neighbors": 10}),
+        ("dgdpc", {"radius": 0.5}),
+    ],
+)
+def test_fifty_rows_are_clustered_with_a_neighbourhood_that_suits_them(name, options):
+    check_clustering(name, make(name, **options))
 
 
 @EVERY
@@ -171,11 +187,36 @@ def test_a_longer_graph_changes_nothing(name):
         assert_array_equal(getattr(supplied, attribute), getattr(plain, attribute), err_msg=attribute)
 
 
+def test_our_own_graph_is_not_measured_again(device, monkeypatch):
+    monkeypatch.delattr("peakwise.peaks.rows.adopt_graph")
+
+    model = make("fastdp", device=device).fit(X, graph=pw.knn_graph(X, 40, device=device))
+
+    assert (model.neighbors_, model.recall_) == ("supplied", 1)
+    assert_array_equal(model.density_, make("fastdp", device=device).fit(X).density_)
+
+
+@pytest.mark.parametrize("other", [X / 2, np.vstack([X[:-1], X[-1] + 1e-7]), X.astype(np.float32)])
+def test_distances_among_other_rows_are_not_trusted(other):
+    model = make("fastdp").fit(X, graph=pw.knn_graph(other, 40))
+
+    assert_array_equal(model.density_, make("fastdp").fit(X).density_)
+
+
 @pytest.mark.parametrize("gap", [0.25, 2])
 def test_distances_are_floored_at_the_smallest_even_between_crowds(gap):
     rows = np.repeat([0, gap, 10, 10.5, 30], [9, 9, 2, 1, 1])[:, None]
 
     assert make("fastdpeak", n_neighbors=3).fit(rows).density_[0] == 1 / min(gap, 0.5)
+
+
+def test_lists_among_copies_are_refused_if_their_reverse_would_not_fit(monkeypatch):
+    monkeypatch.setattr("peakwise_kernels.cpu.backend.usable_memory", lambda: 4e7)
+    crowds = np.repeat(X[:4], 5000, axis=0)
+
+    with pytest.raises(MemoryError, match="fewer neighbours"):
+        make("tomato", n_neighbors=100, device="cpu").fit(crowds)
+    assert make("fastdp", n_neighbors=100, device="cpu").fit(crowds).n_clusters_ == 3
 
 
 def test_a_short_graph_is_searched_past():
