@@ -183,3 +183,14 @@ def test_chunks_may_change_their_type():
 
     assert adjusted_rand_score(truth, model.partial_fit(X.astype(np.float32)).labels_) == 1
     assert model.cluster_centers_.dtype == np.float64
+
+
+def test_clusters_are_found_again_after_a_chunk_of_garbage():
+    centers, model = far_centers(4), CWStream(4)
+    feed(model, centers, 3)
+    X = blobs(centers, 400, seed=5)[0]
+    X[:60] = 1e6 * np.random.default_rng(0).normal(size=(60, 10))
+
+    model.partial_fit(X)
+
+    assert feed(model, centers, 60, seed=1) == 1

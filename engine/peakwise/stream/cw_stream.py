@@ -222,6 +222,9 @@ class CWStream(StreamEstimator):
             self._scatter(settled),
             float(pulls(past, settled.centers, settled.step.weights).max()),
         )
+        # Rows that stay coarse beside an idle centre are no burst: they may be clusters under one centre.
+        if past.weights.min() < 1 and 2 * settled.step.inertia >= self._coarsest * len(rows):
+            self._coarsest = 0.0
         usual = Scatter(scatter, self._coarsest / 4)
         is_pulled, self._wait = pull > max(SIGNIFICANT * max(usual), 2 * self._idle_pull), self._wait - 1
         is_pulled |= len(outliers.far) > len(outliers.lone)
