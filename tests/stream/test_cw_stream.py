@@ -194,3 +194,13 @@ def test_clusters_are_found_again_after_a_chunk_of_garbage():
     model.partial_fit(X)
 
     assert feed(model, centers, 60, seed=1) == 1
+
+
+def test_rare_clusters_beside_near_copies_are_no_outliers():
+    centers, model, random = far_centers(3), CWStream(4), np.random.default_rng(0)
+
+    for chunk in range(8):
+        X, truth = blobs(centers, 40, chunk)
+        model.partial_fit(np.vstack([X[: 40 * (chunk > 2)], random.normal(0, 1e-3, (1000, 10))]))
+
+    assert adjusted_rand_score(truth, model.labels_[:40]) == 1

@@ -199,7 +199,7 @@ class CWStream(StreamEstimator):
         blend, centers = with_past(backend, rows, past, self.m, self.tol), np.ascontiguousarray(past.centers)
         step, outliers = blend.step(centers), Outliers()
         if self.restart:
-            outliers = find_outliers(backend, rows, blend.costs[: len(rows)], self._coarsest)
+            outliers = find_outliers(backend, rows, centers, blend.costs[: len(rows)], self._coarsest)
         if not len(outliers.far):
             return settle(blend, step, self.max_iter, self.tol), blend.labels, outliers
         blend = with_past(backend, without(backend, rows, outliers.far), past, self.m, self.tol)
