@@ -12,6 +12,9 @@ from typer.testing import CliRunner
 import peakwise as pw
 from peakwise.cli import saved
 from peakwise.cli.app import app
+from peakwise.io.parquet import ParquetTable
+from tests.blocks.helpers import blobs as blobs_of
+from tests.blocks.helpers import frame_of, parquet_folder
 from tests.cli.running import printed_facts, run_peakwise
 
 
@@ -223,3 +226,23 @@ def test_cut_a_hierarchy_from_the_library(blobs):
     assert "say how to cut" in error_of("cut", "model.npz", exit_code=2)
     assert "do not go together" in error_of("cut", "model.npz", "-k", 2, "--centers", 1, exit_code=2)
     assert "has no other cuts" in error_of("cut", "kmeans.npz", "-k", 3, exit_code=2)
+
+
+@pytest.mark.parametrize("output", ["out.csv", "out.parquet"])
+def test_wide_parquet_is_decoded_a_few_columns_at_a_time_and_not_for_each_chunk(
+    tmp_path, monkeypatch, output
+):
+    monkeypatch.chdir(tmp_path)
+    frame, reads, numbers = frame_of(blobs_of(1000, 20)), [], ParquetTable.numbers
+    parquet_folder(Path("parts"), frame)
+    (model := pw.KMeans(5).fit(frame)).save("model.npz")
+    monkeypatch.setattr(saved, "rows_per_chunk", lambda *_: 100)
+    monkeypatch.setattr(
+        ParquetTable, "numbers", lambda table, columns: reads.append(table.n_rows) or numbers(table, columns)
+    )
+
+    printed_facts("predict", "model.npz", "parts", "-o", output)
+
+    written = (pd.read_csv if output == "out.csv" else pd.read_parquet)(output)
+    pd.testing.assert_frame_equal(written, frame.assign(cluster=model.labels_), check_dtype=False)
+    assert [n_rows for n_rows in reads if n_rows > 1] == [334] * 3 + [333] * 6

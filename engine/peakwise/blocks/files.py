@@ -82,13 +82,25 @@ def read_blocks(
     table: Table, columns: Sequence[int], row_bytes: float = 0, read: Callable[..., Any] | None = None
 ) -> Iterator[Any]:
     """Small enough to leave room for work that takes so many bytes a row. By default they are numbers."""
-    n_rows = rows_per_chunk(len(columns), row_bytes)
+    # A chunk of CSV holds the text of every column.
+    n_rows = rows_per_chunk(len(table.names if isinstance(table, DelimitedTable) else columns), row_bytes)
     if read is not None:
         return (read(chunk, columns) for chunk in table.chunks(n_rows))
-    if isinstance(table, ParquetTable) and len(columns) > _STRIP:
-        dtype, chunks = _type_of(table, columns), table.chunks(rows_per_chunk(_STRIP))
-        return (_fill(_matrix(chunk, columns, dtype), chunk, columns) for chunk in chunks)
-    return (X for _, X in feature_chunks(table, columns, n_rows))
+    return (X for _, X in read_chunks(table, columns, n_rows))
+
+
+def read_chunks(table: Table, columns: Sequence[int], n_rows: int) -> Iterator[tuple[Table, Array]]:
+    """As `feature_chunks`, but Parquet is read many short chunks at a time."""
+    n_together = rows_per_chunk(min(len(columns), _STRIP)) // n_rows
+    if not isinstance(table, ParquetTable) or n_together < 2:
+        yield from feature_chunks(table, columns, n_rows)
+        return
+    dtype, short_chunks = _type_of(table, columns), table.chunks(n_rows)
+    for chunk in table.chunks(n_rows * n_together):
+        rows = _fill(_matrix(chunk, columns, dtype), chunk, columns)
+        for start in range(0, len(rows), n_rows):
+            yield next(short_chunks), rows[start : start + n_rows].copy()  # a view would keep all of them
+        del rows
 
 
 def read_rows(table: Table, columns: Sequence[int]) -> Array:

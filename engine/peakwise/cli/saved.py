@@ -8,11 +8,10 @@ from typing import Any
 
 import numpy as np
 
-from peakwise.blocks.files import rows_per_chunk
+from peakwise.blocks.files import read_chunks, rows_per_chunk
 from peakwise.cli.terminal import Fact
 from peakwise.io.columns import choose_columns, find_column, list_briefly
 from peakwise.io.errors import DataError, UsageError, quoted
-from peakwise.io.features import feature_chunks
 from peakwise.io.table import Matrix, Table, numbered_names
 from peakwise.saving.archive import reporting_damage
 from peakwise.saving.checks import require
@@ -105,7 +104,7 @@ class SavedModel:
         """Each chunk, with its rows as the model takes them."""
         n_rows = rows_per_chunk(len(table.names), _ROW_BYTES)
         if self._is_categorical is None:
-            for piece, X in feature_chunks(table, columns, n_rows):
+            for piece, X in read_chunks(table, columns, n_rows):
                 yield piece, self._with_unread_columns(X)
             return
         from peakwise.io.categories import read_columns

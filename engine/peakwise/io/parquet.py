@@ -15,6 +15,8 @@ from peakwise.io.sql_table import SqlTable
 from peakwise.io.table import Table
 
 _WIDEST_DECIMAL = 38
+# Geometries stay the bytes they are. Prefetching would hold whole row groups, and read them for every chunk.
+_SETTINGS = "SET enable_geoparquet_conversion = false; SET disable_parquet_prefetching = true"
 
 
 @dataclass(frozen=True)
@@ -35,7 +37,7 @@ class ParquetTable(SqlTable):
 
     def __init__(self, path: Path, connection: duckdb.DuckDBPyConnection) -> None:
         files = parquet_files(path) if path.is_dir() else [path]
-        connection.execute("SET enable_geoparquet_conversion = false")  # geometries stay the bytes they are
+        connection.execute(_SETTINGS)
         self._fields, relation = _describe(connection, files[0])
         names = [field.name for field in self._fields]
         for file in files[1:]:
@@ -51,9 +53,7 @@ class ParquetTable(SqlTable):
     def _chunks(self, n_rows: int) -> Iterator[Table]:
         chunk = copy.copy(self)
         chunk.connection = self._connect_again()
-        chunk.connection.execute(
-            "SET enable_geoparquet_conversion = false; SET parquet_metadata_cache = true"
-        )
+        chunk.connection.execute(f"{_SETTINGS}; SET parquet_metadata_cache = true")
         rows = "read_parquet(getvariable('file'), hive_partitioning = false)"
         for file in self._files:
             with self.reading():
