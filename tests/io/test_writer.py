@@ -14,6 +14,7 @@ from numpy.testing import assert_array_equal
 from peakwise.io.errors import DataError
 from peakwise.io.reader import open_table
 from peakwise.io.writer import LabelWriter
+from peakwise.settings import config
 
 ODD_NAMES = ["a.b", 'say "hi"', "it's", " padded ", "select", "[red]", "größe", "c0", "label", "*", "a,b\nc"]
 
@@ -139,3 +140,11 @@ def test_an_input_that_changed_meanwhile_is_not_labelled(tmp_path: Path) -> None
     with pytest.raises(DataError, match="changed while"):
         writer.write(np.array([0, 1]))
     assert [path.name for path in tmp_path.iterdir()] == ["a.csv"]
+
+
+def test_parquet_row_groups_are_short_under_a_small_budget(tmp_path: Path) -> None:
+    with config(memory="1MB"):
+        LabelWriter(None, path := tmp_path / "out.parquet", clustered=[]).write(np.arange(50_000))
+
+    assert pq.ParquetFile(path).metadata.row_group(0).num_rows < 10_000
+    assert pq.read_table(path)["cluster"].to_pylist() == list(range(50_000))

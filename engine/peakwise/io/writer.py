@@ -24,7 +24,10 @@ from peakwise.io.parquet import ParquetTable
 from peakwise.io.results import Extras, Labels, register_results
 from peakwise.io.sql_table import SqlTable
 from peakwise.io.table import Table
+from peakwise_kernels.residence import room_on
 
+_SHORTEST_GROUP, _USUAL_GROUP = 2048, 122_880
+_GROUP_VALUE_BYTES = 128  # a value takes about a quarter of this, and other work needs room too
 _Rows = tuple[duckdb.DuckDBPyConnection, str]  # a query with columns c0, c1, ..., and where to run it
 
 
@@ -211,7 +214,7 @@ class LabelWriter:
             for column, name in enumerate(self._names)
         ]
         connection.sql(query).select(*named).create_view("labelled")
-        options: dict[str, object] = {"format": "parquet"}
+        options: dict[str, object] = {"format": "parquet", "row_group_size": _group_rows(len(self._names))}
         if isinstance(self._source, ParquetTable) and (metadata := self._source.metadata()):
             options["kv_metadata"] = metadata
         _copy((connection, "FROM labelled"), draft, options)
@@ -249,6 +252,12 @@ def _copy(rows: _Rows, file: Path, options: dict[str, object]) -> None:
     settings = ", ".join(f"{option} ${option}" for option in options)
     arguments = {"path": plain_path(file), **options}
     interruptibly(connection, lambda: connection.execute(f"COPY ({query}) TO $path ({settings})", arguments))
+
+
+def _group_rows(n_columns: int) -> int:
+    """DuckDB holds a whole row group of Parquet before it writes any."""
+    fitting = room_on("cpu") / (n_columns * _GROUP_VALUE_BYTES)
+    return int(min(max(fitting, _SHORTEST_GROUP), _USUAL_GROUP))
 
 
 def _check_parquet_names(names: Sequence[str]) -> None:
