@@ -2,6 +2,7 @@
 
 import contextlib
 import math
+import warnings
 from collections.abc import Collection, Iterator
 from numbers import Integral, Real
 from typing import Any
@@ -11,7 +12,7 @@ from numpy.typing import ArrayLike
 from sklearn.utils.validation import check_array, validate_data
 
 from peakwise_kernels import Array, DeviceError, borrowed, gpu_of, move, spill
-from peakwise_kernels.budget import budget, require_room
+from peakwise_kernels.budget import budget, describe_size, require_room
 from peakwise_kernels.inputs import safe_type
 from peakwise_kernels.residence import room_on
 
@@ -21,6 +22,7 @@ _NARROW_TYPES = {"bool", "boolean", "int8", "uint8", "float16", "float32"}
 
 _SMALL_BYTES = 1 << 24  # no machine is asked whether it has so little
 _LEAST_ROOM = 1 << 18  # below this, blocks would be a handful of rows
+_LEAST_SHARE = 0.4  # of its estimate, what a job takes on the easiest data
 FEWER_ROWS = "Fit a sample and predict the other rows, which goes in blocks, or use KMeans."
 
 
@@ -31,12 +33,19 @@ def check_memory(
 
     The job takes so many `copies` of the checked rows, `row_bytes` for each row and `more`. The copy that
     checking makes is added here. Rows that are on a GPU already are left to `Backend.require_memory`.
+
+    A budget must cover that estimate. The machine may hold a job for which it seems too small, so where the
+    data could decide, the job goes on with a warning.
     """
     n_bytes = table_bytes(X, copies, row_bytes) + more
     if str(device).startswith("cuda"):
         require_room(n_bytes, room_on_gpu(device), f"free memory on {device}", remedy)
-    else:
-        require_host_memory(n_bytes, remedy)
+    elif not fits_host(n_bytes):
+        room = room_on("cpu")
+        if n_bytes > budget() or table_bytes(X, copies * _LEAST_SHARE, row_bytes * _LEAST_SHARE) + more > room:
+            require_room(n_bytes, room, "memory", remedy)
+        message = f"This may need {describe_size(n_bytes)} of memory; there are {describe_size(room)}."
+        warnings.warn(f"{message} {remedy}", stacklevel=2)
 
 
 def room_on_gpu(device: object) -> float:

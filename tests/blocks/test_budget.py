@@ -139,3 +139,13 @@ def test_a_job_too_large_is_refused_before_its_rows_are_read(job):
         pytest.raises(MemoryError, match=r"needs [\d.,]+ .B .* budget is 20\.0 MB"),
     ):
         job(X)
+
+
+def test_a_job_that_the_container_may_hold_goes_on_with_a_warning(container):
+    X = blobs(200_000, 2)
+    container({"process/cgroup": "0::/\n", "memory.max": "15000000"})
+
+    with pytest.warns(UserWarning, match=r"may need [\d.]+ MB of memory; there are 15\.0 MB"):
+        assert len(pw.DBSCAN(0.02).fit(X).labels_) == len(X)
+    with pytest.raises(MemoryError, match=r"there are 15\.0 MB"):
+        pw.DBSCAN(0.02).fit(np.tile(X, (3, 1)))
