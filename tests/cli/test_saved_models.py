@@ -1,6 +1,10 @@
 """`cluster --save`, `predict` and `cut`."""
 
+import glob
 import io
+import subprocess
+import sys
+import time
 from pathlib import Path
 
 import numpy as np
@@ -246,3 +250,20 @@ def test_wide_parquet_is_decoded_a_few_columns_at_a_time_and_not_for_each_chunk(
     written = (pd.read_csv if output == "out.csv" else pd.read_parquet)(output)
     pd.testing.assert_frame_equal(written, frame.assign(cluster=model.labels_), check_dtype=False)
     assert [n_rows for n_rows in reads if n_rows > 1] == [334] * 3 + [333] * 6
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="has no SIGTERM to handle")
+def test_sigterm_leaves_no_draft(blobs):
+    pw.KMeans(2).fit(blobs[["x", "y"]]).save("model.npz")
+    before = set(Path().iterdir())
+    command = [sys.executable, "-m", "peakwise", "predict", "model.npz", "-", "-o", "out.csv"]
+
+    with subprocess.Popen(command, stdin=subprocess.PIPE) as process:
+        process.stdin.write(Path("in.csv").read_bytes())
+        process.stdin.flush()
+        while process.poll() is None and not any(glob.glob(".peakwise-*/draft")):
+            time.sleep(0.01)
+        process.terminate()
+
+        assert process.wait() in (130, 143)  # DuckDB reports any signal as Ctrl-C
+    assert set(Path().iterdir()) == before

@@ -4,6 +4,7 @@
 """
 
 import io
+import signal
 import sys
 
 DATA_ERROR, USAGE_ERROR, INTERRUPTED = 1, 2, 130
@@ -12,6 +13,8 @@ DATA_ERROR, USAGE_ERROR, INTERRUPTED = 1, 2, 130
 def main() -> None:
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")  # a column's name may not fit the encoding
+    # Leaving by an exception removes unfinished outputs.
+    signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
     try:
         from peakwise.cli.app import app
 

@@ -43,7 +43,7 @@ def interruptibly(connection: duckdb.DuckDBPyConnection, query: Callable[[], Res
     with ThreadPoolExecutor(max_workers=1) as pool:
         try:
             return pool.submit(query).result()
-        except KeyboardInterrupt:
+        except (KeyboardInterrupt, SystemExit):
             connection.interrupt()
             raise
 
