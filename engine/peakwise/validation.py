@@ -42,7 +42,10 @@ def check_memory(
         require_room(n_bytes, room_on_gpu(device), f"free memory on {device}", remedy)
     elif not fits_host(n_bytes):
         room = room_on("cpu")
-        if n_bytes > budget() or table_bytes(X, copies * _LEAST_SHARE, row_bytes * _LEAST_SHARE) + more > room:
+        if (
+            n_bytes > budget()
+            or table_bytes(X, copies * _LEAST_SHARE, row_bytes * _LEAST_SHARE) + more > room
+        ):
             require_room(n_bytes, room, "memory", remedy)
         message = f"This may need {describe_size(n_bytes)} of memory; there are {describe_size(room)}."
         warnings.warn(f"{message} {remedy}", stacklevel=2)
@@ -129,7 +132,9 @@ def check_points(X: ArrayLike, estimator: Any = None, *, reset: bool = True) -> 
     With an estimator, its columns are recorded or, when not `reset`, compared with those it was fitted on.
     An array on a GPU stays there, as CuPy's.
     """
-    if not reset and _needs_no_conversion(X, estimator):
+    if _needs_no_conversion(X, estimator, reset):
+        if reset and estimator is not None:
+            estimator.n_features_in_ = np.shape(X)[1]
         return _check_values(X, reset)
     refuse_dask(X, "This method")
     if gpu_of(X) is not None:
@@ -157,11 +162,15 @@ def convert(array: Array, dtype: Any) -> Array:
     return spill.by_rows(lambda rows: array[rows].astype(dtype), len(array), 8 * array[:1].size)
 
 
-def _needs_no_conversion(X: Any, estimator: Any) -> bool:
+def _needs_no_conversion(X: Any, estimator: Any, reset: bool) -> bool:
     """scikit-learn takes as long to find this out as a stream takes to cluster a small chunk."""
     fitted = vars(estimator) if estimator is not None else {}
     is_table = type(X) is np.ndarray and X.ndim == 2 and X.size > 0 and is_ready(X)
-    return is_table and fitted.get("n_features_in_") == X.shape[1] and "feature_names_in_" not in fitted
+    return (
+        is_table
+        and (reset or fitted.get("n_features_in_") == X.shape[1])
+        and "feature_names_in_" not in fitted
+    )
 
 
 def check_sparse(X: Any, estimator: Any, formats: list[str], *, reset: bool) -> Any:
