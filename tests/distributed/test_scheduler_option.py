@@ -67,7 +67,7 @@ def test_a_bad_value_is_named_by_its_row_in_the_file(cluster, table):
     result = run_peakwise("cluster", "in", "--scheduler", cluster.scheduler_address)
 
     assert result.exit_code == 1
-    assert "row 806" in result.stderr
+    assert "2.parquet, row 106" in result.stderr
 
 
 @pytest.mark.parametrize(

@@ -47,12 +47,20 @@ class SharedTable:
         even = max(_FEWEST_ROWS, math.ceil(table.n_rows / len(find_threads())))
         path, block_rows = table.path.resolve(), min(even, math.ceil(_MOST_VALUES / len(table.names)))
         self._file = _File(path, _version(path), block_rows)
-        self._sizes = [chunk.n_rows for chunk in table.chunks(block_rows)]
+        sizes: dict[Path, list[int]] = {}
+        for chunk in table.chunks(block_rows):
+            sizes.setdefault(getattr(chunk, "file", path), []).append(chunk.n_rows)
+        self._sizes = list(itertools.chain(*sizes.values()))
+        # A task opens only its own file: opening a folder reads the schema of each.
+        self._blocks = [
+            (_File(file.parent.resolve() / file.name, _version(file), block_rows), number)
+            for file, own in sizes.items()
+            for number in range(len(own))
+        ]
 
     def read(self, columns: Sequence[int]) -> Any:
         """As a Dask array."""
-        numbers = range(len(self._sizes))
-        blocks = keep_all([task(_read, file=self._file, columns=columns, number=at) for at in numbers])
+        blocks = keep_all([task(_read, file=file, columns=columns, number=at) for file, at in self._blocks])
         types = fetch_all([task(field, block, name="dtype") for block in blocks])
         return join_blocks(blocks, self._sizes, types[0], (len(columns),))
 

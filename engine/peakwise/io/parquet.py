@@ -35,6 +35,8 @@ class _Field:
 class ParquetTable(SqlTable):
     """One file, or a folder of files that have the same columns."""
 
+    file: Path  # of a chunk: the one that holds its rows
+
     def __init__(self, path: Path, connection: duckdb.DuckDBPyConnection) -> None:
         files = parquet_files(path) if path.is_dir() else [path]
         connection.execute(_SETTINGS)
@@ -56,6 +58,7 @@ class ParquetTable(SqlTable):
         chunk.connection.execute(f"{_SETTINGS}; SET parquet_metadata_cache = true")
         rows = "read_parquet(getvariable('file'), hive_partitioning = false)"
         for file in self._files:
+            chunk.file = file
             with self.reading():
                 chunk.connection.execute("SET VARIABLE file = ?", [literal_pattern(file)])
             n_in_file = chunk.fetch(f"SELECT count(*) FROM {rows}")[0][0]
