@@ -6,6 +6,7 @@ import shutil
 import signal
 import sys
 import threading
+import time
 from importlib.resources import files
 from pathlib import Path
 
@@ -245,6 +246,25 @@ def test_trouble_while_threads_start_leaves_none_behind(monkeypatch, failure):
         with pytest.raises(KeyboardInterrupt):
             Pool(4).run(work, 10**9, 1)
     assert threading.active_count() == before
+
+
+@on_linux
+def test_ctrl_c_while_the_last_block_is_awaited_leaves_no_thread_behind():
+    has_begun, main, done = threading.Event(), threading.main_thread(), []
+
+    def work(first, stop):
+        if threading.current_thread() is main:
+            has_begun.wait()
+            return
+        has_begun.set()
+        time.sleep(0.05)
+        signal.pthread_kill(main.ident, signal.SIGINT)
+        time.sleep(0.05)
+        done.append(first)
+
+    with pytest.raises(KeyboardInterrupt):
+        Pool(2).run(work, 2, 1)
+    assert done
 
 
 @pytest.mark.parametrize("way", ["Ctrl-C", "callback"])

@@ -50,19 +50,29 @@ class Pool:
             except BaseException as failure:
                 failures.append(failure)
 
+        def help_out(has_ended: threading.Event) -> None:
+            take_blocks(None)
+            has_ended.set()
+
         helpers = []
         try:
             for _ in range(min(self.n_threads, len(starts)) - 1):
-                helper = threading.Thread(target=take_blocks, args=(None,))
+                has_ended = threading.Event()
+                helper = threading.Thread(target=help_out, args=(has_ended,))
+                helpers.append((helper, has_ended))
                 helper.start()
-                helpers.append(helper)
         except RuntimeError:  # the system has no more threads to give, and fewer do the same work
             pass
         except BaseException as failure:  # Ctrl-C, which must stop those that have started
             failures.append(failure)
         take_blocks(self.progress)
-        for helper in helpers:
-            helper.join()
+        for helper, has_ended in helpers:
+            while helper.is_alive():
+                try:
+                    has_ended.wait()  # Ctrl-C in a join would mark the thread as ended
+                    helper.join()
+                except BaseException as failure:
+                    failures.append(failure)
         if failures:
             raise failures[0]
         if self.progress and stage:
