@@ -1,13 +1,17 @@
 """Two real worker processes on loopback."""
 
+import gc
 import os
 import signal
 from pathlib import Path
 
 import dask
+import dask.dataframe as dd
+import pandas as pd
 import pytest
 from distributed import WorkerPlugin
 from numpy.testing import assert_array_equal
+from sklearn.base import clone
 
 import peakwise as pw
 from tests.distributed.cases import assert_same, blobs, chunked, with_copies
@@ -42,6 +46,16 @@ def test_both_workers_take_part_and_give_the_labels_of_one_machine(client, model
     assert_same(model, alone, "labels_")
     assert_array_equal(model.predict(rows + 0.1).compute(), alone.predict(X + 0.1))
     assert all(client.run(lambda dask_worker: dask_worker.state.executed_count).values())
+
+
+def test_labels_in_a_frame_outlive_their_array_and_their_model(client):
+    frame = dd.from_pandas(pd.DataFrame(X, columns=["x", "y"]), npartitions=3)
+    alone = pw.KMeans(5, random_state=0, max_iter=2).fit(frame.compute())
+
+    labelled = frame.assign(fitted=clone(alone).fit_predict(frame), predicted=alone.predict(frame))
+    gc.collect()
+
+    assert_array_equal(labelled.compute()[["fitted", "predicted"]].T, [alone.labels_] * 2)
 
 
 def test_neighbour_lists(client):

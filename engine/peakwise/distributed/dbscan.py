@@ -21,7 +21,7 @@ from ..distances.spaces import Space
 from ..peaks.saddle.bridges import components
 from . import FITTED
 from .dealing import Layout, Rows, Way, deal, join_rows, lay_out
-from .held import fetch, fetch_all, join_blocks, keep, keep_all, task, wait_for
+from .held import fetch, fetch_all, join_blocks, keep, keep_all, persisted, task, wait_for
 from .inputs import dask_space, read
 from .lists import Lists, look_up
 from .machine import Machine, Resident
@@ -97,7 +97,7 @@ def fit_dbscan(model: DBSCAN, X: Any, sample_weight: Any) -> None:
         patches = patches.map(_label_cores, excerpts(numbering, links.map(field, name="names")))
         model.n_clusters_ = fetch(task(_count_clusters, numbering))
         begin_next()
-        model.labels_ = way.back(patches.plan(_label_own, radius=radius), np.int64).persist()
+        model.labels_ = persisted(way.back(patches.plan(_label_own, radius=radius), np.int64))
         wait_for(model.labels_)
     model.core_sample_indices_, model.components_ = _core_rows(patches, way, model.n_features_in_)
     model.eps_, model.k_distances_ = eps, None if curve is None else curve.distances

@@ -2,7 +2,6 @@
 
 from typing import Any
 
-import dask
 import numpy as np
 
 from peakwise_kernels import Array, Metric, Progress
@@ -12,7 +11,7 @@ from ..distances.foreign import AnyMetric
 from ..neighbors.graph import NeighborGraph
 from ..neighbors.routes import Search
 from .dealing import deal, lay_out
-from .held import wait_for
+from .held import persisted, wait_for
 from .inputs import dask_space, read
 from .lists import Lists, all_lists, ask_others, list_own_rows
 from .machine import Machine
@@ -51,12 +50,10 @@ def knn_graph(
         del source, rows
         begin_next()
         nearby = shards.map(list_own_rows, k=k)
-        lists = nearby.plan(all_lists, ask_others(nearby, shards, layout.regions, k))
+        lists = nearby.map(all_lists, ask_others(nearby, shards, layout.regions, k))
         graph = NeighborGraph(
-            *dask.persist(
-                way.back(lists.plan(_distances, metric=space.metric), dtype, k),
-                way.back(lists.plan(_rows, n_parts=len(shards), dtype=way.row_type), way.row_type, k),
-            )
+            persisted(way.back(lists.plan(_distances, metric=space.metric), dtype, k)),
+            persisted(way.back(lists.plan(_rows, n_parts=len(shards), dtype=way.row_type), way.row_type, k)),
         )
         graph.neighbors_, graph.recall_ = describe_indexes(shards)[1], 1.0
         del nearby, lists

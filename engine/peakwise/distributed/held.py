@@ -14,7 +14,7 @@ import dask.array as da
 import dask.threaded
 import numpy as np
 from dask.highlevelgraph import HighLevelGraph, MaterializedLayer
-from dask.task_spec import Alias, DataNode, List, Task, TaskRef
+from dask.task_spec import DataNode, List, Task, TaskRef
 from dask.utils import funcname
 
 
@@ -68,15 +68,42 @@ def join_blocks(blocks: list[Held], sizes: list[Any], dtype: Any, shape: tuple[i
     """A lazy array of rows that have this shape. Unlike `da.concatenate`, it keeps empty chunks."""
     name, zeros = f"rows-{uuid.uuid4().hex}", (0,) * len(shape)
     keys = [(name, number, *zeros) for number in range(len(blocks))]
-    aliases = [Held(key, Alias(key, block.key), (block,)) for key, block in zip(keys, blocks, strict=True)]
+    aliases = [
+        Held(key, Task(key, _Holding(block), TaskRef(block.key)), (block,))
+        for key, block in zip(keys, blocks, strict=True)
+    ]
     chunks = (tuple(sizes), *((length,) for length in shape))
     return da.Array(_graph_of(aliases, name), name, chunks, meta=np.empty((0, *zeros), dtype))
 
 
+def persisted(array: Any) -> Any:
+    """As `array.persist()`, for an array of whole rows."""
+    return join_blocks(keep_all(_blocks_of(array)), list(array.chunks[0]), array.dtype, array.shape[1:])
+
+
 def wait_for(*arrays: Any) -> None:
     """Until these persisted arrays are there, and raise what their tasks raised."""
-    blocks = adopt(block for array in arrays for block in array.to_delayed(optimize_graph=False).flat)
-    fetch_all([task(len, block) for block in blocks])
+    fetch_all([task(len, block) for array in arrays for block in _blocks_of(array)])
+
+
+def _blocks_of(array: Any) -> list[Held]:
+    return adopt(array.to_delayed(optimize_graph=False).flat)
+
+
+class _Holding:
+    """Passes a block on. On the client it keeps the block's futures alive, for as long as a graph has it.
+
+    `frame.assign(cluster=array)` drops an array's futures, so they would be cancelled along with the array.
+    """
+
+    def __init__(self, block: Held | None = None) -> None:
+        self._block = block
+
+    def __call__(self, values: Any) -> Any:
+        return values
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return _Holding, ()
 
 
 class _Batch:

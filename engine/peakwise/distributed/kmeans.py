@@ -14,7 +14,7 @@ from ..kmeans.inputs import check_centers
 from ..kmeans.lloyd import Part
 from ..kmeans.parts import Parts, Result
 from ..running import open_backend
-from .held import wait_for
+from .held import persisted, wait_for
 from .inputs import Block, Source, dask_space, read
 from .machine import Machine, Resident, name_all
 
@@ -59,7 +59,7 @@ def fit_kmeans(model: KMeans, X: Any, sample_weight: Any) -> None:
     source = read(X, sample_weight, dask_space(model.metric, None), machine, model)
     with open_backend("cpu", model.n_jobs, model.progress) as backend:
         model._fit(Blocks(backend, source, machine, model.metric == "cosine", model._centers_in_all_rounds()))
-    model.labels_ = model.labels_.persist()
+    model.labels_ = persisted(model.labels_)
     wait_for(model.labels_)
 
 

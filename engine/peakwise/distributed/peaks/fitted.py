@@ -13,7 +13,7 @@ from ...peaks.centers import check_center_rows
 from ...peaks.checks import check_enough_rows
 from ...peaks.new_rows import label_by_nearest
 from ..dealing import Layout, deal
-from ..held import Held, wait_for
+from ..held import Held, persisted, wait_for
 from ..inputs import read
 from ..lists import Lists, look_up
 from ..machine import Machine
@@ -61,7 +61,7 @@ class FittedPeaks:
         return without_noise(patches, names, self.n_distinct, *self.relief) if self.relief else patches, names
 
     def labels(self, patches: Spread) -> Any:
-        labels = self.seating.per_input_row(patches, "labels", np.int32).persist()
+        labels = persisted(self.seating.per_input_row(patches, "labels", np.int32))
         wait_for(labels)
         return labels
 
