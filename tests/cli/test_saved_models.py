@@ -1,6 +1,5 @@
 """`cluster --save`, `predict` and `cut`."""
 
-import glob
 import io
 import subprocess
 import sys
@@ -258,10 +257,13 @@ def test_sigterm_leaves_no_draft(blobs):
     before = set(Path().iterdir())
     command = [sys.executable, "-m", "peakwise", "predict", "model.npz", "-", "-o", "out.csv"]
 
+    def drafts():  # not a search within them, as such a folder may vanish meanwhile
+        return [folder / "draft" for folder in Path().glob(".peakwise-*")]
+
     with subprocess.Popen(command, stdin=subprocess.PIPE) as process:
         process.stdin.write(Path("in.csv").read_bytes())
         process.stdin.flush()
-        while process.poll() is None and not any(glob.glob(".peakwise-*/draft")):
+        while process.poll() is None and not any(map(Path.exists, drafts())):
             time.sleep(0.01)
         process.terminate()
 

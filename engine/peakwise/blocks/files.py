@@ -27,6 +27,7 @@ _COLUMN_BUFFERS = 6 << 20  # what DuckDB holds for each column that it copies
 # DuckDB holds pages of each column that it reads, and decodes a row group from its start for each chunk.
 # So chunks of Parquet are long, and read a few columns at a time.
 _STRIP = 8
+_WORTH_JOINING = 4  # chunks
 
 
 def open_rows(
@@ -91,8 +92,8 @@ def read_blocks(
 
 def read_chunks(table: Table, columns: Sequence[int], n_rows: int) -> Iterator[tuple[Table, Array]]:
     """As `feature_chunks`, but Parquet is read many short chunks at a time."""
-    n_together = rows_per_chunk(min(len(columns), _STRIP)) // n_rows
-    if not isinstance(table, ParquetTable) or n_together < 2:
+    n_together = max(1, rows_per_chunk(min(len(columns), _STRIP)) // n_rows)
+    if not isinstance(table, ParquetTable) or (len(columns) <= _STRIP and n_together < _WORTH_JOINING):
         yield from feature_chunks(table, columns, n_rows)
         return
     dtype, short_chunks = _type_of(table, columns), table.chunks(n_rows)
