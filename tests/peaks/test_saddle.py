@@ -176,3 +176,13 @@ def test_a_few_rows(n_rows):
 
     assert DensityPeaks().fit(X).n_clusters_ == 1
     assert sorted(DensityPeaks(n_rows).fit_predict(X)) == list(range(n_rows))
+
+
+@pytest.mark.parametrize("aspect", [2, 3.5])
+def test_long_cells_make_no_stripes(aspect):
+    truth = np.arange(100_000) % 2
+    X = np.random.default_rng(0).normal(0, 8, (100_000, 2)) + 80 * truth[:, None]
+
+    labels = DensityPeaks().fit_predict(np.rint(X / [1, aspect]) * [1, aspect])
+
+    assert adjusted_rand_score(truth, labels) > 0.99

@@ -87,7 +87,11 @@ def _reach_on_grid(backend: Backend, graph: Graph, counts: Array, n_columns: int
     limit = _TOUCHING * graph.distances[:, 0]
     for slot in range(k):
         if slot >= 2 * n_columns:
-            reach = xp.where((reach == k) & (held > k) & (graph.distances[:, slot] > limit), slot, reach)
+            is_enough = (reach == k) & (held > k) & (graph.distances[:, slot] > limit)
+            if n_columns > 1:
+                # Where cells are over twice as long as wide, the nearest all lie in one line.
+                is_enough &= graph.distances[:, slot - 2] < (slot // 2 - 0.01) * graph.distances[:, 0]
+            reach = xp.where(is_enough, slot, reach)
         held += counts.take(graph.indices[:, slot])
     return reach.astype(xp.int32, copy=False)
 
