@@ -2,6 +2,7 @@
 
 import contextlib
 import math
+import warnings
 from collections.abc import Collection, Iterator
 from numbers import Integral, Real
 from typing import Any
@@ -11,7 +12,7 @@ from numpy.typing import ArrayLike
 from sklearn.utils.validation import check_array, validate_data
 
 from peakwise_kernels import Array, DeviceError, borrowed, gpu_of, move, spill
-from peakwise_kernels.budget import budget, require_room
+from peakwise_kernels.budget import budget, describe_size, require_room
 from peakwise_kernels.inputs import safe_type
 from peakwise_kernels.residence import room_on
 
@@ -21,6 +22,7 @@ _NARROW_TYPES = {"bool", "boolean", "int8", "uint8", "float16", "float32"}
 
 _SMALL_BYTES = 1 << 24  # no machine is asked whether it has so little
 _LEAST_ROOM = 1 << 18  # below this, blocks would be a handful of rows
+_LEAST_SHARE = 0.4  # of its estimate, what a job takes on the easiest data
 FEWER_ROWS = "Fit a sample and predict the other rows, which goes in blocks, or use KMeans."
 
 
@@ -31,12 +33,22 @@ def check_memory(
 
     The job takes so many `copies` of the checked rows, `row_bytes` for each row and `more`. The copy that
     checking makes is added here. Rows that are on a GPU already are left to `Backend.require_memory`.
+
+    A budget must cover that estimate. The machine may hold a job for which it seems too small, so where the
+    data could decide, the job goes on with a warning.
     """
     n_bytes = table_bytes(X, copies, row_bytes) + more
     if str(device).startswith("cuda"):
         require_room(n_bytes, room_on_gpu(device), f"free memory on {device}", remedy)
-    else:
-        require_host_memory(n_bytes, remedy)
+    elif not fits_host(n_bytes):
+        room = room_on("cpu")
+        if (
+            n_bytes > budget()
+            or table_bytes(X, copies * _LEAST_SHARE, row_bytes * _LEAST_SHARE) + more > room
+        ):
+            require_room(n_bytes, room, "memory", remedy)
+        message = f"This may need {describe_size(n_bytes)} of memory; there are {describe_size(room)}."
+        warnings.warn(f"{message} {remedy}", stacklevel=2)
 
 
 def room_on_gpu(device: object) -> float:
@@ -120,7 +132,9 @@ def check_points(X: ArrayLike, estimator: Any = None, *, reset: bool = True) -> 
     With an estimator, its columns are recorded or, when not `reset`, compared with those it was fitted on.
     An array on a GPU stays there, as CuPy's.
     """
-    if not reset and _needs_no_conversion(X, estimator):
+    if _needs_no_conversion(X, estimator, reset):
+        if reset and estimator is not None:
+            estimator.n_features_in_ = np.shape(X)[1]
         return _check_values(X, reset)
     refuse_dask(X, "This method")
     if gpu_of(X) is not None:
@@ -148,11 +162,15 @@ def convert(array: Array, dtype: Any) -> Array:
     return spill.by_rows(lambda rows: array[rows].astype(dtype), len(array), 8 * array[:1].size)
 
 
-def _needs_no_conversion(X: Any, estimator: Any) -> bool:
+def _needs_no_conversion(X: Any, estimator: Any, reset: bool) -> bool:
     """scikit-learn takes as long to find this out as a stream takes to cluster a small chunk."""
     fitted = vars(estimator) if estimator is not None else {}
     is_table = type(X) is np.ndarray and X.ndim == 2 and X.size > 0 and is_ready(X)
-    return is_table and fitted.get("n_features_in_") == X.shape[1] and "feature_names_in_" not in fitted
+    return (
+        is_table
+        and (reset or fitted.get("n_features_in_") == X.shape[1])
+        and "feature_names_in_" not in fitted
+    )
 
 
 def check_sparse(X: Any, estimator: Any, formats: list[str], *, reset: bool) -> Any:
