@@ -34,7 +34,7 @@ def find_outliers(backend: Backend, rows: Array, centers: Array, costs: Array, u
     if not limit or not len(far):
         return Outliers()
     points, costs, far = map(backend.to_host, (rows[far], costs[far], far))
-    few, many = KDTree(points).query(points, [_TIGHT_GROUP, _LOOSE_GROUP])[0].T ** 2
+    few, many = np.square(KDTree(points).query(points, [_TIGHT_GROUP, _LOOSE_GROUP])[0]).T
     return Outliers(far, far[(few > limit) & (many > costs / 2)])
 
 
