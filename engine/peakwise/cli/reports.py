@@ -31,7 +31,7 @@ def _describe_peaks(model: DensityPeaks) -> list[Fact]:
         unit = " km" if model.metric == "haversine" else ""
         facts.append(("Extent", f"every labelled row is within {model.max_radius:g}{unit} of its centre"))
     elif len(counts := model.suggested_cuts_ or ()) > 1:
-        facts.append(("Stable cuts", f"{', '.join(map(str, counts))} clusters (-k)"))
+        facts.append(("Cuts", f"stable at {', '.join(map(str, counts))} clusters (-k)"))
     return facts
 
 
