@@ -6,6 +6,7 @@ from pathlib import Path
 import numpy as np
 from suite.data import embeddings, mixture, published, published_names
 from suite.jobs import customers, hotspots, spots_in_many_columns
+from suite.texts import docstring_embeddings
 
 import peakwise as pw
 
@@ -50,15 +51,18 @@ def tables():
 
 
 def compact():
-    n_fitted, n_rows = 1_000_000, 1_020_000
+    n_rows = 1_020_000
     cases = {
         "mixture, 1M x 2": (lambda: mixture(n_rows, 2), {}),
         "hotspots, 1M": (lambda: hotspots(n_rows), ON_EARTH),
         "embeddings, 1M x 384": (lambda: embeddings(n_rows, 384, 200), {"metric": "cosine"}),
+        "mixture, 200k x 64": (lambda: mixture(220_000, 64), {}),
+        "docstring embeddings": (docstring_embeddings, {"metric": "cosine"}),
     }
-    print_head("Input", "Rows kept", "File / input", "Agreement on 20,000 new rows", "`agreement_`")
+    print_head("Input", "Rows kept", "File / input", "Agreement on new rows", "`agreement_`")
     for name, (load, options) in cases.items():
-        fitted, new = np.split(load()[0], [n_fitted])
+        X = np.random.default_rng(0).permutation(load()[0])
+        new, fitted = np.split(X, [min(20_000, len(X) // 5)])
         model = pw.DensityPeaks(**options).fit(fitted)
         with tempfile.TemporaryDirectory() as folder:
             model.compact().save(path := Path(folder, "model.npz"))

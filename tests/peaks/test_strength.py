@@ -104,6 +104,16 @@ def test_agreement_is_judged_on_rows_that_had_no_say():
     assert compact.agreement_ < agreement + 0.02 < 0.99
 
 
+def test_where_clusters_overlap_the_kept_rows_do_better_than_a_random_sample():
+    fitted, new = np.split(mixture(14_000, 32, 8, separation=7)[0], [10_000])
+    model = pw.DensityPeaks().fit(fitted)
+    expected = model.predict(new)
+
+    agreement = (model.compact(500).predict(new) == expected).mean()
+
+    assert agreement > (model.labels_[cdist(new, fitted[:500]).argmin(axis=1)] == expected).mean() + 0.005
+
+
 def test_a_compact_model_keeps_small_clusters_and_noise(device, tmp_path):
     X, _ = hotspots(900, 3)
     model = pw.DensityPeaks(device=device).fit(X)
