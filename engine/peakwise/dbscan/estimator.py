@@ -14,13 +14,14 @@ from ..blocks.rowwise import in_blocks
 from ..distances.choice import MetricParams, choose_search_space, resolve_metric
 from ..distances.foreign import AnyMetric
 from ..distributed import fit_on_dask, forget_dask, is_dask
+from ..labelling import NOISE
 from ..neighbors.routes import check_search_memory, searching
 from ..running import open_backend
 from ..saving.dbscan import dbscan_state, restore_dbscan
 from ..validation import check_choice, check_count, check_positive, check_weights
 from .inputs import copy_rows, dense_rows, stays_sparse
 from .knee import k_distance_curve, knee
-from .stages import NOISE, choose_route, cluster, label_by_cores, rounded_eps
+from .stages import choose_route, cluster, label_by_cores, rounded_eps
 
 _ROW_BYTES = 100  # beside the rows and their index
 

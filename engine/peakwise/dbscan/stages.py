@@ -8,9 +8,9 @@ import numpy as np
 
 from peakwise_kernels import Array, Backend, Index, Metric, Route
 
+from ..labelling import NOISE
 from ..neighbors.costs import estimate_costs
 
-NOISE = -1
 # A tree does better here than in a search for neighbours: `eps` bounds every walk, and most end early.
 _TREE_COLUMNS, _TREE_ADVANTAGE = 10, 5
 

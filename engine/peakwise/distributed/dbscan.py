@@ -16,8 +16,9 @@ from peakwise_kernels.rounding import reduced_limit
 
 from ..dbscan.estimator import DBSCAN
 from ..dbscan.knee import Curve, knee, sample_rows
-from ..dbscan.stages import NOISE, Cores, choose_route, classify, label_by_cores, rounded_eps
+from ..dbscan.stages import Cores, choose_route, classify, label_by_cores, rounded_eps
 from ..distances.spaces import Space
+from ..labelling import NOISE
 from ..peaks.saddle.bridges import components
 from . import FITTED
 from .dealing import Layout, Rows, Way, deal, join_rows, lay_out

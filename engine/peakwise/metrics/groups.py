@@ -10,8 +10,9 @@ from peakwise_kernels import Array, Backend, Metric, spill
 
 from ..distances.lookups import own_and_nearest
 from ..distances.spaces import Space, row_blocks
+from ..labelling import NOISE
 from ..validation import check_choice
-from .labels import LABEL_BYTES, NOISE, count_labels, encode_labels, map_labels
+from .labels import LABEL_BYTES, count_labels, encode_labels, map_labels
 
 # Beyond one cluster for this many rows, going through the centres saves nothing.
 _ROWS_PER_CENTER = 32

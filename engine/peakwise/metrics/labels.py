@@ -9,9 +9,9 @@ from numpy.typing import ArrayLike
 
 from peakwise_kernels import Array, spill
 
+from ..labelling import NOISE
 from ..validation import on_host
 
-NOISE = -1
 LABEL_BYTES = 64  # what work on a label takes
 _COUNTED_AT_ONCE = 1 << 14
 

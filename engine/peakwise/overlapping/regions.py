@@ -8,9 +8,9 @@ from scipy.sparse.csgraph import connected_components
 
 from peakwise_kernels import Array, Backend
 
+from ..labelling import NOISE
 from .patterns import REMEDY, Patterns
 
-NOISE = -1
 _PAIRS_PER_BLOCK = 1 << 22
 
 

@@ -12,6 +12,7 @@ from peakwise_kernels import Array, Backend, Progress, gpu_of, move
 
 from ..base import Estimator
 from ..blocks.rowwise import in_blocks
+from ..labelling import NOISE
 from ..running import open_backend
 from ..saving.checks import checked_array, require
 from ..validation import check_choice, check_count, check_memory, check_points, check_positive
@@ -19,7 +20,7 @@ from .attribute_tree import AttributeTree, rank_attributes
 from .batches import Cover, add_batch, boxes, first_cover
 from .patterns import Patterns, find_patterns
 from .radius import Reach, default_radius
-from .regions import NOISE, Clusters, hard_labels, link, regions
+from .regions import Clusters, hard_labels, link, regions
 
 _BYTES_PER_VALUE, _BYTES_PER_ROW = 32, 96
 

@@ -7,9 +7,9 @@ from numpy.typing import ArrayLike
 
 from peakwise_kernels import Array, Backend
 
+from ..labelling import NOISE
 from ..neighbors.distinct import DistinctRows
 from ..validation import on_host
-from .new_rows import NOISE
 from .parents import DecisionGraph
 from .rows import Rows
 

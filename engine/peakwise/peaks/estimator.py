@@ -13,6 +13,7 @@ from ..distances.choice import MetricParams, choose_search_space, takes_sparse_r
 from ..distances.foreign import AnyMetric
 from ..distances.spaces import Space
 from ..distributed import fit_on_dask, forget_dask, is_dask
+from ..labelling import NOISE
 from ..neighbors.distinct import DistinctRows, fold_duplicates
 from ..neighbors.routes import Search, check_search_memory, recall_of, require_graph_memory, searching
 from ..neighbors.supplied import Supplied, adopt_graph, read_graph
@@ -26,7 +27,6 @@ from .cuts import significance, stable_counts
 from .density import NEIGHBOR_DENSITIES, RADIUS_DENSITIES, neighbor_density, radius_density
 from .extent import bound_extent, by_own_weight
 from .fitted import FittedPeaks, require_points, space_has_points
-from .new_rows import NOISE
 from .noise import describe_relief
 from .parents import NO_PARENT, link_to_denser
 from .radius_rules import apply_radius_rule, check_radius

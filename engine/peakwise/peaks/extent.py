@@ -4,10 +4,10 @@ import numpy as np
 
 from peakwise_kernels import Array, Backend, Metric
 
+from ..labelling import NOISE
 from ..neighbors.distinct import DistinctRows
 from ..neighbors.routes import build_index
 from .centers import Clusters, densest_first
-from .new_rows import NOISE
 from .parents import DecisionGraph, link_to_denser, nearest_denser
 
 _SCRAMBLE = 0x9E3779B1

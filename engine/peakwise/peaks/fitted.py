@@ -13,6 +13,7 @@ from ..distances.foreign import Foreign
 from ..distances.precomputed import Precomputed
 from ..distances.spaces import Space
 from ..distributed import cut_on_dask, lives_on_dask
+from ..labelling import NOISE
 from ..neighbors.distinct import DistinctRows
 from ..neighbors.routes import searching
 from ..running import open_backend
@@ -26,7 +27,6 @@ from .checks import check_enough_rows
 from .compact import CompactPeaks, usual_limit
 from .cuts import split_cluster
 from .halo import find_halo
-from .new_rows import NOISE
 from .noise import Relief, sparsest_share, without_noise
 from .parents import DecisionGraph
 from .predicting import Landmarks, NearestRowModel

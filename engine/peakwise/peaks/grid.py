@@ -6,7 +6,7 @@ import numpy as np
 
 from peakwise_kernels import Array
 
-from .new_rows import NOISE
+from ..labelling import NOISE
 from .rows import Rows
 
 MAX_GRID_COLUMNS = 6

@@ -2,8 +2,8 @@
 
 from peakwise_kernels import Array, Backend, Index
 
+from ..labelling import NOISE
 from .centers import Clusters
-from .new_rows import NOISE
 from .rows import Rows
 
 

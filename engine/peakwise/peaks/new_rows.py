@@ -2,7 +2,8 @@
 
 from peakwise_kernels import Array, Backend, Index
 
-NOISE = -1
+from ..labelling import NOISE
+
 # A new row is noise when it is this many neighbourhood radii away from the nearest fitted row.
 _REACH = 3
 

@@ -11,8 +11,8 @@ import numpy as np
 
 from peakwise_kernels import Array, Backend
 
+from ..labelling import NOISE
 from .centers import Clusters
-from .new_rows import NOISE
 
 _OUTLIER_DEPTH = 4.5  # below its neighbours; in many dimensions, as much as twice their spacing makes
 _BINS_EACH_WAY, _MOST_CLUSTERS = 200, 512

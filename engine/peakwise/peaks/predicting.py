@@ -12,11 +12,12 @@ from peakwise_kernels import Array, Backend, Index, gpu_of, move
 from ..base import Estimator
 from ..blocks.rowwise import in_blocks
 from ..distances.spaces import Space
+from ..labelling import NOISE
 from ..neighbors.routes import searching
 from ..running import open_backend
 from ..validation import check_switch
 from .checks import check_between
-from .new_rows import NOISE, label_by_nearest, label_new_rows
+from .new_rows import label_by_nearest, label_new_rows
 from .strength import StrengthScale, strengths
 
 

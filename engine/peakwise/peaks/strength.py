@@ -10,7 +10,7 @@ import numpy as np
 
 from peakwise_kernels import Array
 
-from .new_rows import NOISE
+from ..labelling import NOISE
 
 # Closest at the ends, where thresholds are set.
 SHARES = (1 - np.cos(np.linspace(0, np.pi, 257))) / 2

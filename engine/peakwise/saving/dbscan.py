@@ -3,7 +3,8 @@
 import numpy as np
 from scipy import sparse
 
-from ..dbscan.stages import NOISE, Cores, rounded_eps
+from ..dbscan.stages import Cores, rounded_eps
+from ..labelling import NOISE
 from ..running import open_backend
 from ..validation import check_positive, on_host
 from .checks import FLOATS, WHOLE, State, checked_array, public_part, require

@@ -12,10 +12,10 @@ from peakwise_kernels import Array, Backend, Progress, gpu_of, move
 
 from ..base import Estimator
 from ..blocks.rowwise import in_blocks
+from ..labelling import NOISE
 from ..running import open_backend
 from ..validation import check_count, check_memory, check_not_negative, check_points
 
-NOISE = -1
 _TERMS_WORTH_THREADS = 1 << 22
 
 

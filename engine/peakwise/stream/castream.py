@@ -4,9 +4,10 @@ import numpy as np
 
 from peakwise_kernels import Array, Backend, Progress
 
+from ..labelling import NOISE
 from ..saving.checks import State, checked_array, require
 from ..validation import check_count, check_positive, check_switch
-from .base import NOISE, StreamEstimator
+from .base import StreamEstimator
 from .grid import Grid, choose_grid
 from .numbering import inherit_numbers
 from .outliers import extent

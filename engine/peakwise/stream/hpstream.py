@@ -6,9 +6,10 @@ from peakwise_kernels import Array, Backend, Progress
 from peakwise_kernels.memberships import Absorbing, MicroClusters, Walk
 
 from ..kmeans.estimator import KMeans
+from ..labelling import NOISE
 from ..saving.checks import State, checked_array, require
 from ..validation import check_count, check_not_negative, check_positive
-from .base import NOISE, StreamEstimator
+from .base import StreamEstimator
 from .numbering import match_centers
 from .outliers import extent
 from .peak_start import distinct_rows

@@ -5,9 +5,9 @@ from numpy.typing import ArrayLike
 
 from peakwise_kernels import Array, gpu_of, move
 
+from ..labelling import NOISE
 from ..validation import on_host
 
-NOISE = -1
 _LEAST_SHARE = 0.25
 
 

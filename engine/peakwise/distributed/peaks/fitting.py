@@ -8,11 +8,11 @@ import numpy as np
 
 from peakwise_kernels import Array, Metric
 
+from ...labelling import NOISE
 from ...peaks.centers import check_center_rows
 from ...peaks.checks import check_enough_rows
 from ...peaks.density import NEIGHBOR_DENSITIES
 from ...peaks.estimator import DensityPeaks
-from ...peaks.new_rows import NOISE
 from ...peaks.saddle.sampling import list_lengths
 from .. import FITTED
 from ..dealing import Layout, deal, lay_out

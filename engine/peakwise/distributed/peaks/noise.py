@@ -4,8 +4,8 @@ import numpy as np
 
 from peakwise_kernels import Array
 
+from ...labelling import NOISE
 from ...peaks import noise
-from ...peaks.new_rows import NOISE
 from ..held import Held, keep, task
 from ..spread import Spread
 from .patch import Patch
