@@ -149,10 +149,7 @@ class CategoricalEstimator(ClusterMixin, Estimator):  # type: ignore[misc]
     def _locate(self, table: Columns, columns: Sequence[int]) -> Sequence[int]:
         """Where a new table has these columns of the fit."""
         if table.names and hasattr(self, "feature_names_in_"):
-            places, names = {name: place for place, name in enumerate(table.names)}, self.feature_names_in_
-            if lacking := [repr(names[column]) for column in columns if names[column] not in places]:
-                raise ValueError(f"X lacks columns that the model was fitted on: {', '.join(lacking)}.")
-            return [places[names[column]] for column in columns]
+            return table.find([self.feature_names_in_[column] for column in columns])
         if len(table.items) != self.n_features_in_:
             raise ValueError(
                 f"X has {len(table.items)} features, but {type(self).__name__} is expecting "

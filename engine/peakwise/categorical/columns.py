@@ -42,6 +42,13 @@ class Columns:
     def n_rows(self) -> int:
         return len(self.items[0])
 
+    def find(self, names: Sequence[str]) -> list[int]:
+        """Where the columns are that a model was fitted on."""
+        places = {name: place for place, name in enumerate(self.names or ())}
+        if lacking := [repr(name) for name in names if name not in places]:
+            raise ValueError(f"X lacks columns that the model was fitted on: {', '.join(lacking)}.")
+        return [places[name] for name in names]
+
     def describe(self, column: int) -> str:
         return f"Column {self.names[column]!r}" if self.names else f"Column {column}"
 

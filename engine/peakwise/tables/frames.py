@@ -25,10 +25,3 @@ def stack_numbers(table: Columns, places: Sequence[int]) -> Array:
         except ValueError as error:
             raise ValueError(f"{table.describe(place)} must hold numbers: {error}") from error
     return X
-
-
-def find_names(table: Columns, names: Array) -> list[int]:
-    places = {name: place for place, name in enumerate(table.names or ())}
-    if lacking := [repr(name) for name in names if name not in places]:
-        raise ValueError(f"X lacks columns that the model was fitted on: {', '.join(lacking)}.")
-    return [places[name] for name in names]

@@ -18,7 +18,7 @@ from ..distances.spaces import row_blocks
 from ..distributed import is_dask, predict_on_dask, refuse_dask
 from ..saving.checks import State, checked_array, require
 from ..validation import check_choice, check_points, check_switch, on_host, within_memory
-from .frames import find_names, is_frame, stack_numbers
+from .frames import is_frame, stack_numbers
 from .kinds import MEASURE, TEXT, read_kinds
 from .rounding import coarse_steps, scatter_within_steps
 from .rules import SCALES
@@ -100,7 +100,7 @@ class TableScaler(TransformerMixin, Estimator):  # type: ignore[misc]
         if is_frame(X):
             table = split_columns(X)
             if table.names and hasattr(self, "feature_names_in_"):
-                kept = find_names(table, self.feature_names_in_[kept])
+                kept = table.find(list(self.feature_names_in_[kept]))
             elif len(table.items) != self.n_features_in_:
                 raise ValueError(f"X has {len(table.items)} columns, but the fit had {self.n_features_in_}.")
             X, kept = _finite_numbers(table, kept), list(range(len(kept)))

@@ -14,7 +14,7 @@ from ..categorical.reading import holds_numbers, read_categories, read_numbers
 from ..categorical.values import plain_values
 from ..distributed import refuse_dask
 from ..validation import check_points, check_weights, on_host
-from .frames import find_names, is_frame, stack_numbers
+from .frames import is_frame, stack_numbers
 from .model import TableModel
 from .places import Places, locate_clusters, pick_exemplars, space_of
 from .traits import Profile, describe_traits, profile_categories, profile_numbers
@@ -99,7 +99,7 @@ def _clustered_columns(model: Any, table: Columns) -> list[int]:
     kept = model.scaler_.kept_columns() if isinstance(model, TableModel) else range(model.n_features_in_)
     kept = [place for place in kept if place not in getattr(model, "identifier_columns_", ())]
     if table.names and hasattr(model, "feature_names_in_"):
-        return find_names(table, model.feature_names_in_[kept])
+        return table.find(list(model.feature_names_in_[kept]))
     if len(table.items) != model.n_features_in_:
         raise ValueError(
             f"X has {len(table.items)} columns, but the model was fitted on {model.n_features_in_}."
