@@ -1,0 +1,1 @@
+"""Every workload on every input, beside its peer."""
