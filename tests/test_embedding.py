@@ -16,7 +16,7 @@ import pytest
 import peakwise as pw
 import peakwise_kernels
 from peakwise_kernels import DeviceError, SearchIndex, describe_devices
-from peakwise_kernels.cpu import machine
+from peakwise_kernels.cpu import limits
 from peakwise_kernels.cpu.pool import Pool
 from tests.cuda.devices import use_emulator
 from tests.guests import UNPRIVILEGED, hand_over, run_script
@@ -213,7 +213,7 @@ def test_a_child_can_use_the_gpu_unless_its_parent_has(monkeypatch):
 
 def test_the_default_threads_follow_a_quota(monkeypatch, tmp_path):
     (tmp_path / "cpu.max").write_text("200000 100000\n")
-    monkeypatch.setattr(machine, "_CGROUP", tmp_path)
+    monkeypatch.setattr(limits, "_CGROUP", tmp_path)
     monkeypatch.setattr(os, "sched_getaffinity", lambda process: range(64), raising=False)
     X, alive = np.random.default_rng(0).random((100_000, 2)), []
 

@@ -10,7 +10,7 @@ import sklearn.cluster
 from suite.data import mixture, published, world_cities
 
 import peakwise as pw
-from peakwise_kernels.cpu.machine import usable_cores
+from peakwise_kernels.cpu.limits import usable_cores
 
 from .timing import compare_memory, race, timed
 

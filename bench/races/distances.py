@@ -8,7 +8,7 @@ from sklearn import metrics as sklearn_metrics
 from suite.data import labellings, mixture
 
 import peakwise as pw
-from peakwise_kernels.cpu.machine import usable_cores
+from peakwise_kernels.cpu.limits import usable_cores
 
 from .timing import extra_memory, race, timed
 

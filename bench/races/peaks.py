@@ -15,7 +15,7 @@ from suite.data import mixture, published
 from suite.startup import Command
 
 import peakwise as pw
-from peakwise_kernels.cpu.machine import usable_cores
+from peakwise_kernels.cpu.limits import usable_cores
 
 from .timing import extra_memory, race, timed
 

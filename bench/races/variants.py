@@ -13,7 +13,7 @@ from suite.variants import ON_ALL_PAIRS, ON_LISTS, make_variant
 
 import peakwise as pw
 from peakwise_kernels import select_backend
-from peakwise_kernels.cpu.machine import usable_cores
+from peakwise_kernels.cpu.limits import usable_cores
 
 from .peaks import quality
 from .timing import race, timed

@@ -6,7 +6,7 @@ import numpy as np
 from suite.data import embeddings, fashion_mnist, mixture
 
 import peakwise as pw
-from peakwise_kernels.cpu.machine import usable_cores
+from peakwise_kernels.cpu.limits import usable_cores
 
 from .peaks import quality
 from .timing import extra_memory, race

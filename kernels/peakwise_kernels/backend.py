@@ -139,7 +139,7 @@ class Backend(Protocol):
     def xp(self) -> Any:
         """The array namespace: NumPy, or one like it."""
 
-    def activate(self) -> AbstractContextManager[None]:
+    def activate(self) -> AbstractContextManager[object]:
         """Work goes inside this: it makes the device current, and cleans up if its memory runs out."""
 
     def asarray(self, array: Array) -> Array:

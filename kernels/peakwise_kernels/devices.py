@@ -73,7 +73,8 @@ def _gpu_that_gains(
 
 def describe_devices() -> dict[str, str]:
     """Each device's name, with a line about it."""
-    from .cpu.machine import LANES, VECTOR_UNIT, usable_cores
+    from .cpu.limits import usable_cores
+    from .cpu.machine import LANES, VECTOR_UNIT
     from .cuda.opening import describe_gpus
 
     return {

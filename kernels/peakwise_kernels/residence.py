@@ -54,7 +54,7 @@ def move(array: Array, number: int | None) -> Array:
 def room_on(device: str) -> float:
     """Bytes that a call may take on "cpu", "cuda" or "cuda:N"."""
     if device == "cpu":
-        from .cpu.machine import usable_memory
+        from .cpu.limits import usable_memory
 
         return usable_memory()
     return _gpu_named(device).free_memory()

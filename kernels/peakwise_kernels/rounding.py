@@ -8,6 +8,8 @@ import numpy as np
 
 from .metric import Metric
 
+_ULPS = 7  # a guess is rarely off by more
+
 
 def reduced_limit(metric: Metric, radius: float, dtype: Any, *, inclusive: bool) -> float:
     """The largest reduced distance whose rounded distance is below `radius` (or, if `inclusive`, equal)."""
@@ -19,8 +21,20 @@ def reduced_limit(metric: Metric, radius: float, dtype: Any, *, inclusive: bool)
         return float(metric.distance(word(bits).view(dtype)))
 
     search = bisect.bisect_right if inclusive else bisect.bisect_left
-    n_within = search(range(int(largest.view(word)) + 1), radius, key=distance)
+    low, high = 0, int(largest.view(word))
+    if 0 < (guess := _roughly_reduced(metric, float(radius))) < float(largest) / 2:
+        near = int(largest.dtype.type(guess).view(word))
+        if near > _ULPS and distance(near - _ULPS) < radius < distance(near + _ULPS):
+            low, high = near - _ULPS, near + _ULPS
+    n_within = low + search(range(low, high + 1), radius, key=distance)
     return float(word(n_within - 1).view(dtype)) if n_within else -1.0
+
+
+def _roughly_reduced(metric: Metric, radius: float) -> float:
+    if metric.name in ("euclidean", "periodic"):
+        return radius * radius
+    scaled = radius / metric.scaling[0]
+    return 4 * math.sin(min(scaled, math.pi / 2)) ** 2 if metric.name == "haversine" else scaled
 
 
 def first_beyond(metric: Metric, radius: float, dtype: Any) -> float:

@@ -11,7 +11,7 @@ from numpy.testing import assert_array_equal
 import peakwise as pw
 from peakwise.settings import memory_budget, parse_size
 from peakwise_kernels import select_backend, spill
-from peakwise_kernels.cpu import machine
+from peakwise_kernels.cpu import limits
 from tests.blocks.helpers import blobs
 
 
@@ -71,14 +71,14 @@ def test_a_backend_honours_the_budget(device):
 @pytest.fixture
 def container(tmp_path, monkeypatch):
     """Writes control files, in a process that holds no memory yet."""
-    monkeypatch.setattr(machine, "_CGROUP", tmp_path)
-    monkeypatch.setattr(machine, "_PROCESS", tmp_path / "process")
+    monkeypatch.setattr(limits, "_CGROUP", tmp_path)
+    monkeypatch.setattr(limits, "_PROCESS", tmp_path / "process")
 
     def write(files):
         for name, text in files.items():
             (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
             (tmp_path / name).write_text(text)
-        machine._limit_files.cache_clear()
+        limits._limit_files.cache_clear()
 
     return write
 
@@ -95,13 +95,13 @@ def container(tmp_path, monkeypatch):
 def test_container_limits_are_found(container, files):
     container(files)
 
-    assert machine.usable_memory() == 5_000_000
+    assert limits.usable_memory() == 5_000_000
 
 
 def test_memory_in_use_counts_but_not_the_pages_of_files(container):
     container({"memory.max": "5000000", "process/statm": "9999 1100 1000 1 0 1 0"})
 
-    assert machine.usable_memory() == 5_000_000 - 100 * mmap.PAGESIZE
+    assert limits.usable_memory() == 5_000_000 - 100 * mmap.PAGESIZE
 
 
 def test_a_container_limit_alone_sends_kmeans_into_blocks(container, monkeypatch):

@@ -2,7 +2,7 @@ import threading
 
 import pytest
 
-from peakwise_kernels.cpu.pool import Pool
+from peakwise_kernels.cpu.pool import Pool, keeping_threads
 
 
 @pytest.mark.parametrize("n_threads", [1, 3])
@@ -23,6 +23,29 @@ def test_threads_work_at_once_and_the_caller_alone_reports():
     assert {report[0] for report in reports} == {threading.current_thread()}
     assert [report[2] for report in reports] == sorted(report[2] for report in reports)
     assert reports[-1][1:] == ("work", 6, 6)
+
+
+def test_jobs_share_threads_that_end_with_the_call():
+    meeting, before, workers = threading.Barrier(2), threading.active_count(), set()
+
+    def work(start, stop):
+        meeting.wait(60)
+        workers.add(threading.current_thread())
+
+    with keeping_threads():
+        Pool(2).run(work, 2, 1)
+        Pool(3).run(work, 2, 1)
+
+    assert len(workers) == 2
+    assert threading.active_count() == before
+
+
+def test_a_block_may_run_a_job_of_its_own():
+    pool, done = Pool(2), []
+
+    pool.run(lambda outer, _: pool.run(lambda inner, _: done.append(4 * outer + inner), 4, 1), 4, 1)
+
+    assert sorted(done) == list(range(16))
 
 
 @pytest.mark.parametrize("failure", [ValueError, KeyboardInterrupt])

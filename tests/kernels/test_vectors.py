@@ -3,7 +3,7 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
-from peakwise_kernels.cpu import vectors
+from peakwise_kernels.cpu import elementary, vectors
 from peakwise_kernels.cpu.machine import LANES
 from peakwise_kernels.cpu.vectors import load, store
 
@@ -12,7 +12,7 @@ from peakwise_kernels.cpu.vectors import load, store
 def exp_negative(x):
     result = np.empty_like(x)
     for offset in range(0, len(x), LANES):
-        store(result, offset, vectors.exp_negative(load(x, offset)))
+        store(result, offset, elementary.exp_negative(load(x, offset)))
     return result
 
 

@@ -96,7 +96,7 @@ def _choose(option: str, text: str, choices: Collection[str]) -> list[str]:
 def _prepare() -> tuple[str, int]:
     """A line about the cache's folder, and the processes that this machine can afford."""
     from peakwise_kernels.cpu.jit import cache_folder
-    from peakwise_kernels.cpu.machine import usable_cores, usable_memory
+    from peakwise_kernels.cpu.limits import usable_cores, usable_memory
 
     folder, is_shared = cache_folder()
     if not is_shared and (wanted := os.environ.get("NUMBA_CACHE_DIR")):

@@ -1,7 +1,7 @@
 """The Backend on the CPU."""
 
-from contextlib import AbstractContextManager, nullcontext
-from numbers import Integral
+import math
+from contextlib import AbstractContextManager
 from typing import TYPE_CHECKING, cast
 
 import numpy as np
@@ -15,10 +15,10 @@ from . import borders, communities, duplicates, graphs, ranking
 from .cells.index import CellIndex, index_cells
 from .cells.search import nearest_in_cells
 from .centers.dense import DensePartition
+from .limits import usable_memory
 from .linkage.linking import CpuLinking
-from .machine import usable_cores, usable_memory
 from .panels import unpack
-from .pool import Pool
+from .pool import Pool, keeping_threads
 from .reachable import RadiusSearches
 from .searches import CpuIndex
 
@@ -29,13 +29,7 @@ if TYPE_CHECKING:
     from ..lists import Lists
     from ..memberships import Memberships
 
-
-def _count_threads(n_jobs: int | None) -> int:
-    if n_jobs is None:
-        return usable_cores()
-    if not isinstance(n_jobs, Integral) or n_jobs == 0:
-        raise ValueError(f"n_jobs must be None or a whole number other than 0, not {n_jobs!r}.")
-    return n_jobs if n_jobs > 0 else max(1, usable_cores() + 1 + n_jobs)
+_TRIFLING_BYTES = 1 << 18  # not worth the time that asking the system takes
 
 
 class CpuBackend(RadiusSearches):
@@ -43,10 +37,10 @@ class CpuBackend(RadiusSearches):
     xp = np
 
     def __init__(self, n_jobs: int | None = None, progress: Progress | None = None) -> None:
-        super().__init__(Pool(_count_threads(n_jobs), progress))
+        super().__init__(Pool(n_jobs, progress))
 
-    def activate(self) -> AbstractContextManager[None]:
-        return nullcontext()
+    def activate(self) -> AbstractContextManager[object]:
+        return keeping_threads()
 
     def asarray(self, array: Array) -> Array:
         return np.asarray(move(array, None))
@@ -59,7 +53,7 @@ class CpuBackend(RadiusSearches):
             self.pool.progress(stage, done, total)
 
     def require_memory(self, n_bytes: int, remedy: str) -> None:
-        require_room(n_bytes, usable_memory(), "memory", remedy)
+        require_room(n_bytes, usable_memory() if n_bytes > _TRIFLING_BYTES else math.inf, "memory", remedy)
 
     def partition(self, X: Array, weights: Array | None) -> Partition:
         if isinstance(X, np.ndarray):

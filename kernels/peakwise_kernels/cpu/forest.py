@@ -6,9 +6,10 @@ row of lowest key.
 """
 
 from ..backend import Array
+from .atomics import peek_shared, poke_shared, replace_shared
 from .jit import inlined, kernel
 from .panels import AHEAD
-from .vectors import peek, peek_shared, poke, poke_shared, prefetch, replace_shared
+from .vectors import peek, poke, prefetch
 
 
 @inlined

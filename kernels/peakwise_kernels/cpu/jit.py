@@ -13,12 +13,13 @@ from numba.core import caching
 from numba.core.compiler_lock import global_compiler_lock
 from numba.extending import overload, register_jitable
 
+from .compiling import LeanCompiler
 from .machine import LANES
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 # Kernels allocate nothing, so they run without numba's runtime and its atomic reference counts.
-_OPTIONS = {"_nrt": False, "error_model": "numpy", "no_cfunc_wrapper": True}
+_OPTIONS = {"_nrt": False, "error_model": "numpy", "no_cfunc_wrapper": True, "pipeline_class": LeanCompiler}
 _INLINED = {**_OPTIONS, "forceinline": True}
 
 _saves: list[str | None] = []

@@ -62,7 +62,7 @@ def node_boxes(panels: Array, n_rows: int, empty: float, pool: Pool) -> Array:
     """Each node's lowest and highest values, as (nodes, 2, columns). An empty box is (`empty`, -`empty`)."""
     first_leaf, n_leaves = first_leaf_node(n_rows), len(panels)
     boxes = aligned((2 * first_leaf, 2, panels.shape[1]), panels.dtype)
-    boxes[first_leaf + n_leaves :] = [[empty], [-empty]]
+    boxes[first_leaf + n_leaves :, 0], boxes[first_leaf + n_leaves :, 1] = empty, -empty
     pool.run(lambda *block: _bound_leaves(panels, n_rows, boxes[first_leaf:], *block), n_leaves, 4096)
     _bound_branches(boxes)
     return boxes

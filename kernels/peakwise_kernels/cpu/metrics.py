@@ -104,15 +104,13 @@ class Chebyshev(NamedTuple):
 
 def measure_for(metric: Metric, dtype: Any) -> Any:
     """The `Measure` of a metric, for points of this type."""
-    return {
-        "euclidean": Euclidean(),
-        "sqeuclidean": Squared(*metric.scaling),
-        "cosine": Squared(*metric.scaling),
-        "haversine": Arc(metric.scaling[0]),
-        "periodic": Periodic(metric.finite_periods(dtype)),
-        "manhattan": Manhattan(),
-        "chebyshev": Chebyshev(),
-    }[metric.name]
+    if metric.is_squared:
+        return Squared(*metric.scaling)
+    if metric.name == "haversine":
+        return Arc(metric.scaling[0])
+    if metric.name == "periodic":
+        return Periodic(metric.finite_periods(dtype))
+    return {"euclidean": Euclidean, "manhattan": Manhattan, "chebyshev": Chebyshev}[metric.name]()
 
 
 @inlined

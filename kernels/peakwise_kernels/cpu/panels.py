@@ -1,5 +1,6 @@
 """The layout that the tile loop reads: rows in leaves of `LEAF`, each leaf stored column by column."""
 
+import ctypes
 import math
 from typing import Any
 
@@ -17,10 +18,9 @@ AHEAD = 48  # rows lie scattered, so each is fetched this many turns early
 
 def aligned(shape: tuple[int, ...], dtype: Any) -> Array:
     """An empty array in which no vector straddles two cache lines."""
-    size = math.prod(shape) * np.dtype(dtype).itemsize
-    memory = np.empty(size + _CACHE_LINE, np.uint8)
-    start = -memory.ctypes.data % _CACHE_LINE
-    return memory[start : start + size].view(dtype).reshape(shape)
+    memory = np.empty(math.prod(shape) * np.dtype(dtype).itemsize + _CACHE_LINE, np.uint8)
+    address = ctypes.addressof(ctypes.c_char.from_buffer(memory))
+    return np.ndarray(shape, dtype, memory, -address % _CACHE_LINE)
 
 
 def count_leaves(n_rows: int) -> int:
@@ -38,7 +38,7 @@ def padded(values: Array, dtype: Any, fill: float = 0) -> Array:
 def read_only(array: Array) -> Array:
     """numba compiles writable and read-only arrays apart; this gives it one kind."""
     view = array.view()
-    view.flags.writeable = False
+    view.setflags(write=False)
     return view
 
 

@@ -17,7 +17,8 @@ from .jit import inlined, kernel
 from .machine import LANES, LEAF
 from .panels import pack, padded, read_only
 from .pool import Pool
-from .vectors import Vector, full_like, load_leaf, pair_products, peek, store
+from .products import pair_products
+from .vectors import Vector, full_like, load_leaf, peek, store
 
 _BALL = 23170  # its diameter squared is just under 2**31
 _SAMPLE = 256

@@ -26,6 +26,7 @@ from .sieve import MIN_COLUMNS, MIN_QUERIES, sieved_scan
 from .tiles import OPEN_PACKETS, STACK_DEPTH, scan_leaves, walk_tree
 
 _NO_KEY = 2**31 - 1
+_NO_ROW = np.array([-1], np.int32)
 
 
 @dataclass(frozen=True)
@@ -162,7 +163,7 @@ class Searches:
         shared = (
             *self._with_boxes(keys, key_type, _NO_KEY),
             *skipped,
-            np.insert(names, 0, -1),
+            np.concatenate([_NO_ROW, names]),
             targets,
             *graph,
         )
@@ -221,7 +222,7 @@ class Searches:
         else:
             # Blocks shrink as queries get dearer, which keeps Ctrl-C prompt and threads evenly loaded.
             most = math.ceil(min(512 / effort, 2048 / (panels.shape[1] * effort) ** 1.5))
-            leaves = min(most, max(32, len(queries) // 16))
+            leaves = min(most, max(most // 4 + 1, len(queries) // 16))
             self.pool.run(walk, n_queries, leaves * LEAF, stage)
 
 

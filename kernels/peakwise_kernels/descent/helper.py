@@ -11,7 +11,7 @@ import threading
 from collections.abc import Callable
 from typing import IO, Any, cast
 
-from ..cpu.machine import usable_cores
+from ..cpu.limits import usable_cores
 
 _TICK = 0.2  # seconds
 

@@ -11,7 +11,8 @@ from ..jit import inlined, kernel
 from ..machine import LANES
 from ..panels import aligned, read_only
 from ..pool import Pool
-from ..vectors import LARGEST_UNSIGNED_BYTE, peek, poke
+from ..products import LARGEST_UNSIGNED_BYTE
+from ..vectors import peek, poke
 from .residuals import BYTES_PER_WORD, SPLIT, round_residual
 
 PANEL = 2 * LANES  # rows

@@ -12,9 +12,9 @@ import numpy as np
 from ...backend import Array
 from ..jit import inlined
 from ..machine import LANES
+from ..products import add_byte_products
 from ..vectors import (
     Vector,
-    add_byte_products,
     add_lanes,
     bits,
     broadcast,

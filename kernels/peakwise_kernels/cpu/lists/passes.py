@@ -3,9 +3,10 @@
 import numpy as np
 
 from ...backend import Array
+from ..atomics import peek_shared
 from ..forest import unite
 from ..jit import kernel
-from ..vectors import peek, peek_shared, poke
+from ..vectors import peek, poke
 
 
 @kernel

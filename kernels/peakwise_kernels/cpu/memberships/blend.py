@@ -8,6 +8,7 @@ import numpy as np
 
 from ...backend import Array
 from ...memberships import Step, least_ratio
+from ..elementary import exp_negative, logarithm
 from ..jit import inlined, kernel
 from ..machine import LANES
 from ..panels import aligned, read_only
@@ -17,10 +18,8 @@ from ..vectors import (
     add_lanes,
     bits,
     broadcast,
-    exp_negative,
     full_like,
     load,
-    logarithm,
     narrow_like,
     peek,
     poke,

@@ -3,22 +3,10 @@
 import numpy as np
 
 from ...backend import Array
+from ..elementary import exp_negative, logarithm
 from ..jit import inlined, kernel
 from ..machine import LANES
-from ..vectors import (
-    Vector,
-    broadcast,
-    exp_negative,
-    full_like,
-    load,
-    logarithm,
-    minimum,
-    peek,
-    poke,
-    store,
-    transpose,
-    where,
-)
+from ..vectors import Vector, broadcast, full_like, load, minimum, peek, poke, store, transpose, where
 
 _LARGEST_WHOLE = 1 << 20
 

@@ -7,6 +7,7 @@ and any other needs one link to it. Joined nodes stay joined, so threads share t
 from typing import NamedTuple
 
 from ...backend import Array
+from ..atomics import peek_shared, poke_shared
 from ..forest import find, unite
 from ..jit import inlined, kernel
 from ..machine import LANES, LEAF
@@ -22,9 +23,7 @@ from ..vectors import (
     lowest,
     lowest_bit,
     peek,
-    peek_shared,
     poke,
-    poke_shared,
     store,
     where,
 )

@@ -5,11 +5,12 @@ from typing import NamedTuple
 import numpy as np
 
 from ...backend import Array
+from ..elementary import exp_negative
 from ..machine import LANES
 from ..metrics import scaled_square
 from ..panels import LEAF
 from ..tiles import Packet, farthest_corner
-from ..vectors import Vector, bits, broadcast, exp_negative, full_like, load, poke, store, where, widen
+from ..vectors import Vector, bits, broadcast, full_like, load, poke, store, where, widen
 
 
 class WeightWithin(NamedTuple):
