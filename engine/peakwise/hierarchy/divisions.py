@@ -10,7 +10,8 @@ import numpy as np
 
 from peakwise_kernels import Array
 
-from ..kmeans.lloyd import Problem, Solution, Tally
+from ..kmeans.lloyd import Problem, Solution
+from ..kmeans.parts import Tally
 from .tree import MergeTree
 
 # A cluster is named by its path from the root, so names sort from the leftmost to the rightmost.
@@ -50,7 +51,7 @@ def divide(
     xp, n_rows = problem.backend.xp, problem.X.shape[0]
     labels = xp.zeros(n_rows, np.int32)
     sums = problem.partition.sums(labels, 1)[0]
-    center = problem.centers(problem.tally(sums), problem.partition.rows(np.zeros(1, np.int64)))
+    center = problem.means(sums, problem.partition.rows(np.zeros(1, np.int64)))[0]
     inertia, n_rounds, n_attempts = problem.inertia(center, labels), 0, 0
     clusters = [_Cluster(False, 0, b"", xp.arange(n_rows), center[0], inertia, sums[0, -2])]
     splits: list[Split] = []

@@ -102,7 +102,7 @@ class KMeans(CenterEstimator):
             # Centres that the caller assigned have been given no rows.
             if np.array_equal(centers, getattr(self, "_tallied_centers", ())):
                 tally = self._tally.plus(tally)
-            centers = problem.centers(tally, centers)
+            centers = problem.means(tally.as_sums(), centers, np.zeros(problem.shape[1]))[0]
             labels, n_rounds = problem.labels(centers), getattr(self, "n_iter_", 0) + 1
             self._publish(
                 problem, Solution(centers, labels, problem.inertia(centers, labels), n_rounds, tally)

@@ -10,8 +10,7 @@ import numpy as np
 from peakwise_kernels import Array, Backend, Partition, move, spill
 
 from ..distances.spaces import row_blocks
-from .parts import Parts, Result
-from .parts import Tally as Tally
+from .parts import Parts, Result, Tally
 
 # A row this close to its centre, relative to its length, is on it but for the rounding of the mean.
 _ON_CENTER = 1e-13
@@ -117,20 +116,19 @@ def run_rounds(
     """Stop when no label changes, or the centres' squared moves add up to `tolerance` at most."""
     for n_rounds in range(1, max_rounds + 1):
         (sums, n_changed), previous = problem.sums(centers, afresh=n_rounds == 1), centers
-        centers = _move_centers(problem, sums, previous)
+        centers, moves = _move_centers(problem, sums, previous)
         report(n_rounds, n_changed)
-        moves = np.subtract(centers, previous, dtype=np.float64).ravel()
-        if (n_changed == 0 and n_rounds > 1) or np.einsum("i,i", moves, moves) <= tolerance:
+        if (n_changed == 0 and n_rounds > 1) or moves <= tolerance:
             break
-    centers = _move_centers(problem, problem.sums(previous, afresh=True)[0], previous)
+    centers = _move_centers(problem, problem.sums(previous, afresh=True)[0], previous)[0]
     tally = problem.tally(problem.sums(centers)[0])
     return Solution(centers, problem.labels(centers), problem.total_cost(centers), n_rounds, tally)
 
 
-def _move_centers(problem: Parts, sums: Array, centers: Array) -> Array:
-    if not sums[:, -1].all():
+def _move_centers(problem: Parts, sums: Array, centers: Array) -> tuple[Array, float]:
+    if np.count_nonzero(sums[:, -1]) < len(sums):
         _fill_empty(problem, sums, centers)
-    return problem.centers(problem.tally(sums), centers)
+    return problem.means(sums, centers)
 
 
 def _fill_empty(problem: Parts, sums: Array, centers: Array) -> None:

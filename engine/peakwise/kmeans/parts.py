@@ -14,6 +14,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
 import numpy as np
 
 from peakwise_kernels import Array, Backend, Partition, spill
+from peakwise_kernels.cpu.centers.means import move_to_means
 
 if TYPE_CHECKING:
     from .lloyd import Problem
@@ -26,6 +27,10 @@ class Tally(NamedTuple):
 
     means: Array  # float64 and of any length, unlike the centres, so that later rows can be added
     totals: Array  # of their weights
+
+    def as_sums(self) -> Array:
+        """Taken from 0, as if each centre had one row of weight 1, or none."""
+        return np.column_stack([self.means, self.totals > 0, self.totals > 0])
 
     def plus(self, other: Tally) -> Tally:
         totals = self.totals + other.totals
@@ -112,8 +117,10 @@ class Parts(ABC):
 
     def sums(self, centers: Array, *, afresh: bool = False) -> tuple[Array, int]:
         """As `Partition.sums`, of the rows that are nearest to each centre."""
-        sums, changes = zip(*self.each(_sum_nearest, centers, self.origin, afresh), strict=True)
-        return sum(sums[1:], sums[0]), sum(changes)
+        (sums, n_changed), *others = self.each(_sum_nearest, centers, self.origin, afresh)
+        for more_sums, more_changed in others:
+            sums, n_changed = sums + more_sums, n_changed + more_changed
+        return sums, n_changed
 
     def total_cost(self, centers: Array) -> float:
         """The inertia of the rows, each at its nearest centre."""
@@ -134,16 +141,11 @@ class Parts(ABC):
         means = sums[:, :-2] / np.where(occupied, sums[:, -2], 1)[:, None] + self.origin
         return Tally(means, sums[:, -2] * occupied)
 
-    def centers(self, tally: Tally, previous: Array) -> Array:
-        """A centre with no rows, or with no direction, stays where it was."""
-        means, occupied = tally.means, tally.totals > 0
-        if self.spherical:
-            lengths = np.linalg.norm(means, axis=1)
-            occupied &= lengths > 0
-            means = means / np.where(occupied, lengths, 1)[:, None]
-        if not occupied.all():
-            means = np.where(occupied[:, None], means, previous)
-        return means.astype(self.dtype, copy=False)
+    def means(self, sums: Array, previous: Array, origin: Array | None = None) -> tuple[Array, float]:
+        """The centres, and their squared moves added up. One with no rows, or no direction, stays."""
+        origin, previous = self.origin if origin is None else origin, np.array(previous, self.dtype, order="C")
+        centers = np.empty_like(previous)
+        return centers, move_to_means(sums, origin, self.spherical, previous, centers)
 
 
 def rebase(sums: Array, own: Array, origin: Array) -> Array:

@@ -65,9 +65,9 @@ def _add_seeds(
     floor = seeding.potential * least_share
     while n_seeds + len(seeds) < k and seeding.potential > floor:
         candidates = seeding.draw(random.random(MAX_CANDIDATES))
-        if candidates.max() < 0:
+        if not len(candidates := candidates[candidates >= 0]):
             break
-        seeds.append(seeding.keep_best(candidates[candidates >= 0]))
+        seeds.append(seeding.keep_best(candidates))
         problem.backend.report("starting centres", n_seeds + len(seeds), k)
     return seeds
 
@@ -79,7 +79,7 @@ def forgy(problem: Parts, k: int, random: Generator) -> Array:
 def random_partition(problem: Parts, k: int, random: Generator) -> Array:
     seed, dealt = int(random.integers(2**63)), _draw_different(problem, k, random)
     sums = problem.each(_sum_at_random, k, seed, dealt, problem.origin)
-    return problem.centers(problem.tally(sum(sums)), problem.rows(np.resize(dealt, k)))
+    return problem.means(sum(sums), problem.rows(np.resize(dealt, k)))[0]
 
 
 def _sum_at_random(part: Problem, k: int, seed: int, dealt: Array, origin: Array) -> Array:

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ..kmeans.lloyd import Tally
+from ..kmeans.parts import Tally
 from ..validation import on_host
 from .checks import FLOATS, State, checked_array, public_part
 

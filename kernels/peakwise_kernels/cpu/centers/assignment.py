@@ -107,9 +107,9 @@ class Assigner:
             np.float32(grid.slack),
             np.float32(grid.stretch),
         )
-        self.centers = centers.copy()
+        self.k, self.centers = k, centers.copy()
 
-    def assign(self, centers: Array) -> None:
+    def assign(self, centers: Array) -> Array:
         bounds = self.bounds
         _add_travel(self.centers, centers, self.grid.scale * self.grid.stretch, *bounds[3:6])
         if bounds.group_travel.max() > _MAX_TRAVEL:
@@ -131,11 +131,12 @@ class Assigner:
             _round_open_rows(X, *frame, rounded.words.view(np.int16), *rounded[1:], own, scratch)
             _assign(X, *rounded, panels, tuple(packed), own, scratch, 0, len(X))
 
-        blocks = min(max((1 << 22) // (centers.size + 1024), 1), 128, max(len(self.X) // BLOCK // 16, 16))
+        blocks = min(max((1 << 22) // (centers.size + 1024), 1), 128, max(len(self.X) // BLOCK // 8, 32))
         if self.rounded is None:
             n_bytes = min((spill.block_bytes() or _CACHE) // self.pool.n_threads, _CACHE)
             blocks = min(blocks, max(1, n_bytes // (BLOCK * (2 * self.X.shape[1] + 10))))
         self.pool.run(assign_blocks, len(self.X), blocks * BLOCK)
+        return bounds.labels
 
 
 @kernel

@@ -8,17 +8,18 @@ from ... import spill
 from ...backend import Array, Seeding
 from ..jit import inlined, kernel
 from ..machine import LANES
-from ..panels import pack, read_only
+from ..panels import read_only
 from ..pool import Pool
 from ..quantized import Grid, Quantized
 from ..searches import Searches
 from ..vectors import bits, count_bits, full_like, load, lowest_bit, peek, poke, store, widen
 from .assignment import Assigner
 from .blocks import squared_distance
-from .direct import assign_directly, suits_direct
+from .direct import DirectAssigner, suits_direct
 from .seeding import DenseSeeding
 
-_VALUES_WORTH_THREADS = 1 << 19
+_VALUES_PER_BLOCK = 1 << 19
+_ORIGIN_SAMPLE = 9
 _STRIDE, _ALL = 48, (1 << LANES) - 1  # rows whose labels are compared together; a bit for each lane
 
 
@@ -26,32 +27,34 @@ class DensePartition:
     """When `spilling`, it assigns with no copy of the rows. No result depends on that."""
 
     def __init__(self, X: Array, weights: Array | None, pool: Pool) -> None:
-        self.X, self.pool, self.grid = read_only(X), pool, Grid(X)
+        self.X, self.pool = read_only(X), pool
         self.weights = read_only(np.empty(0) if weights is None else np.ascontiguousarray(weights))
-        self.origin = self.grid.origin.astype(np.float64)
-        self.assigner: Assigner | None = None
+        self.assigner: Assigner | DirectAssigner | None = None
         self.part_sums = np.zeros((0, 0, 0))
+
+    @cached_property
+    def origin(self) -> Array:
+        sample = np.sort(self.X[:: -(-len(self.X) // _ORIGIN_SAMPLE)], axis=0)
+        return sample[len(sample) // 2].astype(np.float64)
+
+    @cached_property
+    def grid(self) -> Grid:
+        return Grid(self.X)
 
     @cached_property
     def rounded(self) -> Quantized:
         return self.grid.quantize(self.X, self.pool)
 
-    @cached_property
-    def panels(self) -> Array:
-        return pack(self.X, np.arange(len(self.X), dtype=np.int32), self.pool)
-
     def assign(self, centers: Array) -> Array:
         centers = np.array(centers, self.X.dtype, order="C")
-        may_copy = spill.block_bytes() is None
-        if may_copy and suits_direct(self.X, len(centers)):
-            return assign_directly(self.panels, centers, self.pool)[: len(self.X)]
-        if self.assigner is None or len(centers) != len(self.assigner.centers):
+        if self.assigner is None or len(centers) != self.assigner.k:
             self.assigner = None  # its bounds make room for the next
-            self.assigner = Assigner(
-                self.X, self.grid, self.rounded if may_copy else None, centers, self.pool
-            )
-        self.assigner.assign(centers)
-        return self.assigner.bounds.labels
+            if suits_direct(self.X, len(centers)):
+                self.assigner = DirectAssigner(self.X, len(centers), self.pool)
+            else:
+                rounded = self.rounded if spill.block_bytes() is None else None
+                self.assigner = Assigner(self.X, self.grid, rounded, centers, self.pool)
+        return self.assigner.assign(centers)
 
     def sums(self, labels: Array, n_labels: int, *, afresh: bool = False) -> tuple[Array, int]:
         n_rows, n_columns = self.X.shape
@@ -61,21 +64,19 @@ class DensePartition:
             self.part_sums = spill.zeros((n_parts, n_labels, n_columns + 2))
             self.summed_labels = spill.full(n_rows, -1, np.int32)
         labels = np.ascontiguousarray(labels, np.int32)
-        size, changes = -(-n_rows // len(self.part_sums)), []
-        if afresh:
-            self.part_sums[:] = 0
+        n_parts, changes = len(self.part_sums), []
 
         def update(start: int, stop: int) -> None:
-            state = self.summed_labels, afresh, self.part_sums[start // size]
-            changes.append(_move_rows(self.X, self.origin, self.weights, labels, *state, start, stop))
+            state = self.summed_labels, afresh, self.part_sums
+            changes.append(_move_parts(self.X, self.origin, self.weights, labels, *state, start, stop))
 
         n_values = self.X.size if afresh else n_rows + self.X.size // 8  # few rows move in a round
-        (self.pool if n_values > _VALUES_WORTH_THREADS else Pool(1)).run(update, n_rows, size)
-        return self.part_sums.sum(axis=0), sum(changes)
+        self.pool.run(update, n_parts, 1 + n_parts * _VALUES_PER_BLOCK // n_values)
+        return self.part_sums.sum(axis=0) if n_parts > 1 else self.part_sums[0].copy(), sum(changes)
 
     def costs(self, centers: Array, labels: Array) -> Array:
         costs, centers = spill.zeros(len(self.X)), np.array(centers, self.X.dtype, order="C")
-        block = 1 + (1 << 20) // self.X.shape[1]
+        block = 1 + _VALUES_PER_BLOCK // self.X.shape[1]
         self.pool.run(
             lambda start, stop: _costs(self.X, centers, labels, costs, start, stop), len(self.X), block
         )
@@ -110,6 +111,27 @@ def _add_row(X: Array, origin: Array, row: int, weight: float, sums: Array, labe
 
 
 @kernel
+def _move_parts(
+    X: Array,
+    origin: Array,
+    weights: Array,
+    labels: Array,
+    summed: Array,
+    afresh: bool,
+    part_sums: Array,
+    start: int,
+    stop: int,
+) -> int:
+    size, n_changed = -(-len(X) // len(part_sums)), 0
+    for part in range(start, stop):
+        sums, end = part_sums[part], min((part + 1) * size, len(X))
+        for cell in range(sums.size if afresh else 0):
+            poke(sums, cell, 0)
+        n_changed += _move_rows(X, origin, weights, labels, summed, afresh, sums, part * size, end)
+    return n_changed
+
+
+@inlined
 def _move_rows(
     X: Array,
     origin: Array,

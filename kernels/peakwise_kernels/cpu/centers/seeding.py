@@ -9,9 +9,9 @@ import numpy as np
 from ...backend import Array
 from ..jit import kernel
 from ..machine import LEAF
-from ..panels import aligned, pack
+from ..panels import aligned
 from ..pool import Pool
-from ..quantized import QUAD, Grid, Quantized, QuantizedLeaves, pack_quantized, rounded_quad
+from ..quantized import QUAD, Grid, Quantized, QuantizedLeaves, rounded_quad
 from ..vectors import bits, full_like, load_leaf, minimum, peek, poke, store, to_float32
 from .blocks import BLOCK, exact_leaf, squared_distance
 
@@ -31,41 +31,80 @@ class DenseSeeding:
         closest: Array | None,
         pool: Pool,
     ) -> None:
-        self.X, self.grid, self.rounded, self.pool = X, grid, rounded, pool
+        self.X, self.scale, self.rounded, self.pool = X, grid.scale, tuple(rounded), pool
+        self.trusted = min((_TRUSTED * grid.slack) ** 2, 2.0**31 - 1)
         self.weights = (
             (weights / (weights.max() or 1)).astype(np.float32) if len(weights) else np.empty(0, np.float32)
         )
         self.closest = np.full(len(X), _CEILING, np.float32)  # squared, in the grid's units, but for `newest`
         if closest is not None:
             self.closest[:] = np.minimum(closest * grid.scale * grid.scale, _CEILING)
+        self.lanes, self.panel = np.full(LEAF, first), aligned((1, X.shape[1], LEAF), X.dtype)
+        words = aligned((1, rounded.words.shape[1], LEAF), np.int32)
+        self.packed = words, np.empty(LEAF, np.int32), np.empty(LEAF, np.float32)
+        self.potentials = np.empty((-(-len(X) // BLOCK), LEAF), np.float32)
+        self.block_ends, self.row_ends = np.empty(len(self.potentials)), np.empty(BLOCK)
         self.newest = first
         self.keep_best(np.array([first]))
 
     def draw(self, uniforms: Array) -> Array:
-        drawn, scratch = np.empty(len(uniforms), np.int64), np.empty(BLOCK)
-        state = self.weights, self.closest, self.newest, self.grid.scale, self.block_ends
-        _draw(self.X, *state, uniforms, scratch, drawn)
+        drawn = np.empty(len(uniforms), np.int64)
+        state = self.weights, self.closest, self.newest, self.scale, self.block_ends
+        _draw(self.X, *state, uniforms, uniforms.argsort(), self.row_ends, drawn)
         return drawn
 
     def keep_best(self, candidates: Array) -> int:
-        lanes = np.full(LEAF, candidates[0])
-        lanes[0], lanes[1 : len(candidates) + 1] = self.newest, candidates
-        centers, order = self.X[lanes], np.arange(LEAF, dtype=np.int32)
-        panels = pack(centers, order, self.pool)
-        packed = tuple(pack_quantized(self.grid.quantize(centers, self.pool), order, self.pool))
-        potentials = np.empty((-(-len(self.X) // BLOCK), LEAF), np.float32)
-        trusted = min((_TRUSTED * self.grid.slack) ** 2, 2.0**31 - 1)
-
-        def measure(start: int, stop: int) -> None:
-            scratch = aligned((QUAD, LEAF), np.int32), np.empty(LEAF, np.float32)
-            state: tuple[Array, Array, float, float] = self.weights, self.closest, self.grid.scale, trusted
-            _measure(self.X, *self.rounded, panels, packed, *state, *scratch, potentials, start, stop)
-
-        self.pool.run(measure, len(self.X), BLOCK * (1 + 8192 // (self.X.shape[1] + 32)))
-        best = 1 + int(potentials.sum(axis=0, dtype=np.float64)[1:].argmin())
-        self.newest, self.block_ends = int(lanes[best]), potentials[:, best].cumsum(dtype=np.float64)
+        _fill_lanes(self.X, *self.rounded, self.newest, candidates, self.lanes, self.panel, *self.packed)
+        self.pool.run(self._measure_block, len(self.X), BLOCK * (1 + 8192 // (self.X.shape[1] + 32)))
+        self.newest = _choose(self.potentials, self.lanes, self.block_ends)
         self.potential = float(self.block_ends[-1])
         return self.newest
+
+    def _measure_block(self, start: int, stop: int) -> None:
+        state = self.panel, self.packed, self.weights, self.closest, self.scale, self.trusted
+        scratch = aligned((QUAD, LEAF), np.int32), np.empty(LEAF, np.float32)
+        _measure(self.X, *self.rounded, *state, *scratch, self.potentials, start, stop)
+
+
+@kernel
+def _fill_lanes(
+    X: Array,
+    words: Array,
+    norms: Array,
+    excess: Array,
+    newest: int,
+    candidates: Array,
+    lanes: Array,
+    panel: Array,
+    lane_words: Array,
+    lane_norms: Array,
+    lane_excess: Array,
+) -> None:
+    for lane in range(LEAF):
+        row = newest if lane == 0 else candidates[min(lane, len(candidates)) - 1]
+        lanes[lane], lane_norms[lane], lane_excess[lane] = row, norms[row], excess[row]
+        for column in range(X.shape[1]):
+            poke(panel, column * LEAF + lane, peek(X, row * X.shape[1] + column))
+        for word in range(words.shape[1]):
+            poke(lane_words, word * LEAF + lane, peek(words, row * words.shape[1] + word))
+
+
+@kernel
+def _choose(potentials: Array, lanes: Array, block_ends: Array) -> int:
+    """The candidate that leaves the least potential. That is then added up, block by block."""
+    best, least = 1, np.inf
+    for lane in range(1, LEAF):
+        total = 0.0
+        for block in range(len(potentials)):
+            total += potentials[block, lane]
+        if total < least:
+            best, least = lane, total
+    total = 0.0
+    for block in range(len(potentials)):
+        total += potentials[block, best]
+        block_ends[block] = total
+    winner: int = lanes[best]
+    return winner
 
 
 @kernel
@@ -125,19 +164,24 @@ def _draw(
     scale: float,
     block_ends: Array,
     uniforms: Array,
+    ascending: Array,
     row_ends: Array,
     drawn: Array,
 ) -> None:
-    for number in range(len(uniforms)):
-        target, block = uniforms[number] * block_ends[-1], 0
+    block, summed, total = 0, -1, 0.0
+    for turn in range(len(uniforms)):
+        number = ascending[turn]
+        target = uniforms[number] * block_ends[-1]
         while block < len(block_ends) - 1 and block_ends[block] <= target:
             block += 1
-        first, before, total = block * BLOCK, block_ends[block - 1] if block else 0.0, 0.0
+        first, before = block * BLOCK, block_ends[block - 1] if block else 0.0
         size = min(BLOCK, len(X) - first)
-        for row in range(first, first + size):
-            squared = min(squared_distance(X, row, X, newest) * scale * scale, closest[row])
-            total += squared * weights[row] if len(weights) else squared
-            row_ends[row - first] = total
+        if block != summed:
+            summed, total = block, 0.0
+            for row in range(first, first + size):
+                squared = min(squared_distance(X, row, X, newest) * scale * scale, closest[row])
+                total += squared * weights[row] if len(weights) else squared
+                row_ends[row - first] = total
         target, offset = (target - before) / (block_ends[block] - before) * total, 0
         while offset < size - 1 and row_ends[offset] <= target:
             offset += 1
