@@ -5,7 +5,7 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
 from peakwise_kernels import select_backend
-from peakwise_kernels.cpu.centers import direct
+from peakwise_kernels.cpu.centers import dense
 from tests import oracles
 
 
@@ -13,7 +13,29 @@ from tests import oracles
 @pytest.mark.parametrize(("n_columns", "k"), [(1, 3), (2, 150), (9, 40), (70, 50)])
 @pytest.mark.parametrize("kind", oracles.AWKWARD_KINDS)
 def test_assign_is_exact_however_the_centers_move(monkeypatch, device, kind, n_columns, k, dtype):
-    monkeypatch.setattr(direct, "_FEW_TERMS", 0)
+    monkeypatch.setattr(dense, "suits_direct", lambda X, k: False)
+    follow_moving_centers(device, kind, n_columns, k, dtype)
+
+
+@pytest.mark.parametrize("dtype", [np.float32, np.float64])
+@pytest.mark.parametrize(("n_columns", "k"), [(1, 1), (2, 41), (9, 2), (70, 9)])
+@pytest.mark.parametrize("kind", oracles.AWKWARD_KINDS)
+def test_assign_to_few_centers_is_exact(kind, n_columns, k, dtype):
+    follow_moving_centers("cpu", kind, n_columns, k, dtype)
+
+
+@pytest.mark.parametrize("far", [0, 1e7, 1e19, 1e30, 1e140])
+@pytest.mark.parametrize("scale", [1e-120, 1e-21, 1, 1e19, 1e100])
+def test_assign_is_exact_beyond_float32(scale, far):
+    X = oracles.make_points("random", 300, 3) * scale
+    X[200:] += far
+    partition = select_backend("cpu").partition(X, None)
+
+    for centers in (X[:4], X[197:202], X[198:203]):
+        assert_array_equal(partition.assign(centers), oracles.squared_distances(X, centers).argmin(axis=1))
+
+
+def follow_moving_centers(device, kind, n_columns, k, dtype):
     backend, X, random = (
         select_backend(device),
         oracles.make_points(kind, 700, n_columns, dtype),
@@ -31,17 +53,6 @@ def test_assign_is_exact_however_the_centers_move(monkeypatch, device, kind, n_c
         assert_array_equal(
             labels, oracles.squared_distances(X, centers).argmin(axis=1), err_msg=f"step {step}"
         )
-
-
-@pytest.mark.parametrize("dtype", [np.float32, np.float64])
-@pytest.mark.parametrize("k", [1, 2, 41])
-@pytest.mark.parametrize("kind", oracles.AWKWARD_KINDS)
-def test_assign_is_exact_on_few_rows(kind, k, dtype):
-    X = oracles.make_points(kind, 200, 9, dtype)
-
-    labels = select_backend("cpu").partition(X, None).assign(X[:k])
-
-    assert_array_equal(labels, oracles.squared_distances(X, X[:k]).argmin(axis=1))
 
 
 @pytest.mark.parametrize("dtype", [np.float32, np.float64])

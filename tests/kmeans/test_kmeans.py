@@ -13,7 +13,7 @@ from sklearn.utils.estimator_checks import parametrize_with_checks
 
 from peakwise import KMeans
 from peakwise.kmeans.elbow import elbow
-from peakwise_kernels.cpu.centers import direct
+from peakwise_kernels.cpu.centers import dense
 from tests import oracles
 
 STARTS = ["k-means++", "random", "random-partition", "density-peaks"]
@@ -38,7 +38,7 @@ def test_has_scikit_learns_parameters_and_defaults():
 @pytest.mark.parametrize("weighted", [False, True])
 @pytest.mark.parametrize(("n_columns", "k"), [(2, 70), (30, 20)])
 def test_same_start_gives_scikit_learns_answer(monkeypatch, device, n_columns, k, weighted, options):
-    monkeypatch.setattr(direct, "_FEW_TERMS", 0)  # through the bounds, as on many rows
+    monkeypatch.setattr(dense, "suits_direct", lambda X, k: weighted)
     X = oracles.make_points("random", 1000, n_columns) + 1e6
     weights = np.random.default_rng(0).uniform(0.1, 3, 1000) if weighted else None
     expected = sklearn.cluster.KMeans(k, init=X[:k], **options).fit(X, sample_weight=weights)

@@ -50,7 +50,7 @@ class DensePartition:
         if self.assigner is None or len(centers) != self.assigner.k:
             self.assigner = None  # its bounds make room for the next
             if suits_direct(self.X, len(centers)):
-                self.assigner = DirectAssigner(self.X, len(centers), self.pool)
+                self.assigner = DirectAssigner(self.X, self.origin, len(centers), self.pool)
             else:
                 rounded = self.rounded if spill.block_bytes() is None else None
                 self.assigner = Assigner(self.X, self.grid, rounded, centers, self.pool)

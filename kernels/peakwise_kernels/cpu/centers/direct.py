@@ -1,10 +1,12 @@
 """Exact nearest centres by measuring every one, for centres too few or too narrow to repay rounded rows.
 
 Each row keeps a *margin*: by how much its own centre is surely the nearest (after Hamerly, 2010). The
-centres' moves use it up, and only then is the row measured again.
+centres' moves use it up, and only then is the row measured again: in float32, from an origin among the rows,
+with fused multiply-adds. A call too close for that is settled as the tile loop would.
 """
 
 import math
+from typing import NamedTuple
 
 import numpy as np
 
@@ -17,12 +19,12 @@ from ..panels import aligned
 from ..pool import Pool
 from ..vectors import (
     Vector,
-    bits,
     full_like,
     load,
     load_leaf,
     maximum,
     minimum,
+    narrow_like,
     peek,
     poke,
     prefetch,
@@ -32,32 +34,43 @@ from ..vectors import (
     where,
 )
 
-_MOST_BYTES = 2400  # of all centres
+_FEW_CENTERS, _MOST_TERMS = 24, 3500  # up to either, `Assigner` is no quicker
 _TERMS_PER_BLOCK = 1 << 22
 _LISTED = 1024  # rows whose margins are looked at together
 _TOGETHER = 3  # centres, whose sums then fill the registers
+_ROUNDING, _UNDERFLOW = 2.0**-24, 1e-18  # what float32 can do to a distance, for each column
+_FARTHEST, _NOWHERE, _LARGEST = 1e18, 1e30, 3e38  # a centre that float32 can measure; a spare one; a square
 
 
 def suits_direct(X: Array, k: int) -> bool:
-    """The bounds of `Assigner` take a leaf of centres at the least."""
-    return bool(k * X.itemsize <= 4 * LEAF or k * (X.shape[1] + 2) * X.itemsize <= _MOST_BYTES)
+    return k <= _FEW_CENTERS or k * (X.shape[1] + 6) <= _MOST_TERMS
+
+
+class _Centers(NamedTuple):
+    """Spare ones fill them up to a multiple of _TOGETHER."""
+
+    exact: Array
+    narrow: Array  # in float32, from the origin
+    origins: Array  # that one, and 0
+    losses: Array  # per centre: what the last moves took from its rows' margins
+    errors: Array  # per centre: what its rows' margins may be off by, beside `_doubt`
 
 
 class DirectAssigner:
-    def __init__(self, X: Array, k: int, pool: Pool) -> None:
+    def __init__(self, X: Array, origin: Array, k: int, pool: Pool) -> None:
         self.X, self.k, self.pool = X, k, pool
-        self.labels, self.margins = spill.zeros(len(X), np.int32), spill.zeros(len(X), X.dtype)
-        self.centers, self.losses = np.zeros((k + -k % _TOGETHER, X.shape[1]), X.dtype), np.empty(k, X.dtype)
-        self.centers[k:] = np.inf
-        # Twice what rounding can do to a distance: in proportion, and where squares underflow.
-        limits, n_columns = np.finfo(X.dtype), X.shape[1]
-        self.doubt = (n_columns + 16) * float(limits.eps) / 2
-        self.floor = 4 * math.sqrt(n_columns * float(limits.tiny))
+        self.labels, self.margins = spill.zeros(len(X), np.int32), spill.zeros(len(X), np.float32)
+        shape, origins = (k + -k % _TOGETHER, X.shape[1]), np.zeros((2, X.shape[1]), X.dtype)
+        origins[0] = origin
+        # Plain tuples are much quicker to pass than named ones.
+        self.centers = np.zeros(shape, X.dtype), np.empty(shape, np.float32), origins
+        self.centers += np.empty(k, np.float32), np.empty(shape[0], np.float32)
+        self.block = 1 + _TERMS_PER_BLOCK // (math.prod(shape) + 64)
         self.spare_scratch: list[tuple[Array, Array, Array]] = []
 
     def assign(self, centers: Array) -> Array:
-        _note_moves(self.centers, centers, self.doubt, self.floor, self.losses)
-        self.pool.run(self._assign_block, len(self.X), 1 + _TERMS_PER_BLOCK // (self.centers.size + 64))
+        _move_centers(self.centers, centers)
+        self.pool.run(self._assign_block, len(self.X), self.block)
         return self.labels
 
     def _assign_block(self, start: int, stop: int) -> None:
@@ -65,10 +78,9 @@ class DirectAssigner:
         try:
             scratch = self.spare_scratch.pop()
         except IndexError:
-            panel, square = aligned((X.shape[1], LEAF), X.dtype), aligned((LEAF, LANES), X.dtype)
-            scratch = np.empty(_LISTED + 3 * LEAF, np.int32), panel, square
-        state = self.centers, self.losses, self.labels, self.margins
-        _assign(X, *state, self.doubt, self.floor, *scratch, start, stop)
+            narrow, exact = (aligned((X.shape[1] + LANES, LEAF), dtype) for dtype in (np.float32, X.dtype))
+            scratch = np.empty(_LISTED + 3 * LEAF, np.int32), narrow, exact
+        _assign(X, self.centers, self.labels, self.margins, *scratch, start, stop)
         self.spare_scratch.append(scratch)
 
 
@@ -77,40 +89,58 @@ def _add_square_fused(call: Call, total: Vector, vector: Vector) -> Vector:
     return call.llvm(f"fmuladd.{call.suffix()}", call.result, vector, vector, total)
 
 
+@inlined
+def _doubt(n_columns: int) -> float:
+    """Twice the share of a distance that its sum can round by, and a little for the rest."""
+    return (n_columns + 20) * _ROUNDING
+
+
 @kernel
-def _note_moves(old: Array, new: Array, doubt: float, floor: float, losses: Array) -> None:
-    """Move `old` to `new`. A margin loses the move of its own centre, and the longest of any other."""
-    longest, second, fastest = 0.0, 0.0, 0
-    for center in range(len(new)):
-        squares = 0.0
-        for column in range(new.shape[1]):
-            squares += (np.float64(new[center, column]) - old[center, column]) ** 2
-            old[center, column] = new[center, column]
-        move = math.sqrt(squares) * (1 + 2 * doubt) + floor
-        losses[center], second = move, max(second, min(move, longest))
+def _move_centers(center_parts: Array, new: Array) -> None:
+    """A margin loses the move of its own centre, and the longest of any other."""
+    exact, narrow, origins, losses, errors = center_parts
+    (k, n_columns), floor = new.shape, _UNDERFLOW * math.sqrt(new.shape[1])
+    longest, second, fastest, is_measurable = 0.0, 0.0, 0, True
+    for center in range(k):
+        squares = length = 0.0
+        for column in range(n_columns):
+            value = np.float64(new[center, column])
+            offset = value - origins[0, column]
+            squares, length = squares + (value - exact[center, column]) ** 2, length + offset * offset
+            exact[center, column], narrow[center, column] = value, min(max(offset, -_FARTHEST), _FARTHEST)
+        move, length = math.sqrt(squares) * (1 + 2 * _doubt(n_columns)) + floor, math.sqrt(length)
+        # Narrowing moves a point by its rounding, and those that matter are about this far from the origin.
+        losses[center], errors[center] = move, 5 * _ROUNDING * length + floor
+        second, is_measurable = max(second, min(move, longest)), is_measurable and length < _FARTHEST
         if move > longest:
             longest, fastest = move, center
-    for center in range(len(new)):
+    for center in range(k):
         losses[center] += second if center == fastest else longest
+    for center in range(k if is_measurable else 0, len(errors)):
+        errors[center] = np.inf
+    for cell in range(new.size, exact.size):
+        poke(exact, cell, np.inf)
+        poke(narrow, cell, _NOWHERE)
 
 
 @inlined
-def _gather(X: Array, rows: Array, at: int, panel: Array, square: Array) -> None:
-    """Lay a leaf of listed rows out column by column."""
+def _gather(X: Array, rows: Array, at: int, origin: Array, panel: Array) -> None:
+    """Lay a leaf of listed rows out column by column. The panel ends with room to turn a square."""
     n_columns = X.shape[1]
     if n_columns < LANES:
-        for lane in range(LEAF):
-            source = peek(rows, at + lane) * n_columns
-            for column in range(n_columns):
-                poke(panel, column * LEAF + lane, peek(X, source + column))
+        for column in range(n_columns):
+            for lane in range(LEAF):
+                value = peek(X, peek(rows, at + lane) * n_columns + column)
+                poke(panel, column * LEAF + lane, value - peek(origin, column))
         return
     for lane in range(0, LEAF, LANES):
         for unaligned in range(0, n_columns, LANES):
             column = min(unaligned, n_columns - LANES)
             for row in range(LANES):
                 prefetch(X, peek(rows, at + lane + row + LEAF) * n_columns + column)
-                store(square, row * LANES, load(X, peek(rows, at + lane + row) * n_columns + column))
-            transpose(square, 0, LANES, panel, column * LEAF + lane, LEAF)
+                values = load(X, peek(rows, at + lane + row) * n_columns + column) - load(origin, column)
+                store(panel, n_columns * LEAF + row * LANES, narrow_like(values, panel))
+            transpose(panel, n_columns * LEAF, LANES, panel, column * LEAF + lane, LEAF)
 
 
 @inlined
@@ -146,41 +176,41 @@ def _offer(
 @kernel
 def _assign(
     X: Array,
-    centers: Array,
-    losses: Array,
+    center_parts: Array,
     labels: Array,
     margins: Array,
-    doubt: float,
-    floor: float,
     rows: Array,
-    panel: Array,
-    square: Array,
+    narrow: Array,
+    exact: Array,
     start: int,
     stop: int,
 ) -> None:
-    """`rows` starts with a leaf of results, and goes on with the list of open rows."""
-    kept = margins.dtype.type(1 - 2.0**-22)  # covers the rounding of the subtraction
+    """`rows` starts with a leaf of labels, and goes on with the list of open rows."""
+    centers, doubt = _Centers(*center_parts), _doubt(X.shape[1])
+    no_label, kept = full_like(load_leaf(rows, 0), 0), np.float32(1 - 4 * _ROUNDING)
     for first in range(start, stop, _LISTED):
         end = LEAF
         for row in range(first, min(first + _LISTED, stop)):
-            margin = peek(margins, row) * kept - peek(losses, peek(labels, row))
+            margin = peek(margins, row) * kept - peek(centers.losses, peek(labels, row))
             poke(margins, row, margin)
             poke(rows, end, row)
-            end += not margin > 0
+            end += margin <= 0
         for spare in range(end, end + 2 * LEAF):
             poke(rows, spare, peek(rows, end - 1))
         for at in range(LEAF, end, LEAF):
-            _gather(X, rows, at, panel, square)
-            is_fused = True
-            while True:
-                nearest, least, second = _measure(panel, centers, is_fused, full_like(load_leaf(rows, at), 0))
-                upper = sqrt(least) * full_like(least, 1 + doubt) + full_like(least, floor)
-                found = sqrt(second) * full_like(least, 1 - doubt) - upper
-                if not is_fused or not bits(found <= full_like(found, 0)):
-                    break
-                is_fused = False
+            _gather(X, rows, at, centers.origins[0], narrow)
+            nearest, least, second = _measure(narrow, centers.narrow, True, no_label)
+            lower = sqrt(minimum(second, full_like(least, _LARGEST))) * full_like(least, 1 - doubt)
+            store(narrow, 0, lower - sqrt(least) * full_like(least, 1 + doubt))
             store(rows, 0, nearest)
-            store(square, 0, found)
+            is_close = False
             for lane in range(LEAF):
+                margin = peek(narrow, lane) - peek(centers.errors, peek(rows, lane))
                 poke(labels, peek(rows, at + lane), peek(rows, lane))
-                poke(margins, peek(rows, at + lane), peek(square, lane))
+                poke(margins, peek(rows, at + lane), margin)
+                is_close |= margin <= 0
+            if is_close:
+                _gather(X, rows, at, centers.origins[1], exact)
+                store(rows, 0, _measure(exact, centers.exact, False, no_label)[0])
+                for lane in range(LEAF):
+                    poke(labels, peek(rows, at + lane), peek(rows, lane))
