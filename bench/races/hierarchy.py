@@ -12,7 +12,6 @@ from suite.data import mixture
 
 import peakwise as pw
 from peakwise.hierarchy.spanning import spanning_tree
-from peakwise.neighbors.routes import build_index
 from peakwise.validation import check_points
 from peakwise_kernels import EUCLIDEAN, select_backend
 
@@ -53,7 +52,7 @@ def single_tree():
     """Both sides give the sorted edges."""
     X, backend = mixture(1_000_000, 2)[0], select_backend("cpu")
     ours, theirs, tree, (lengths, _) = race(
-        lambda: spanning_tree(backend, build_index(backend, check_points(X), EUCLIDEAN)),
+        lambda: spanning_tree(backend, check_points(X), EUCLIDEAN),
         partial(quitefastmst.mst_euclid, X),
     )
     whole = min(timed(partial(linkage, X, "single"))[0] for _ in range(3))

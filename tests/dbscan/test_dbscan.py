@@ -10,7 +10,7 @@ from numpy.testing import assert_array_equal
 from scipy import sparse
 from sklearn.utils.estimator_checks import check_estimator
 
-from peakwise import DBSCAN
+from peakwise import DBSCAN, load
 from tests import oracles
 from tests.cuda.devices import use_emulator
 from tests.dbscan.definition import assert_is_dbscan, nearest_labels
@@ -40,6 +40,20 @@ def test_the_definition(device, kind, n_rows, n_columns, dtype):
     for min_samples, k, share in [(1, 1, 0.5), (5, 4, 0.3), (5, 4, 0.8), (40, 39, 0.5)]:
         model = DBSCAN(typical_eps(matrix, k, share), min_samples=min_samples, device=device).fit(X)
         assert_is_dbscan(model, matrix)
+
+
+@pytest.mark.parametrize("min_samples", [1, 6, 1000])
+def test_copies_of_wide_rows(device, tmp_path, min_samples):
+    X = oracles.make_points("random", 100, 24, np.float32)[np.random.default_rng(0).integers(100, size=200)]
+    matrix = distances(X)
+
+    model = DBSCAN(typical_eps(matrix, 5, 0.3), min_samples=min_samples, device=device).fit(X)
+    model.save(tmp_path / "model.npz")
+
+    assert model.neighbors_ == "tiles"
+    assert_is_dbscan(model, matrix)
+    assert_array_equal(model.predict(X), model.labels_)
+    assert_array_equal(load(tmp_path / "model.npz").predict(X), model.labels_)
 
 
 @pytest.mark.parametrize("n_rows", [1, 2, 15, 16, 17, 32, 33, 65])

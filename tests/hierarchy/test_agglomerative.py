@@ -13,7 +13,7 @@ from sklearn.neighbors import kneighbors_graph
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
 from peakwise import AgglomerativeClustering
-from peakwise.hierarchy import rounds
+from peakwise.hierarchy import rounds, spanning
 from tests.hierarchy.replay import METHODS
 
 SHARED = ["ward", "complete", "average", "single"]
@@ -169,6 +169,7 @@ def test_a_merge_at_the_threshold_is_not_made():
 def test_kernels_launch_and_rows_stay_on_the_gpu(cupy, monkeypatch, linkage, kernel):
     monkeypatch.setattr(rounds, "_FEW_CLUSTERS", 32)
     monkeypatch.setattr(rounds, "_ROUND_COST", 0)
+    monkeypatch.setattr(spanning, "_FEW_TERMS", 0)
     rows = np.random.default_rng(0).normal(size=(600, 10)) + np.arange(600)[:, None] % 3 * 9
     model, on_gpu = AgglomerativeClustering(3, linkage=linkage), cupy.asarray(rows)
     model.fit(on_gpu)

@@ -22,6 +22,7 @@ def _rounds_on_few_rows(monkeypatch):
     monkeypatch.setattr(rounds, "_FEW_CLUSTERS", 8)
     monkeypatch.setattr(rounds, "_ROUND_COST", 0)
     monkeypatch.setattr(spanning, "_SCOUTS", 4)
+    monkeypatch.setattr(spanning, "_FEW_TERMS", 0)
 
 
 def normal(n_rows, n_columns, dtype=np.float64):
@@ -33,6 +34,7 @@ def normal(n_rows, n_columns, dtype=np.float64):
 def test_rows_and_their_distances_give_scipys_matrix(monkeypatch, device, method, shape):
     monkeypatch.setattr(rounds, "_FEW_CLUSTERS", 256)
     monkeypatch.setattr(matrices, "_CACHED_ROWS", 256)
+    monkeypatch.setattr(spanning, "_FEW_TERMS", 1 << 20)
     X = normal(*shape)
     expected, condensed = hierarchy.linkage(X, method), pdist(X)
     X.flags.writeable = condensed.flags.writeable = False
@@ -62,6 +64,16 @@ def test_every_merge_joins_a_closest_pair(kind, method):
     assert_merges_closest_pairs(linkage(X, method), X, method)
     if method in ("single", "ward", "centroid"):
         assert_merges_closest_pairs(linkage(pdist(X), method), X, method, rtol=1e-7)
+
+
+@pytest.mark.parametrize("kind", [*AWKWARD, "simplex", "star"])
+def test_few_rows_get_the_tree_that_rounds_would_build(monkeypatch, kind):
+    X = awkward_rows(kind, 150)
+    Z = linkage(X, "single")
+
+    monkeypatch.setattr(spanning, "_FEW_TERMS", 0)
+
+    assert_array_equal(Z, linkage(X, "single"))
 
 
 @pytest.mark.usefixtures("_rounds_on_few_rows")
@@ -134,13 +146,15 @@ def test_ward_at_extreme_magnitudes(scale):
     [pytest.param(case, marks=() if case.metric == "cosine" else pytest.mark.slow) for case in CASES],
     ids=str,
 )
-def test_metrics(device, case, method):
+def test_metrics(monkeypatch, device, case, method):
     X = case.rows(300)
     expected = hierarchy.linkage(squareform(case.distances(X), checks=False), method)
 
-    Z = linkage(X, method, device=device, **case.options)
+    for few_terms in [0, 1 << 30] if method == "single" else [0]:
+        monkeypatch.setattr(spanning, "_FEW_TERMS", few_terms)
+        Z = linkage(X, method, device=device, **case.options)
 
-    assert_allclose(hierarchy.cophenet(Z), hierarchy.cophenet(expected), rtol=10 * case.rtol)
+        assert_allclose(hierarchy.cophenet(Z), hierarchy.cophenet(expected), rtol=10 * case.rtol)
 
 
 @pytest.mark.parametrize("metric", ["correlation", lambda u, v: np.abs(u - v).sum()])
@@ -219,7 +233,7 @@ def test_progress_is_reported_and_can_stop_the_work(method):
 @pytest.mark.parametrize("method", ["single", "ward", "centroid", "median"])
 def test_memory_is_linear(method):
     X = normal(100_000, 2) / 100 + [48.1, 11.6]
-    linkage(X[:600], method)
+    linkage(X[:5000], method)
 
     tracemalloc.start()
     Z = linkage(X, method)

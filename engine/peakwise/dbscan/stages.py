@@ -13,6 +13,7 @@ from ..neighbors.costs import estimate_costs
 
 # A tree does better here than in a search for neighbours: `eps` bounds every walk, and most end early.
 _TREE_COLUMNS, _TREE_ADVANTAGE = 10, 5
+_WORTH_FOLDING = 0.9  # the share of rows that are distinct
 
 
 @dataclass(frozen=True)
@@ -50,6 +51,10 @@ def cluster(
 ) -> Clustering:
     """Clusters are numbered in the order of their first core rows."""
     xp = backend.xp
+    if index.route == "tiles" and weights is None:
+        first = backend.first_occurrences(points)
+        if int((first == xp.arange(len(first), dtype=np.int32)).sum()) <= _WORTH_FOLDING * len(first):
+            return _cluster_copies(backend, points, first, index.metric, radius, min_samples)
     is_core, undecided, hints = classify(backend, index, weights, radius, min_samples)
     if not bool(is_core.any()):
         return Clustering(xp.full(len(points), NOISE, np.int64), xp.zeros(0, np.int64), 0, None)
@@ -71,6 +76,24 @@ def cluster(
     if len(undecided):
         labels[undecided] = label_by_cores(backend, cores, points.take(undecided, axis=0), in_order=True)
     return Clustering(labels, core_rows, n_clusters, cores)
+
+
+def _cluster_copies(
+    backend: Backend, points: Array, first: Array, metric: Metric, radius: float, min_samples: int
+) -> Clustering:
+    """Each row's `first` occurrence stands for it. A tree counts copies together; tiles would pair them."""
+    xp = backend.xp
+    originals = xp.flatnonzero(first == xp.arange(len(first), dtype=np.int32)).astype(np.int32)
+    distinct, copied = points.take(originals, axis=0), backend.positions(originals, len(first)).take(first)
+    counts, is_core = backend.sum_per_label(copied, None, len(distinct)), xp.zeros(len(distinct), bool)
+    index = backend.build_index(distinct, "tiles", metric)
+    found = cluster(backend, distinct, index, counts, radius, min_samples)
+    is_core[found.core_rows] = True
+    labels, core_rows, cores = found.labels.take(copied), xp.flatnonzero(is_core.take(copied)), None
+    if len(core_rows):
+        index = backend.build_index(points.take(core_rows, axis=0), "tiles", metric)
+        cores = Cores(index, xp.ones(len(core_rows), bool), labels.take(core_rows).astype(np.int32), radius)
+    return Clustering(labels, core_rows, found.n_clusters, cores)
 
 
 def label_by_cores(backend: Backend, cores: Cores, points: Array, *, in_order: bool = False) -> Array:

@@ -6,7 +6,6 @@ from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
-from scipy.spatial.distance import squareform
 from sklearn.base import ClusterMixin
 from sklearn.utils.validation import check_is_fitted
 
@@ -185,11 +184,13 @@ class AgglomerativeClustering(ClusterMixin, Estimator):  # type: ignore[misc]
             condensed = measure_with_scipy(table, self.metric, self.metric_params, n_copies)
         with open_backend(self.device, self.n_jobs, self.progress, space.job(table), space.metric) as backend:
             self.device_ = backend.device
-            if condensed is not None and graph is None:
+            if condensed is None:
+                return build_tree(backend, space, table, rule, graph)
+            if graph is None:
                 return link_condensed(backend, condensed, rule, copy=False)
-            return build_tree(
-                backend, space, table if condensed is None else squareform(condensed), rule, graph
-            )
+            from scipy.spatial.distance import squareform
+
+            return build_tree(backend, space, squareform(condensed), rule, graph)
 
     def _count(self, n_clusters: int | None, distance_threshold: Any) -> int:
         if n_clusters is not None:

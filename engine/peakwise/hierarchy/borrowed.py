@@ -3,7 +3,6 @@
 from typing import Any
 
 import numpy as np
-from scipy.spatial.distance import pdist
 from sklearn.utils.validation import check_array
 
 from peakwise_kernels import Array, borrowed, gpu_of, select_backend
@@ -32,6 +31,8 @@ def is_borrowed(metric: Any) -> bool:
 
 def measure_with_scipy(rows: Array, metric: Any, metric_params: MetricParams, n_copies: int) -> Array:
     """The caller will hold so many copies of the condensed matrix, this one included."""
+    from scipy.spatial.distance import pdist
+
     remedy = f"SciPy measures every pair under metric={metric!r}. Choose a metric of pairwise_distances."
     require_matrix_memory(select_backend("cpu"), len(rows), np.float64, n_copies, remedy)
     values = pdist(on_host(rows), metric, **metric_params or {})

@@ -12,7 +12,7 @@ from peakwise_kernels.linkage import Rule, condense
 from ..distances.edges import Edges
 from ..distances.precomputed import Precomputed
 from ..distances.spaces import Space
-from ..neighbors.routes import build_index, check_search_memory
+from ..neighbors.routes import check_search_memory
 from ..validation import check_choice, point_type
 from .centers import link_centers
 from .connectivity import Connectivity, link_graph
@@ -121,7 +121,7 @@ def _link_distinct(backend: Backend, space: Space, points: Array, sizes: Array, 
     if len(points) == 1:
         return MergeTree(np.empty((0, 2), np.int32), np.empty(0))
     if rule is Rule.SINGLE:
-        return spanning_tree(backend, build_index(backend, points, space.metric))
+        return spanning_tree(backend, points, space.metric)
     if rule.has_centers:
         return link_centers(backend, points, sizes, rule)
     return link_measured(backend, points, space.metric, sizes, rule)

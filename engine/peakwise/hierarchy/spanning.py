@@ -6,10 +6,12 @@ searches the index, but only while it could still beat its part's best.
 
 import numpy as np
 
-from peakwise_kernels import Array, Backend, Index
+from peakwise_kernels import Array, Backend, Index, Metric
+from peakwise_kernels.cpu.linkage.few_rows import span_few_rows
 from peakwise_kernels.cpu.linkage.unions import join_leaves
 from peakwise_kernels.linkage import NO_LINK, Links
 
+from ..neighbors.routes import build_index
 from .tree import MergeTree, in_order_of_height
 
 # Through all tiles, a long list costs no more than a short one.
@@ -17,11 +19,17 @@ _LISTED = {"kdtree": 6, "tiles": 16}
 # A search that finds nothing proves a lower bound. One that goes a little farther need not soon be repeated.
 _OVERREACH = 1.5
 _SCOUTS = 64  # one in so many rows
+# Up to both of these, measuring every pair is quicker than the rounds.
+_FEW_TERMS, _ROWS_PER_COLUMN = 1 << 30, 1024
 
 
-def spanning_tree(backend: Backend, index: Index) -> MergeTree:
-    """Its leaves are the index's input rows."""
-    ends, lengths = map(backend.to_host, spanning_edges(backend, index))
+def spanning_tree(backend: Backend, points: Array, metric: Metric) -> MergeTree:
+    n_rows, n_columns = points.shape
+    if n_rows**2 * (n_columns + 6) * points.itemsize <= _FEW_TERMS and n_rows <= _ROWS_PER_COLUMN * n_columns:
+        ends, lengths = span_few_rows(backend.to_host(points), metric)
+        backend.report("merges", len(ends), len(ends))
+    else:
+        ends, lengths = map(backend.to_host, spanning_edges(backend, build_index(backend, points, metric)))
     return in_order_of_height(ends, lengths, by_leaves=True)
 
 

@@ -143,7 +143,10 @@ class Parts(ABC):
 
     def means(self, sums: Array, previous: Array, origin: Array | None = None) -> tuple[Array, float]:
         """The centres, and their squared moves added up. One with no rows, or no direction, stays."""
-        origin, previous = self.origin if origin is None else origin, np.array(previous, self.dtype, order="C")
+        origin, previous = (
+            self.origin if origin is None else origin,
+            np.array(previous, self.dtype, order="C"),
+        )
         centers = np.empty_like(previous)
         return centers, move_to_means(sums, origin, self.spherical, previous, centers)
 

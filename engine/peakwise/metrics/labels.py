@@ -1,7 +1,9 @@
 """Turns any labelling into codes from 0, and knows which rows are noise."""
 
+from collections import defaultdict
 from collections.abc import Callable, Sized
 from functools import reduce
+from itertools import count
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -30,7 +32,7 @@ def encode_labels(labels: ArrayLike, name: str) -> Labelling:
             f"{name} must hold one label for each of one or more rows, not shape {values.shape}."
         )
     n_rows = len(values)
-    if values.dtype.kind in "biu":
+    if values.dtype.kind in "biu" or (values.dtype.kind == "f" and _are_whole(values)):
         lowest, highest = int(values.min()), int(values.max())
         # Unused codes must not outnumber the rows of a block, as they get counted too.
         if highest - lowest <= spill.runs(n_rows, LABEL_BYTES)[0].stop and highest < 2**63:
@@ -60,6 +62,11 @@ def count_labels(labels: Array, length: int = 0) -> Array:
     return counts
 
 
+def _are_whole(floats: Array) -> bool:
+    blocks = (floats[rows] for rows in spill.runs(len(floats), LABEL_BYTES))
+    return all((np.rint(block) == block).all() and float(np.abs(block).max()) < 2**53 for block in blocks)
+
+
 def _distinct_numbers(values: Array) -> tuple[list[object], Array]:
     distinct = reduce(np.union1d, (np.unique(values[rows]) for rows in spill.runs(len(values), LABEL_BYTES)))
     return distinct.tolist(), map_labels(
@@ -69,14 +76,10 @@ def _distinct_numbers(values: Array) -> tuple[list[object], Array]:
 
 def _distinct_objects(values: Array) -> tuple[list[object], Array]:
     """Hashing is quicker than sorting text, and takes labels of mixed types."""
-    seen: dict[object, int] = {}
-
-    def encode(block: Array) -> Array:
-        return np.fromiter(
-            (seen.setdefault(label, len(seen)) for label in block.tolist()), np.int64, len(block)
-        )
-
-    codes = map_labels(encode, values)
+    seen: dict[object, int] = defaultdict(count().__next__)
+    codes = map_labels(
+        lambda block: np.fromiter(map(seen.__getitem__, block.tolist()), np.int64, len(block)), values
+    )
     return list(seen), codes
 
 

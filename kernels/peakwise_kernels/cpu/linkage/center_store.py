@@ -21,8 +21,8 @@ from ..vectors import bits, full_like, load_leaf, lowest_bit, peek, poke, store
 from .rules import join_centers, spread_of
 from .sweep import GONE, Sweep, is_better
 
-# The share of clusters that is left when they are arranged anew, but not below so many.
-_THINNING, _FEWEST = {"kdtree": 0.5, "tiles": 0.9}, 256
+# Clusters are arranged anew when this share of them is gone, and enough to repay the fixed cost of that.
+_THINNING = {"kdtree": (0.5, 1024), "tiles": (0.1, 384)}
 _LARGEST = float(np.finfo(np.float64).max)
 
 
@@ -49,7 +49,8 @@ def sweep_centers(sweep: Sweep, centers: Array, sizes: Array, rule: Rule, route:
         tree = _Centers(int(rule), route == "kdtree", centers, sizes, *arranged, *summaries, *scratch)
         # A tree prunes less with each column.
         visited = min(count, 256 * centers.shape[1] ** 2) if tree.has_boxes else count
-        sweep.run(tree, int(count * _THINNING[route]) if count > _FEWEST else 1, visited * centers.shape[1])
+        share, fewest = _THINNING[route]
+        sweep.run(tree, max(1, count - max(int(count * share), fewest)), visited * centers.shape[1])
 
 
 class _Centers(NamedTuple):

@@ -6,67 +6,106 @@ import numpy as np
 
 from ...backend import Array
 from ...linkage import NO_LINK, Condensed, Rule, row_start
-from ..vectors import peek, poke, prefetch
-from .matrix import LOOK_AHEAD, cell
+from ..jit import inlined
+from ..machine import LANES
+from ..vectors import bits, full_like, highest, load, lowest_bit, minimum, peek, poke, store
 from .rules import combine
-from .sweep import Sweep, is_better
+from .sweep import Sweep
+
+_COUNT, _HELD = 0, 1
 
 
 def sweep_matrix(sweep: Sweep, matrix: Condensed, rule: Rule) -> None:
     """The matrix is used up."""
-    count = len(matrix.slots)
-    living = np.arange(count, dtype=np.int32)
-    store = _Matrix(int(rule), *matrix, living, matrix.slots.copy(), np.array([count]))
-    sweep.run(store, 1, 8 * count)
+    count, slots = len(matrix.slots), matrix.slots.astype(np.int64)
+    living = np.arange(count), slots, row_start(matrix.n_slots, slots), matrix.sizes.copy()
+    lines = np.empty((2, count + LANES), matrix.values.dtype)
+    sweep.run(_Matrix(int(rule), matrix.values, *living, *lines, np.array([count, NO_LINK])), 1, 8 * count)
 
 
 class _Matrix(NamedTuple):
+    """Half of a cluster's distances lie down a column. Loops that only fetch them wait for many at once."""
+
     rule: int
     values: Array
-    n_slots: int
+    clusters: Array  # per place: those that are left, ascending
     slots: Array
+    starts: Array  # of their rows
     sizes: Array
-    living: Array  # the clusters that are left, ascending,
-    living_slots: Array  # their slots, and
-    n_living: Array  # their number
+    line: Array  # per place: one cluster's distances
+    mates_line: Array
+    state: Array  # how many are left, and the cluster whose merge has just filled the line
 
     def nearest(self, births: Array, cluster: int) -> tuple[float, int]:
-        slot, birth = self.slots[cluster], births[cluster]
-        best, found, row = np.inf, NO_LINK, row_start(self.n_slots, slot)
-        place = self.n_living[0] - 1
-        while peek(self.living_slots, place) > slot:
-            value = peek(self.values, row + peek(self.living_slots, place))
-            if value <= best:
-                other = peek(self.living, place)
-                if births[other] < birth and is_better(value, other, best, found, cluster):
-                    best, found = value, other
-            place -= 1
-        # Until its first merge, all that are older than a cluster are in its own row.
-        for above in range(place if birth >= len(births) else 0):
-            ahead = peek(self.living_slots, min(above + LOOK_AHEAD, place))
-            prefetch(self.values, row_start(self.n_slots, ahead) + slot)
-            value = peek(self.values, row_start(self.n_slots, peek(self.living_slots, above)) + slot)
-            if value <= best:
-                other = peek(self.living, above)
-                if births[other] < birth and is_better(value, other, best, found, cluster):
-                    best, found = value, other
-        return best, found
+        count, birth, line, first = self.state[_COUNT], births[cluster], self.line, 0
+        if self.state[_HELD] != cluster:
+            place = _place_of(self, cluster)
+            # Until its first merge, all that are older than a cluster are in its own row.
+            first = 0 if birth >= len(births) else place
+            _fetch(self, place, first, line)
+            for other in range(first, count):
+                is_older = peek(births, peek(self.clusters, other)) < birth
+                poke(line, other, max(peek(line, other), 0 if is_older else np.inf))
+        self.state[_HELD] = NO_LINK
+        least = full_like(line, np.inf)
+        store(line, count, least)
+        for at in range(first, count, LANES):
+            least = minimum(least, load(line, at))
+        best, found = -highest(full_like(line, 0) - least), NO_LINK
+        for at in range(first, count if best < np.inf else 0, LANES):
+            tied = bits(load(line, at) == full_like(line, best))
+            while tied:
+                other = peek(self.clusters, at + lowest_bit(tied))
+                found = other if found == NO_LINK or other ^ cluster < found ^ cluster else found
+                tied &= tied - 1
+        return best + 0.0, found
 
     def join(self, births: Array, kept: int, gone: int) -> None:
-        values, n_slots, n_living = self.values, self.n_slots, self.n_living[0]
-        slot, mate, size, mate_size = self.slots[kept], self.slots[gone], self.sizes[kept], self.sizes[gone]
-        between, n_left = peek(values, cell(n_slots, slot, mate)), 0
-        for place in range(n_living):
-            ahead = peek(self.living_slots, min(place + LOOK_AHEAD, n_living - 1))
-            prefetch(values, cell(n_slots, slot, ahead))
-            prefetch(values, cell(n_slots, mate, ahead))
-            other, third = peek(self.living, place), peek(self.living_slots, place)
-            poke(self.living, n_left, other)
-            poke(self.living_slots, n_left, third)
-            n_left += other != gone
-            if other != gone and other != kept:
-                target = cell(n_slots, slot, third)
-                own, mates = peek(values, target), peek(values, cell(n_slots, mate, third))
-                joined = combine(self.rule, own, mates, between, size, mate_size, peek(self.sizes, other))
-                poke(values, target, joined)
-        self.n_living[0], self.sizes[kept] = n_left, size + mate_size
+        count, line, mates, sizes = self.state[_COUNT], self.line, self.mates_line, self.sizes
+        place, emptied = _place_of(self, kept), _place_of(self, gone)
+        _fetch(self, place, 0, line)
+        _fetch(self, emptied, 0, mates)
+        rule, between, size, mate_size = self.rule, line[emptied], sizes[place], sizes[emptied]
+        for at in range(count):
+            poke(
+                line,
+                at,
+                combine(rule, peek(line, at), peek(mates, at), between, size, mate_size, peek(sizes, at)),
+            )
+        line[place], sizes[place] = np.inf, size + mate_size
+        _drop(self.clusters, emptied, count)
+        _drop(self.slots, emptied, count)
+        _drop(self.starts, emptied, count)
+        _drop(sizes, emptied, count)
+        _drop(line, emptied, count)
+        slot, start = self.slots[place], self.starts[place]
+        for above in range(place):
+            poke(self.values, peek(self.starts, above) + slot, peek(line, above))
+        for below in range(place + 1, count - 1):
+            poke(self.values, start + peek(self.slots, below), peek(line, below))
+        self.state[_COUNT], self.state[_HELD] = count - 1, kept
+
+
+@inlined
+def _place_of(matrix: _Matrix, cluster: int) -> int:
+    low, high = 0, matrix.state[_COUNT] - 1
+    while low < high:
+        middle = (low + high) >> 1
+        low, high = (middle + 1, high) if peek(matrix.clusters, middle) < cluster else (low, middle)
+    return low
+
+
+@inlined
+def _fetch(matrix: _Matrix, place: int, first: int, line: Array) -> None:
+    slot, start = matrix.slots[place], matrix.starts[place]
+    for above in range(first, place):
+        poke(line, above, peek(matrix.values, peek(matrix.starts, above) + slot))
+    line[place] = 0
+    for below in range(place + 1, matrix.state[_COUNT]):
+        poke(line, below, peek(matrix.values, start + peek(matrix.slots, below)))
+
+
+@inlined
+def _drop(values: Array, place: int, count: int) -> None:
+    for at in range(place, count - 1):
+        poke(values, at, peek(values, at + 1))
