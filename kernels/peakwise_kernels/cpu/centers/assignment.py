@@ -108,6 +108,7 @@ class Assigner:
             np.float32(grid.stretch),
         )
         self.k, self.centers = k, centers.copy()
+        self.unfiltered = 0.0  # the share of all pairs that the last round measured directly
 
     def assign(self, centers: Array) -> Array:
         bounds = self.bounds
@@ -118,24 +119,26 @@ class Assigner:
         packed = pack_quantized(self.grid.quantize(centers, self.pool), self.order, self.pool)
         bounds.tags[: len(centers)] = self.places + self.group_size * (packed.excess[: len(centers)] > 0)
 
+        settled = []
+
         def assign_blocks(start: int, stop: int) -> None:
             rows, floats = np.full(_N_INTEGERS, _FAR, np.int32), np.zeros(_N_FLOATS, np.float32)
             scratch = rows, floats, aligned((QUAD, self.group_size), np.int32), np.empty(LEAF, centers.dtype)
             # Plain tuples are much quicker to pass than named ones.
-            if self.rounded is not None:
-                _assign(self.X, *self.rounded, panels, tuple(packed), tuple(bounds), scratch, start, stop)
-                return
-            X, rounded = self.X[start:stop], empty_quantized(stop - start, self.X.shape[1])
-            own = bounds.labels[start:], bounds.upper[start:], bounds.lower[start // BLOCK :], *bounds[3:]
-            frame = self.grid.origin, X.dtype.type(self.grid.scale)
-            _round_open_rows(X, *frame, rounded.words.view(np.int16), *rounded[1:], own, scratch)
-            _assign(X, *rounded, panels, tuple(packed), own, scratch, 0, len(X))
+            X, rounded, own = self.X, self.rounded, tuple(bounds)
+            if rounded is None:
+                X, rounded = X[start:stop], empty_quantized(stop - start, X.shape[1])
+                own = bounds.labels[start:], bounds.upper[start:], bounds.lower[start // BLOCK :], *bounds[3:]
+                frame, start, stop = (self.grid.origin, X.dtype.type(self.grid.scale)), 0, len(X)
+                _round_open_rows(X, *frame, rounded.words.view(np.int16), *rounded[1:], own, scratch)
+            settled.append(_assign(X, *rounded, panels, tuple(packed), own, scratch, start, stop))
 
         blocks = min(max((1 << 22) // (centers.size + 1024), 1), 128, max(len(self.X) // BLOCK // 8, 32))
         if self.rounded is None:
             n_bytes = min((spill.block_bytes() or _CACHE) // self.pool.n_threads, _CACHE)
             blocks = min(blocks, max(1, n_bytes // (BLOCK * (2 * self.X.shape[1] + 10))))
         self.pool.run(assign_blocks, len(self.X), blocks * BLOCK)
+        self.unfiltered = sum(settled) / (len(self.X) * len(panels))
         return bounds.labels
 
 
@@ -310,19 +313,24 @@ def _round_open_rows(
 
 
 @inlined
-def _settle(X: Array, panels: Array, bounds: Bounds, scratch: Scratch, first: int, row: int) -> int:
-    """The nearest centre by direct differences, among the groups that may hold it."""
-    nearest, label, leaves = np.inf, 0, scratch.quad.shape[1] // LEAF
+def _settle(
+    X: Array, panels: Array, bounds: Bounds, scratch: Scratch, first: int, row: int
+) -> tuple[int, int]:
+    """The nearest centre by direct differences, in the groups that may hold it; and the leaves that took."""
+    nearest, label, n_measured, leaves = np.inf, 0, 0, scratch.quad.shape[1] // LEAF
     for group in range(bounds.lower.shape[1]):
         if bounds.lower[first // BLOCK, group, row] - bounds.group_travel[group] > scratch.floats[row]:
             continue
         for leaf in range(group * leaves, min((group + 1) * leaves, len(panels))):
-            store(scratch.exact, 0, exact_leaf(X, first + row, panels, leaf))
-            for lane in range(LEAF):
-                squared, name = scratch.exact[lane], peek(bounds.names, leaf * LEAF + lane)
+            squares = exact_leaf(X, first + row, panels, leaf)
+            store(scratch.exact, 0, squares)
+            lanes, n_measured = bits(squares <= full_like(squares, nearest)), n_measured + 1
+            while lanes:
+                lane, lanes = lowest_bit(lanes), lanes & lanes - 1
+                squared, name = peek(scratch.exact, lane), peek(bounds.names, leaf * LEAF + lane)
                 if squared < nearest or (squared == nearest and name < label):
                     nearest, label = squared, name
-    return label
+    return label, n_measured
 
 
 @kernel
@@ -337,10 +345,12 @@ def _assign(
     scratch_parts: Array,
     start: int,
     stop: int,
-) -> None:
+) -> int:
+    """Returns how many leaves it measured directly."""
     rounded, centers = Quantized(words, norms, excess), QuantizedLeaves(*center_parts)
     bounds, scratch = Bounds(*bound_parts), Scratch(*scratch_parts)
     rows, n_groups, size = scratch.rows, bounds.lower.shape[1], scratch.quad.shape[1]
+    n_settled = 0
     for first in range(start, stop, BLOCK):
         _open_rows(excess, bounds, scratch, first, min(BLOCK, stop - first))
         # A row's own group goes first: that tightens its upper bound, which rules out most others.
@@ -363,7 +373,9 @@ def _assign(
                     others = peek(scratch.floats, _OTHERS + row)
                     poke(bounds.lower, (first // BLOCK * n_groups + group) * BLOCK + row, others)
                 else:
-                    label = _settle(X, panels, bounds, scratch, first, row)
+                    label, n_leaves = _settle(X, panels, bounds, scratch, first, row)
+                    n_settled += n_leaves
                 poke(bounds.labels, first + row, label)
                 poke(bounds.upper, first + row, peek(scratch.floats, row) - peek(bounds.travel, label))
                 opened &= opened - 1
+    return n_settled

@@ -20,6 +20,7 @@ from .seeding import DenseSeeding
 
 _VALUES_PER_BLOCK = 1 << 19
 _ORIGIN_SAMPLE = 9
+_FUTILE = 1 / 3  # of all pairs: rounded rows that leave more undecided, as heavy tails do, are given up
 _STRIDE, _ALL = 48, (1 << LANES) - 1  # rows whose labels are compared together; a bit for each lane
 
 
@@ -47,9 +48,11 @@ class DensePartition:
 
     def assign(self, centers: Array) -> Array:
         centers = np.array(centers, self.X.dtype, order="C")
-        if self.assigner is None or len(centers) != self.assigner.k:
+        is_same = self.assigner is not None and len(centers) == self.assigner.k
+        is_futile = is_same and isinstance(self.assigner, Assigner) and self.assigner.unfiltered > _FUTILE
+        if self.assigner is None or not is_same or is_futile:
             self.assigner = None  # its bounds make room for the next
-            if suits_direct(self.X, len(centers)):
+            if is_futile or suits_direct(self.X, len(centers)):
                 self.assigner = DirectAssigner(self.X, self.origin, len(centers), self.pool)
             else:
                 rounded = self.rounded if spill.block_bytes() is None else None
