@@ -22,7 +22,7 @@ def reduced_limit(metric: Metric, radius: float, dtype: Any, *, inclusive: bool)
 
     search = bisect.bisect_right if inclusive else bisect.bisect_left
     low, high = 0, int(largest.view(word))
-    if 0 < (guess := _roughly_reduced(metric, float(radius))) < float(largest) / 2:
+    if 0 < (guess := roughly_reduced(metric, float(radius))) < float(largest) / 2:
         near = int(largest.dtype.type(guess).view(word))
         if near > _ULPS and distance(near - _ULPS) < radius < distance(near + _ULPS):
             low, high = near - _ULPS, near + _ULPS
@@ -30,11 +30,12 @@ def reduced_limit(metric: Metric, radius: float, dtype: Any, *, inclusive: bool)
     return float(word(n_within - 1).view(dtype)) if n_within else -1.0
 
 
-def _roughly_reduced(metric: Metric, radius: float) -> float:
+def roughly_reduced(metric: Metric, distance: Any) -> Any:
+    """Undoes `metric.distance`, to within rounding."""
     if metric.name in ("euclidean", "periodic"):
-        return radius * radius
-    scaled = radius / metric.scaling[0]
-    return 4 * math.sin(min(scaled, math.pi / 2)) ** 2 if metric.name == "haversine" else scaled
+        return distance * distance
+    scaled = distance / metric.scaling[0]
+    return 4 * np.sin(np.minimum(scaled, math.pi / 2)) ** 2 if metric.name == "haversine" else scaled
 
 
 def first_beyond(metric: Metric, radius: float, dtype: Any) -> float:

@@ -5,15 +5,15 @@ import pytest
 from numpy.testing import assert_array_equal
 
 from peakwise_kernels import select_backend
-from peakwise_kernels.cpu import sieve
+from peakwise_kernels.cpu import meetings
 from tests import oracles
 
 
 @pytest.mark.parametrize("dtype", [np.float32, np.float64])
 @pytest.mark.parametrize("kind", oracles.AWKWARD_KINDS)
 def test_the_filter_loses_no_row(monkeypatch, kind, dtype):
-    monkeypatch.setattr(sieve, "_VALUES_PER_RUN", 2000)  # several steps, of several runs each
-    monkeypatch.setattr(sieve, "_LEAVES_PER_STEP", 120)
+    monkeypatch.setattr(meetings, "_WORDS_PER_RUN", 1000)  # several steps, of several runs each
+    monkeypatch.setattr(meetings, "_LEAVES_PER_STEP", 120)
     backend, X = select_backend("cpu"), oracles.make_points(kind, 601, 21, dtype)
     index, queries = backend.build_index(X, "tiles"), X[::-1] * dtype(1.01)
     distances = np.sqrt(oracles.squared_distances(X))

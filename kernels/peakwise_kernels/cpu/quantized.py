@@ -41,7 +41,8 @@ class QuantizedLeaves(NamedTuple):
 class Grid:
     """Fitted to a sample. A poor fit makes the filter pass more rows, never wrong ones."""
 
-    def __init__(self, X: Array) -> None:
+    def __init__(self, X: Array, room: float = 8) -> None:
+        """It reaches at most `room` times as far as nearly all rows do."""
         sample = X[:: max(1, len(X) // _SAMPLE)]
         middle = len(sample) // 2
         self.origin = np.partition(sample, middle, axis=0)[middle].copy()
@@ -49,7 +50,9 @@ class Grid:
         lengths = np.sort(np.einsum("ij,ij->i", centered, centered))
         lengths = lengths[lengths > 0]
         # A few far outliers must not coarsen the grid for all.
-        radius = math.sqrt(min(lengths[-1], 64 * lengths[len(lengths) * 98 // 100])) if len(lengths) else 1.0
+        radius = (
+            math.sqrt(min(lengths[-1], room**2 * lengths[len(lengths) * 98 // 100])) if len(lengths) else 1.0
+        )
         self.scale = float(X.dtype.type(min(_BALL / (1.5 * radius), math.sqrt(np.finfo(X.dtype).max))))
         # One unit covers the arithmetic of the rounding itself, and of bounds kept in float32.
         self.slack = math.sqrt(X.shape[1]) + 1

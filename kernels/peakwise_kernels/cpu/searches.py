@@ -20,12 +20,15 @@ from .panels import LEAF, aligned, pack, padded, unpack
 from .pool import Pool
 from .ranking import invert
 from .reducers.foreign import HighestForeign
+from .reducers.many_nearest import SHORTEST_LIST, ManyNearest, waiting_room
 from .reducers.nearest import Nearest
 from .reducers.sums import GaussianSum, WeightWithin
+from .shortlists import longest_shortlist, shortlisted_nearest
 from .sieve import MIN_COLUMNS, MIN_QUERIES, sieved_scan
 from .tiles import OPEN_PACKETS, STACK_DEPTH, scan_leaves, walk_tree
 
 _NO_KEY = 2**31 - 1
+_FEWEST_LISTED = 3  # so few rows enter a shorter list that each may as well be measured
 _NO_ROW = np.array([-1], np.int32)
 
 
@@ -59,17 +62,42 @@ class Searches:
         return cluster_means(X, sizes, measure_for(metric, X.dtype), self.pool)
 
     def neighbors(self, index: Index, k: int, *, input_order: bool = False) -> Graph:
+        if (graph := self._by_shortlists(index, None, k, "neighbours")) is not None:
+            return graph
         order, panels = index.order, cast(CpuIndex, index).panels
         identity = np.arange(len(order), dtype=np.int32)
         names, targets = (identity, order) if input_order else (invert(order, self.pool), identity)
         return self._nearest(index, order, names, panels, targets, order, order, k, "neighbours")
 
     def query(self, index: Index, points: Array, k: int) -> Graph:
+        if (graph := self._by_shortlists(index, points, k, "new rows")) is not None:
+            return graph
         # A packet prunes well only if its queries are close together.
         targets = kdtree.spatial_order(points, self.pool)
         queries, nothing = pack(points, targets, self.pool), np.full(len(points), -1)
         names = invert(index.order, self.pool)
         return self._nearest(index, index.order, names, queries, targets, nothing, nothing, k, "new rows")
+
+    def _by_shortlists(self, index: Index, points: Array | None, k: int, stage: str) -> Graph | None:
+        """For the points or else the index's own rows, where that is the quicker way through all tiles."""
+        index = cast(CpuIndex, index)
+        order, n_queries = index.order, len(index.order if points is None else points)
+        if not _can_filter(index, n_queries) or k < _FEWEST_LISTED or len(order) < 2 * longest_shortlist(k):
+            return None
+        rows = unpack(index.panels, order)
+        if (found := shortlisted_nearest(rows, points, k, index.metric, self.pool, stage)) is None:
+            return None
+        graph, doubtful = found
+        if len(doubtful):
+            queries = pack(rows if points is None else points, doubtful, self.pool)
+            del rows
+            own, targets = (
+                doubtful if points is None else np.full_like(doubtful, -1),
+                np.arange(len(doubtful), dtype=np.int32),
+            )
+            again = self._nearest(index, order, order, queries, targets, own, own, k, "close calls")
+            graph.distances[doubtful], graph.indices[doubtful] = again
+        return graph
 
     def nearest_outside(
         self, index: Index, keys: Array, positions: Array, skip_from: Array, skip_to: Array
@@ -170,9 +198,14 @@ class Searches:
 
         beyond = first_beyond(index.metric, radius, dtype)
 
+        def lists(n_slots: int, length: int) -> tuple[Array, Array]:
+            return aligned((n_slots, length, LANES), dtype), aligned((n_slots, length, LANES), key_type)
+
         def reducer(n_slots: int) -> object:
-            state = aligned((n_slots, k, LANES), dtype), aligned((n_slots, k, LANES), key_type)
-            return combine(Nearest(*shared, *state, beyond))
+            nearest = Nearest(*shared, *lists(n_slots, k), beyond)
+            if k >= SHORTEST_LIST and index.route == "kdtree":
+                return ManyNearest(nearest, *lists(n_slots, waiting_room(k)), np.empty(n_slots, np.int64))
+            return combine(nearest)
 
         self._search(index, queries, len(targets), reducer, stage, effort=1 + k // 32, sieved=True)
         return graph
@@ -213,8 +246,7 @@ class Searches:
                 stop,
             )
 
-        sieved &= index.metric.sums_squares and panels.shape[1] >= MIN_COLUMNS and n_queries >= MIN_QUERIES
-        if index.route == "tiles" and sieved:
+        if sieved and _can_filter(index, n_queries):
             reducer = make_reducer(-(-n_queries // LANES))
             sieved_scan(reducer, measure, queries, n_queries, panels, len(index.order), self.pool, stage)
         elif index.route == "tiles":
@@ -224,6 +256,11 @@ class Searches:
             most = math.ceil(min(512 / effort, 2048 / (panels.shape[1] * effort) ** 1.5))
             leaves = min(most, max(most // 4 + 1, len(queries) // 16))
             self.pool.run(walk, n_queries, leaves * LEAF, stage)
+
+
+def _can_filter(index: CpuIndex, n_queries: int) -> bool:
+    is_large = index.panels.shape[1] >= MIN_COLUMNS and n_queries >= MIN_QUERIES
+    return index.route == "tiles" and index.metric.sums_squares and is_large
 
 
 def _key_type(index: CpuIndex) -> str:

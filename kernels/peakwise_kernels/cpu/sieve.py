@@ -4,7 +4,6 @@ Survivors go through the tile loop's own sums into the same reducer, so results 
 index's own rows each pair of leaves is sifted once, for both sides. The reducer keeps every packet open.
 """
 
-from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -12,6 +11,7 @@ import numpy as np
 from ..backend import Array
 from .jit import inlined, kernel
 from .machine import LANES, LEAF
+from .meetings import meet_runs
 from .metrics import Measure
 from .panels import aligned, unpack
 from .pool import Pool
@@ -22,8 +22,6 @@ from .vectors import bits, full_like, load_leaf, lowest_bit, maximum, peek, sqrt
 # With fewer columns or queries, the direct distances cost less than the sieve saves.
 MIN_COLUMNS = 6
 MIN_QUERIES = 512
-_VALUES_PER_RUN = 1 << 17  # of leaves that stay in the cache together
-_LEAVES_PER_STEP = 4096
 _SPARE = np.float32(-1)
 
 
@@ -50,7 +48,7 @@ def sieved_scan(
 ) -> None:
     order = np.arange(n_rows, dtype=np.int32)
     rows = unpack(panels, order)
-    grid, mutual = Grid(rows), queries is panels
+    grid, mutual = Grid(rows, room=1), queries is panels
     rounded = grid.quantize(rows, pool)
     del rows
     leaves = pack_quantized(rounded, order, pool)
@@ -58,25 +56,14 @@ def sieved_scan(
         rounded = grid.quantize(unpack(queries, np.arange(n_queries)), pool)
     limits = np.full(len(queries) * LEAF, _SPARE)
     scan = _Scan(measure, queries, panels, rounded, leaves, grid.scale * grid.stretch, grid.slack, limits)
-    longest = max(4, min(_VALUES_PER_RUN // panels[0].size, 128))
-    run = max(4, min(longest, len(queries) // 8))
-    # Few queries meet many rows in a step, or starting its threads would take as long as its work.
-    span = run if mutual else longest * max(1, _LEAVES_PER_STEP // len(queries))
-    n_runs = -(-len(panels) // span)
 
-    def meet(step: int, start: int, stop: int) -> None:
-        partner = (step - start) % n_runs
-        if start <= partner or not mutual:
-            scratch = aligned((QUAD, LEAF), np.int32), aligned((LEAF, LANES), panels.dtype)
-            for first in range(partner * span, min((partner + 1) * span, len(panels)), longest):
-                _sift_runs(reducer, scan, *scratch, start * run, first, run, min(span, longest), mutual)
+    def meet(query_leaves: range, row_leaves: range) -> None:
+        scratch = aligned((QUAD, LEAF), np.int32), aligned((LEAF, LANES), panels.dtype)
+        bounds = query_leaves.start, query_leaves.stop, row_leaves.start, row_leaves.stop
+        _sift_runs(reducer, scan, *scratch, *bounds, mutual)
 
     pool.map(_open_or_close, n_queries, reducer, scan, True)
-    # In one step no run takes part twice, so no two threads write one row's state.
-    for step in range(n_runs):
-        pool.run(partial(meet, step), -(-len(queries) // run), 1)
-        if pool.progress and stage:
-            pool.progress(stage, n_queries * (step + 1) // n_runs, n_queries)
+    meet_runs(meet, n_queries, leaves.words, mutual, pool, stage)
     pool.map(_open_or_close, n_queries, reducer, scan, False)
 
 
@@ -152,15 +139,13 @@ def _sift_runs(
     quad: Array,
     tile: Array,
     query_start: int,
+    query_stop: int,
     start: int,
-    run: int,
-    row_run: int,
+    stop: int,
     mutual: bool,
 ) -> None:
-    for query_leaf in range(query_start, min(query_start + run, len(scan.queries))):
-        for leaf in range(
-            max(start, query_leaf) if mutual else start, min(start + row_run, len(scan.panels))
-        ):
+    for query_leaf in range(query_start, query_stop):
+        for leaf in range(max(start, query_leaf) if mutual else start, stop):
             forward, backward = _sift(scan, query_leaf, leaf, mutual and leaf != query_leaf, quad)
             for side in range(2 if forward | backward else 0):
                 wanted, asking, asked = (backward, leaf, query_leaf) if side else (forward, query_leaf, leaf)
