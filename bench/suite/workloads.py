@@ -73,9 +73,10 @@ def _usual_eps(X):
     return {"eps": 1.5 * float(np.median(distances[:, -1]))}
 
 
-def _distinct_starts(X):
+def _fixed_rounds(X):
     distinct = np.unique(X[np.random.default_rng(0).integers(len(X), size=2000)], axis=0)
-    return {"init": np.random.default_rng(0).permutation(distinct)[:N_CLUSTERS]}
+    starts = np.random.default_rng(0).permutation(distinct)[:N_CLUSTERS]
+    return {"n_clusters": len(starts), "init": starts, "max_iter": ROUNDS, "tol": 0}
 
 
 def _slices(X, seed=0):
@@ -98,18 +99,14 @@ def _agreement(score, labels, device=None, n_jobs=None):
 
 def _variant(name):
     most_rows = 3000 if name == "rdpc-dss" else 20_000 if name in ON_ALL_PAIRS else 1_000_000
-    return _fitting(name, 2, most_rows, **({"n_clusters": N_CLUSTERS} if takes_count(name) else {}))
+    return _fitting(name, 2, most_rows, **({"n_clusters": 10} if takes_count(name) else {}))
 
 
 _K = {"n_clusters": N_CLUSTERS}
 WORKLOADS = {
     "density-peaks": _fitting("density-peaks"),
     "kmeans": _fitting("kmeans", 8, **_K),
-    "kmeans, 20 rounds": Workload(
-        partial(_fit, "kmeans"),
-        8,
-        options=lambda X: _K | _distinct_starts(X) | {"max_iter": ROUNDS, "tol": 0},
-    ),
+    "kmeans, 20 rounds": Workload(partial(_fit, "kmeans"), 8, options=_fixed_rounds),
     "dbscan": _fitting("dbscan", min_samples=MIN_SAMPLES, choose=_usual_eps),
     "agglomerative, ward": _fitting("agglomerative", **_K),
     "agglomerative, single": _fitting("agglomerative", linkage="single", **_K),
