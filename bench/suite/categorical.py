@@ -1,8 +1,6 @@
-"""Time, peak memory and cost of the categorical methods, with kernels already compiled."""
+"""Generated tables of codes."""
 
 import numpy as np
-
-import peakwise as pw
 
 from .data import mixture
 
@@ -23,48 +21,3 @@ def mixed(n_rows, n_columns, n_clusters, *, fidelity=0.6, separation=5, seed=0):
     numbers, truth = mixture(n_rows, n_columns // 2, n_clusters, seed, separation)
     codes = planted(n_rows, n_columns // 2, n_clusters, fidelity=fidelity, seed=seed + 1, truth=truth)[0]
     return np.hstack([numbers, codes]), list(range(n_columns // 2, n_columns)), truth
-
-
-def _require(device):
-    try:
-        pw.HCAS(device=device).fit([[0], [1]])
-    except RuntimeError as error:
-        raise NotImplementedError from error  # asv skips the case
-
-
-class Categories:
-    params = (["HCAS", "KModes", "ROCK", "MGR", "MTMDP", "MNIG"], [1_000, 1_000_000], ["cpu", "cuda"])
-    param_names = ("method", "rows", "device")
-    timeout = 300
-
-    def setup(self, method, n_rows, device):
-        _require(device)
-        self.X = planted(n_rows, 20, 5)[0]
-        self.model = getattr(pw, method)(device=device, **({} if method == "HCAS" else {"n_clusters": 5}))
-        self.model.fit(self.X[:1000]).predict(self.X[:10])
-
-    def time_fit(self, *case):
-        self.model.fit(self.X)
-
-    def peakmem_fit(self, *case):
-        self.model.fit(self.X)
-
-
-class KPrototypes:
-    params = ([1_000, 1_000_000], ["cpu", "cuda"])
-    param_names = ("rows", "device")
-    timeout = 300
-
-    def setup(self, n_rows, device):
-        _require(device)
-        self.X, categorical, _ = mixed(n_rows, 20, 10)
-        self.model = pw.KPrototypes(10, categorical=categorical, random_state=0, device=device)
-        self.model.fit(self.X[:1000])
-
-    def time_fit(self, *case):
-        self.model.fit(self.X)
-
-    def track_cost(self, *case):
-        return self.model.fit(self.X).cost_ / len(self.X)
-
-    track_cost.unit = "per row"

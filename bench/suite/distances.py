@@ -1,8 +1,11 @@
-"""Time and peak memory of matrices, searches under each metric, and scores."""
+"""Matrices and searches under each metric."""
+
+from functools import partial
 
 import peakwise as pw
 
-from .data import labellings, mixture
+from .data import mixture
+from .timed import DEVICES, Timed
 
 METRICS = [
     "euclidean",
@@ -22,52 +25,19 @@ def rows_and_options(metric, n_rows, n_columns):
     return X, {"metric": metric, "metric_params": params}
 
 
-class PairwiseDistances:
-    params = (METRICS,)
-    param_names = ("metric",)
+class Matrix(Timed):
+    params = (METRICS, DEVICES)
+    param_names = ("metric", "device")
 
-    def setup(self, metric):
-        self.X, self.options = rows_and_options(metric, 10_000, 64)
-        pw.pairwise_distances(self.X[:200], **self.options)
-
-    def time_matrix(self, metric):
-        pw.pairwise_distances(self.X, **self.options)
+    def prepare(self, metric, device):
+        X, options = rows_and_options(metric, 10_000, 64)
+        return partial(pw.pairwise_distances, X, **options, device=device)
 
 
-class MetricGraph:
-    params = (METRICS,)
-    param_names = ("metric",)
+class Graph(Timed):
+    params = (METRICS, DEVICES)
+    param_names = ("metric", "device")
 
-    def setup(self, metric):
-        self.X, self.options = rows_and_options(metric, 1_000_000, 3)
-        pw.knn_graph(self.X[:1000], 16, **self.options)
-
-    def time_graph(self, metric):
-        pw.knn_graph(self.X, 16, **self.options)
-
-
-class Silhouette:
-    params = (["euclidean", "manhattan", "cosine"],)
-    param_names = ("metric",)
-
-    def setup(self, metric):
-        self.X, self.labels = mixture(30_000, 32)
-        pw.metrics.silhouette_score(self.X[:2000], self.labels[:2000], metric=metric)
-
-    def time_score(self, metric):
-        pw.metrics.silhouette_score(self.X, self.labels, metric=metric)
-
-    def peakmem_score(self, metric):
-        pw.metrics.silhouette_score(self.X, self.labels, metric=metric)
-
-
-class LabelScores:
-    params = ([30, 10_000],)
-    param_names = ("n_clusters",)
-
-    def setup(self, n_clusters):
-        self.labels = labellings(10_000_000, n_clusters)
-        pw.metrics.label_scores([0], [0])
-
-    def time_all_scores(self, n_clusters):
-        pw.metrics.label_scores(*self.labels)
+    def prepare(self, metric, device):
+        X, options = rows_and_options(metric, 1_000_000, 3)
+        return partial(pw.knn_graph, X, 16, **options, device=device)

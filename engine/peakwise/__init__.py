@@ -7,6 +7,7 @@ from .registry import CATEGORICAL_METHODS, MAIN_METHODS, STREAM_METHODS, locate,
 
 if TYPE_CHECKING:
     from . import metrics, stages, variants
+    from . import plot as plot  # not in `__all__`, as it needs Matplotlib
     from .categorical.hcas import HCAS
     from .categorical.kmodes import KModes
     from .categorical.kprototypes import KPrototypes
@@ -90,7 +91,7 @@ _PLACES = {
 
 
 def __getattr__(name: str) -> Any:
-    if name in ("metrics", "stages", "variants"):
+    if name in ("metrics", "plot", "stages", "variants"):
         return importlib.import_module(f".{name}", __name__)
     if name not in _PLACES:
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
