@@ -34,6 +34,10 @@ class Cell:
     command_seconds: float | None = None
 
     @property
+    def is_refused(self):
+        return self.failure.startswith(("ValueError", "MemoryError"))
+
+    @property
     def ratio(self):
         return self.seconds and self.peer_seconds and self.peer_seconds / self.seconds
 

@@ -46,7 +46,8 @@ def _fastcluster(function, method, X, settings):
 
 
 def _single(X, settings):
-    return "genieclust", partial(genieclust.Genie(settings["n_clusters"], gini_threshold=1).fit, X)
+    # A new model each time, as a fitted one keeps its tree.
+    return "genieclust", lambda: genieclust.Genie(settings["n_clusters"], gini_threshold=1).fit(X)
 
 
 def _fuzzy(X, settings):
