@@ -71,6 +71,16 @@ def test_matched_accuracy_is_the_best_assignment():
         assert metrics.matched_accuracy_score(*labels) == best / len(labels[0])
 
 
+def test_matched_accuracy_of_many_small_disagreements():
+    classes, clusters = np.random.default_rng(0).integers(3, size=(2, 800, 7))
+    best = sum(metrics.matched_accuracy_score(*labels) for labels in zip(classes, clusters, strict=True))
+    apart = 3 * np.arange(800)[:, None]
+
+    found = metrics.matched_accuracy_score((classes + apart).ravel(), (clusters + apart[::-1]).ravel())
+
+    assert found == pytest.approx(best / 800, rel=1e-12)
+
+
 def test_many_clusters_on_both_sides_need_no_dense_table():
     rows = np.arange(400_000)
 
@@ -117,6 +127,7 @@ def test_noise_conventions():
         np.array(["a", "b", "c"]),
         np.array(["a", 1, 2.5], object),
         np.array([0.5, -3, 1e300]),
+        np.array([7, -3, 2], np.float32),
         np.array([-128, 0, 127], np.int8),
         np.array([2**64 - 3, 2**64 - 2, 2**64 - 1], np.uint64),
         np.array([-(2**63), 0, 2**63 - 1]),

@@ -80,24 +80,22 @@ def group(codes: Array) -> tuple[Grouping, Array]:
 
 def moments(backend: Backend, points: Array, grouping: Grouping) -> tuple[Array, Array]:
     """Each cluster's centre, and its rows' total squared distance to it, in float64."""
-    xp, (rows, labels, sizes) = backend.xp, grouping
-    n_columns = points.shape[1]
-    blocks = list(row_blocks(backend, len(rows), n_columns))
-    # Measured from one of them, equal rows have their exact centre, and no scatter.
-    origins = points.take(rows.take(sizes.cumsum() - 1), axis=0).astype(np.float64)
-    sums, squares = xp.zeros(origins.shape), xp.empty(len(rows))
-    for block in blocks:
-        own = labels[block]
-        first, stop = int(own[0]), int(own[-1]) + 1
-        offsets = points.take(rows[block], axis=0) - origins.take(own, axis=0)
-        cells = ((own - first)[:, None] * n_columns + xp.arange(n_columns)).ravel()
-        totals = backend.sum_per_label(cells, offsets.ravel(), (stop - first) * n_columns)
-        sums[first:stop] += totals.reshape(-1, n_columns)
-    centers = origins + sums / sizes[:, None]
-    for block in blocks:
-        offsets = points.take(rows[block], axis=0) - centers.take(labels[block], axis=0)
-        squares[block] = xp.einsum("ij,ij->i", offsets, offsets)
-    return centers, backend.sum_per_label(labels, squares, len(sizes))
+    xp, (rows, own, sizes), k = backend.xp, grouping, len(grouping.sizes)
+    partition, labels = backend.partition(points, None), xp.full(len(points), k, np.int32)
+    labels[rows] = own
+
+    def squares_around(spots: Array) -> Array:
+        costs = partition.costs(np.vstack([spots, spots[:1]]), labels)
+        return backend.to_host(backend.sum_per_label(labels, costs, k + 1))[:k]
+
+    sums = partition.sums(labels, k + 1)[0][:k]
+    centers, counts = sums[:, :-2] / sums[:, -1:] + partition.origin, sums[:, -1]
+    # Equal rows must have their exact centre, and no scatter.
+    members = partition.rows(backend.to_host(rows.take(sizes.cumsum() - 1)))
+    centers = np.where(squares_around(members)[:, None] > 0, centers, members)
+    rounded = centers.astype(points.dtype)  # as rows are measured against them
+    scatter = squares_around(rounded) - counts * np.square(centers - rounded).sum(axis=1)
+    return backend.asarray(centers), backend.asarray(np.maximum(scatter, 0))
 
 
 def goes_by_centers(space: Space, n_clusters: int, n_rows: int) -> bool:

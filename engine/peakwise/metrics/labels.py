@@ -68,10 +68,13 @@ def _are_whole(floats: Array) -> bool:
 
 
 def _distinct_numbers(values: Array) -> tuple[list[object], Array]:
-    distinct = reduce(np.union1d, (np.unique(values[rows]) for rows in spill.runs(len(values), LABEL_BYTES)))
-    return distinct.tolist(), map_labels(
-        lambda block: distinct.searchsorted(block).astype(np.int64, copy=False), values
-    )
+    def encode(block: Array) -> Array:
+        own, places = np.unique(block, return_inverse=True)  # a search in order is far quicker
+        return distinct.searchsorted(own).astype(np.int64, copy=False).take(places)
+
+    blocks = (values[rows] for rows in spill.runs(len(values), LABEL_BYTES))
+    distinct = reduce(np.union1d, map(np.unique, blocks))
+    return distinct.tolist(), map_labels(encode, values)
 
 
 def _distinct_objects(values: Array) -> tuple[list[object], Array]:
@@ -93,7 +96,9 @@ def _is_missing(label: object) -> bool:
     return label is None or not (isinstance(same, bool | np.bool_) and same)
 
 
-def compact(codes: Array) -> Array:
-    """The codes renumbered without gaps."""
+def renumber(codes: Array) -> Array:
+    """From 0, without gaps and in the same order."""
+    if codes.max(initial=0) > 8 * len(codes):
+        return np.unique(codes, return_inverse=True)[1]
     used = np.bincount(codes) > 0
     return codes if used.all() else (np.cumsum(used) - 1).take(codes)

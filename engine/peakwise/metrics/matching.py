@@ -2,12 +2,14 @@
 
 import numpy as np
 from scipy.sparse import csr_array
-from scipy.sparse.csgraph import min_weight_full_bipartite_matching
+from scipy.sparse.csgraph import connected_components, min_weight_full_bipartite_matching
 
 from peakwise_kernels import Array
 
-from .labels import compact
+from .labels import renumber
 from .table import Table
+
+_CELLS_PER_BATCH = 2048
 
 
 def purity(table: Table) -> float:
@@ -35,8 +37,8 @@ def matched_accuracy(table: Table) -> float:
     # Taking those out first leaves the solver little to do when the labellings mostly agree.
     is_sure = counts > _best_rival(sides[0], counts) + _best_rival(sides[1], counts)
     is_open = ~(np.isin(sides[0], sides[0][is_sure]) | np.isin(sides[1], sides[1][is_sure]))
-    rest = _best_matching(sides[0][is_open], sides[1][is_open], counts[is_open]) if is_open.any() else 0
-    return (int(counts[is_sure].sum()) + rest) / table.n_rows
+    rest = (values[is_open] for values in (*sides, counts))
+    return (int(counts[is_sure].sum()) + (_match_in_batches(*rest) if is_open.any() else 0)) / table.n_rows
 
 
 def _best_rival(groups: Array, counts: Array) -> Array:
@@ -49,8 +51,21 @@ def _best_rival(groups: Array, counts: Array) -> Array:
     return np.where(is_alone, second.take(groups), first.take(groups))
 
 
+def _match_in_batches(left: Array, right: Array, counts: Array) -> int:
+    """The solver's time is quadratic, so cells that no chain of rows and columns links go to it apart."""
+    if len(counts) <= _CELLS_PER_BATCH:
+        return _best_matching(left, right, counts)
+    first_right = int(left.max()) + 1
+    graph = csr_array((counts, (left, right + first_right)), shape=(first_right + int(right.max()) + 1,) * 2)
+    pieces = connected_components(graph, directed=False)[1].take(left)
+    batches = (np.bincount(pieces).cumsum() // _CELLS_PER_BATCH).take(pieces)
+    order = batches.argsort()
+    groups = np.split(order, np.flatnonzero(np.diff(batches[order])) + 1)
+    return sum(_best_matching(left[cells], right[cells], counts[cells]) for cells in groups)
+
+
 def _best_matching(left: Array, right: Array, counts: Array) -> int:
-    rows, columns = sorted((compact(left), compact(right)), key=np.max)
+    rows, columns = sorted((renumber(left), renumber(right)), key=np.max)
     n_rows, n_columns = int(rows.max()) + 1, int(columns.max()) + 1
     # The solver must match every row and takes no weight of 0: each gets a spare column, and 1 is added.
     spare = np.arange(n_rows)

@@ -8,7 +8,7 @@ from scipy import sparse
 from peakwise_kernels import Array
 
 from ..validation import on_host
-from .labels import compact, encode_labels
+from .labels import encode_labels, renumber
 
 
 class Groups(NamedTuple):
@@ -56,21 +56,14 @@ def _read(memberships: Any, name: str) -> Any:
 
 
 def _from_lists(starts: Array, columns: Array) -> Any:
-    columns = _renumber(columns)
+    columns = renumber(columns)
     shape = len(starts) - 1, int(columns.max(initial=-1)) + 1
     return sparse.csr_array((np.ones(len(columns), bool), columns, starts), shape=shape)
 
 
-def _renumber(keys: Array) -> Array:
-    """From 0, without gaps and in the same order."""
-    if keys.max(initial=0) <= 8 * len(keys):
-        return compact(keys)
-    return np.unique(keys, return_inverse=True)[1]
-
-
 def extend_subsets(subsets: Array, columns: Array, n_columns: int) -> Array:
     """Numbers for the sets that come of adding a column to each of these numbered sets."""
-    return _renumber(subsets.astype(np.int64, copy=False) * n_columns + columns)
+    return renumber(subsets.astype(np.int64, copy=False) * n_columns + columns)
 
 
 def group_rows(true: Any, pred: Any) -> Groups:
@@ -84,7 +77,7 @@ def group_rows(true: Any, pred: Any) -> Groups:
         codes[rows], n_codes = n_codes + prefixes, n_codes + prefixes.max() + 1
         goes_on = np.flatnonzero(places + 1 < ends)
         rows, places, ends, prefixes = rows[goes_on], places[goes_on] + 1, ends[goes_on], prefixes[goes_on]
-    sizes = np.bincount(codes := compact(codes))
+    sizes = np.bincount(codes := renumber(codes))
     examples = np.empty(len(sizes), np.int64)
     examples[codes] = np.arange(len(codes))
     in_classes, in_clusters = (np.diff(side.indptr)[examples].astype(np.int64) for side in (true, pred))

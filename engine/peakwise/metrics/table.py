@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike
 from peakwise_kernels import Array, spill
 
 from ..validation import check_choice, require_host_memory, within_memory
-from .labels import LABEL_BYTES, Labelling, compact, count_rows, encode_labels
+from .labels import LABEL_BYTES, Labelling, count_rows, encode_labels, renumber
 
 NOISE_RULES = ("cluster", "singletons", "drop")
 
@@ -44,7 +44,7 @@ def tabulate(labels_true: ArrayLike, labels_pred: ArrayLike, noise: str, ignore_
         cells, counts = _count_all(_cell_numbers(true, found, width, noise, bool(ignore_true_noise)))
     if len(cells) == 0:
         raise ValueError("Every row is noise, which leaves none to score.")
-    clusters, classes = compact(cells // width), compact(cells % width)
+    clusters, classes = renumber(cells // width), renumber(cells % width)
     cluster_sizes, class_sizes = (np.bincount(side, counts).astype(np.int64) for side in (clusters, classes))
     return Table(clusters, classes, counts, cluster_sizes, class_sizes, int(counts.sum()))
 
