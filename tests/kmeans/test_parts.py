@@ -8,8 +8,8 @@ from numpy.testing import assert_allclose, assert_array_equal
 
 from peakwise import KMeans
 from peakwise.kmeans import starts
-from peakwise.kmeans.lloyd import Part
 from peakwise.kmeans.parts import Parts
+from peakwise.kmeans.problem import Part
 from peakwise_kernels import select_backend
 
 

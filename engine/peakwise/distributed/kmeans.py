@@ -11,8 +11,8 @@ from peakwise_kernels import Array, Backend
 
 from ..kmeans.estimator import KMeans
 from ..kmeans.inputs import check_centers
-from ..kmeans.lloyd import Part
 from ..kmeans.parts import Parts, Result
+from ..kmeans.problem import Part
 from ..running import open_backend
 from .held import persisted, wait_for
 from .inputs import Block, Source, dask_space, read

@@ -20,7 +20,7 @@ from ..running import open_backend
 from ..saving.checks import WHOLE, checked_array, public_part
 from ..saving.trees import restore_tree, tree_state
 from ..validation import check_count
-from .borrowed import choose_metric, is_borrowed, measure_with_scipy
+from .borrowed import choose_metric, measure_with_scipy, needs_scipy
 from .building import build_tree, check_table, check_tree_memory, choose_rule, link_condensed
 from .connectivity import Connectivity
 from .tree import MergeTree
@@ -160,9 +160,9 @@ class AgglomerativeClustering(ClusterMixin, Estimator):  # type: ignore[misc]
         metric, params = choose_metric(self.metric, self.metric_params)
         rule = choose_rule("linkage", self.linkage, metric)
         return (
-            Space(EUCLIDEAN) if is_borrowed(metric) else choose_space(metric, params),
+            Space(EUCLIDEAN) if needs_scipy(metric) else choose_space(metric, params),
             rule,
-            is_borrowed(metric),
+            needs_scipy(metric),
         )
 
     def _check_memory(self, X: Any) -> None:

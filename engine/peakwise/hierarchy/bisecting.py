@@ -11,7 +11,7 @@ from peakwise_kernels import Array, Progress, borrowed, gpu_of, move
 
 from ..blocks.rowwise import in_blocks
 from ..kmeans.base import USUAL_ROUNDS, CenterEstimator
-from ..kmeans.lloyd import Problem
+from ..kmeans.problem import Problem
 from ..saving.checks import FLOATS, WHOLE, checked_array, require
 from ..saving.trees import restore_tree, tree_state
 from ..validation import check_choice, check_count

@@ -25,7 +25,7 @@ def choose_metric(metric: Any, metric_params: MetricParams) -> tuple[Any, Metric
     return metric, metric_params
 
 
-def is_borrowed(metric: Any) -> bool:
+def needs_scipy(metric: Any) -> bool:
     return callable(metric) or metric in SCIPY_METRICS
 
 

@@ -10,8 +10,9 @@ import numpy as np
 
 from peakwise_kernels import Array
 
-from ..kmeans.lloyd import Problem, Solution
+from ..kmeans.lloyd import Solution
 from ..kmeans.parts import Tally
+from ..kmeans.problem import Problem
 from .tree import MergeTree
 
 # A cluster is named by its path from the root, so names sort from the leftmost to the rightmost.

@@ -17,7 +17,7 @@ from ..distances.precomputed import Precomputed
 from ..distances.spaces import Space
 from ..running import open_backend
 from ..validation import on_host
-from .borrowed import check_condensed, choose_metric, is_borrowed, measure_with_scipy
+from .borrowed import check_condensed, choose_metric, measure_with_scipy, needs_scipy
 from .building import build_tree, check_table, check_tree_memory, choose_rule, link_condensed
 
 
@@ -58,7 +58,7 @@ def linkage(
         is_condensed = (np.ndim(array) if home is None else array.ndim) == 1
     name, params = ("precomputed", None) if is_condensed else choose_metric(metric, metric_params)
     rule = choose_rule("method", method, name)
-    if is_condensed or is_borrowed(name):
+    if is_condensed or needs_scipy(name):
         if is_condensed:
             values = check_condensed(y)
         else:

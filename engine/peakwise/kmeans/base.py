@@ -13,7 +13,7 @@ from numpy.typing import ArrayLike
 from scipy import sparse
 from sklearn.base import ClassNamePrefixFeaturesOutMixin, ClusterMixin, TransformerMixin
 from sklearn.exceptions import ConvergenceWarning
-from sklearn.utils.validation import check_array, check_is_fitted, check_random_state
+from sklearn.utils.validation import check_is_fitted, check_random_state
 
 from peakwise_kernels import Array, Backend, gpu_of, move, select_backend
 
@@ -37,9 +37,10 @@ from ..validation import (
     within_memory,
 )
 from .inputs import check_centers, check_rows, unit_rows
-from .lloyd import Problem, Solution, run_rounds
+from .lloyd import Solution, run_rounds
 from .parts import Parts
-from .starts import RANDOM_STARTS, count_judges
+from .problem import Problem
+from .starts import RANDOM_STARTS, count_judges, start_centers
 from .streamed import StreamedProblem, device_row_bytes
 
 USUAL_ROUNDS = 20
@@ -202,40 +203,7 @@ class CenterEstimator(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Cluster
         return int(self.n_init)
 
     def _start(self, problem: Parts, k: int, random: np.random.Generator) -> Array:
-        if isinstance(self.init, str):
-            if self.init in RANDOM_STARTS:
-                return RANDOM_STARTS[self.init](problem, k, random)
-            return self._density_peaks(problem, k)
-        given: Any = self.init
-        if callable(given):
-            given = given(problem.all_rows(), k, random_state=np.random.RandomState(random.integers(2**32)))
-        centers = check_array(on_host(given), dtype=np.float64, input_name="init")
-        if centers.shape != (k, problem.shape[1]):
-            raise ValueError(
-                f"init has shape {centers.shape}, but {(k, problem.shape[1])} centres are needed."
-            )
-        if np.abs(centers).max() > math.sqrt(np.finfo(problem.dtype).max / centers.size) / 4:
-            raise ValueError(f"init is too large to square in {problem.dtype}, which is X's precision.")
-        if problem.spherical:
-            centers = centers / np.maximum(
-                np.linalg.norm(centers, axis=1, keepdims=True), np.finfo(centers.dtype).tiny
-            )
-        return centers.astype(problem.dtype)
-
-    def _density_peaks(self, problem: Parts, k: int) -> Array:
-        from ..peaks.estimator import DensityPeaks
-
-        if not isinstance(problem, Problem) or sparse.issparse(problem.X):
-            raise ValueError("init='density-peaks' needs dense rows, all in one place.")
-        backend, weights = problem.backend, problem.weights
-        check_memory(
-            problem.X, 4, 350, "That is for init='density-peaks'. Use 'k-means++'.", device=backend.device
-        )
-        first = backend.first_occurrences(problem.X)
-        n_distinct = len(backend.xp.unique(first if weights is None else first[weights > 0]))
-        model = DensityPeaks(min(k, n_distinct), device=backend.device, n_jobs=self.n_jobs)
-        peaks = model.fit(problem.X, sample_weight=weights).center_indices_
-        return problem.partition.rows(np.resize(backend.to_host(peaks), k))
+        return start_centers(problem, k, self.init, random, self.n_jobs)
 
     def _warn_of_empty(self, n_found: int, k: int) -> None:
         if n_found < k:

@@ -9,8 +9,8 @@ import numpy as np
 from peakwise_kernels import Array, spill
 from peakwise_kernels.draws import count_ticks
 
-from .lloyd import Problem
 from .parts import Parts
+from .problem import Problem
 
 
 class Potential(NamedTuple):

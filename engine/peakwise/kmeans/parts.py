@@ -17,7 +17,7 @@ from peakwise_kernels import Array, Backend, Partition, spill
 from peakwise_kernels.cpu.centers.means import move_to_means
 
 if TYPE_CHECKING:
-    from .lloyd import Problem
+    from .problem import Problem
 
 Result = TypeVar("Result")
 

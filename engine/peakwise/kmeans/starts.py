@@ -1,21 +1,62 @@
 """Starting centres. Random numbers are drawn on the host, so every device gets the same ones."""
 
+import math
 from collections.abc import Callable
+from typing import Any
 
 import numpy as np
 from numpy.random import Generator
+from scipy import sparse
+from sklearn.utils.validation import check_array
 
 from peakwise_kernels import Array, spill
 from peakwise_kernels.backend import MAX_CANDIDATES, Seeding
 
+from ..validation import check_memory, on_host
 from .draws import Potential, draw_rows
-from .lloyd import Problem
 from .parts import Parts, rebase
+from .problem import Problem
 
 _MIN_JUDGES = 8192
 _JUDGES_PER_CENTER = 24
 _REDRAW_SHARE = 1 / 8
 _ROWS_PER_DEAL = 1 << 14
+
+
+def start_centers(problem: Parts, k: int, init: Any, random: Generator, n_jobs: int | None) -> Array:
+    """`init` is a name, a function or the centres."""
+    if isinstance(init, str):
+        return (
+            RANDOM_STARTS[init](problem, k, random)
+            if init in RANDOM_STARTS
+            else _density_peaks(problem, k, n_jobs)
+        )
+    if callable(init):
+        init = init(problem.all_rows(), k, random_state=np.random.RandomState(random.integers(2**32)))
+    centers = check_array(on_host(init), dtype=np.float64, input_name="init")
+    if centers.shape != (k, problem.shape[1]):
+        raise ValueError(f"init has shape {centers.shape}, but {(k, problem.shape[1])} centres are needed.")
+    if np.abs(centers).max() > math.sqrt(np.finfo(problem.dtype).max / centers.size) / 4:
+        raise ValueError(f"init is too large to square in {problem.dtype}, which is X's precision.")
+    if problem.spherical:
+        lengths = np.linalg.norm(centers, axis=1, keepdims=True)
+        centers = centers / np.maximum(lengths, np.finfo(centers.dtype).tiny)
+    return centers.astype(problem.dtype)
+
+
+def _density_peaks(problem: Parts, k: int, n_jobs: int | None) -> Array:
+    from ..peaks.estimator import DensityPeaks
+
+    if not isinstance(problem, Problem) or sparse.issparse(problem.X):
+        raise ValueError("init='density-peaks' needs dense rows, all in one place.")
+    backend, weights = problem.backend, problem.weights
+    remedy = "That is for init='density-peaks'. Use 'k-means++'."
+    check_memory(problem.X, 4, 350, remedy, device=backend.device)
+    first = backend.first_occurrences(problem.X)
+    n_distinct = len(backend.xp.unique(first if weights is None else first[weights > 0]))
+    model = DensityPeaks(min(k, n_distinct), device=backend.device, n_jobs=n_jobs)
+    peaks = model.fit(problem.X, sample_weight=weights).center_indices_
+    return problem.partition.rows(np.resize(backend.to_host(peaks), k))
 
 
 def count_judges(n_rows: int, k: int) -> int:

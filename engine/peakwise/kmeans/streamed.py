@@ -13,7 +13,7 @@ from peakwise_kernels import Array, Backend, Partition, spill
 from peakwise_kernels.residence import room_on, stream_rows
 
 from ..blocks.streaming import rows_per_block
-from .lloyd import Problem
+from .problem import Problem
 
 _LARGEST_BLOCK = 1 << 28
 _CENTER_COPIES = 5

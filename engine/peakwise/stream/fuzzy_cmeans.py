@@ -14,7 +14,7 @@ from peakwise_kernels import Array, Progress, move
 
 from ..blocks.rowwise import in_blocks
 from ..kmeans.base import CenterEstimator
-from ..kmeans.lloyd import Problem
+from ..kmeans.problem import Problem
 from ..validation import check_count
 from .rounds import Settled, check_fuzzifier, open_blend, settle
 

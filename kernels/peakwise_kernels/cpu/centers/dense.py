@@ -71,7 +71,7 @@ class DensePartition:
 
         def update(start: int, stop: int) -> None:
             state = self.summed_labels, afresh, self.part_sums
-            changes.append(_move_parts(self.X, self.origin, self.weights, labels, *state, start, stop))
+            changes.append(_move_rows(self.X, self.origin, self.weights, labels, *state, start, stop))
 
         n_values = self.X.size if afresh else n_rows + self.X.size // 8  # few rows move in a round
         self.pool.run(update, n_parts, 1 + n_parts * _VALUES_PER_BLOCK // n_values)
@@ -113,8 +113,19 @@ def _add_row(X: Array, origin: Array, row: int, weight: float, sums: Array, labe
     poke(sums, target + column + 1, peek(sums, target + column + 1) + int(weight > 0) - int(weight < 0))
 
 
+@inlined
+def _differences(labels: Array, others: Array, first: int, count: int) -> int:
+    """A bit for each of these rows."""
+    changed = 0
+    for offset in range(0, count - count % LANES, LANES):
+        changed |= (bits(load(labels, first + offset) == load(others, first + offset)) ^ _ALL) << offset
+    for offset in range(count - count % LANES, count):
+        changed |= int(peek(labels, first + offset) != peek(others, first + offset)) << offset
+    return changed
+
+
 @kernel
-def _move_parts(
+def _move_rows(
     X: Array,
     origin: Array,
     weights: Array,
@@ -130,39 +141,19 @@ def _move_parts(
         sums, end = part_sums[part], min((part + 1) * size, len(X))
         for cell in range(sums.size if afresh else 0):
             poke(sums, cell, 0)
-        n_changed += _move_rows(X, origin, weights, labels, summed, afresh, sums, part * size, end)
-    return n_changed
-
-
-@inlined
-def _move_rows(
-    X: Array,
-    origin: Array,
-    weights: Array,
-    labels: Array,
-    summed: Array,
-    afresh: bool,
-    sums: Array,
-    start: int,
-    stop: int,
-) -> int:
-    n_changed = 0
-    for first in range(start, stop, _STRIDE):
-        size, changed = min(_STRIDE, stop - first), 0
-        for offset in range(0, size - size % LANES, LANES):
-            changed |= (bits(load(labels, first + offset) == load(summed, first + offset)) ^ _ALL) << offset
-        for offset in range(size - size % LANES, size):
-            changed |= int(peek(labels, first + offset) != peek(summed, first + offset)) << offset
-        n_changed += count_bits(changed)
-        moving = (1 << size) - 1 if afresh else changed
-        while moving:
-            row = first + lowest_bit(moving)
-            moving &= moving - 1
-            weight = weights[row] if len(weights) else 1.0
-            if summed[row] >= 0 and not afresh:
-                _add_row(X, origin, row, -weight, sums, summed[row])
-            _add_row(X, origin, row, weight, sums, labels[row])
-            summed[row] = labels[row]
+        for first in range(part * size, end, _STRIDE):
+            count = min(_STRIDE, end - first)
+            changed = _differences(labels, summed, first, count)
+            n_changed += count_bits(changed)
+            moving = (1 << count) - 1 if afresh else changed
+            while moving:
+                row = first + lowest_bit(moving)
+                moving &= moving - 1
+                weight = weights[row] if len(weights) else 1.0
+                if summed[row] >= 0 and not afresh:
+                    _add_row(X, origin, row, -weight, sums, summed[row])
+                _add_row(X, origin, row, weight, sums, labels[row])
+                summed[row] = labels[row]
     return n_changed
 
 

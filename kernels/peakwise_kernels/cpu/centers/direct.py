@@ -63,8 +63,8 @@ class DirectAssigner:
         shape, origins = (k + -k % _TOGETHER, X.shape[1]), np.zeros((2, X.shape[1]), X.dtype)
         origins[0] = origin
         # Plain tuples are much quicker to pass than named ones.
-        self.centers = np.zeros(shape, X.dtype), np.empty(shape, np.float32), origins
-        self.centers += np.empty(k, np.float32), np.empty(shape[0], np.float32)
+        per_center = np.empty(k, np.float32), np.empty(shape[0], np.float32)
+        self.centers = np.zeros(shape, X.dtype), np.empty(shape, np.float32), origins, *per_center
         self.block = 1 + _TERMS_PER_BLOCK // (math.prod(shape) + 64)
         self.spare_scratch: list[tuple[Array, Array, Array]] = []
 

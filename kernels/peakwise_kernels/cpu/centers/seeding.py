@@ -31,7 +31,7 @@ class DenseSeeding:
         closest: Array | None,
         pool: Pool,
     ) -> None:
-        self.X, self.scale, self.rounded, self.pool = X, grid.scale, tuple(rounded), pool
+        self.X, self.scale, self.rounded, self.pool = X, grid.scale, rounded, pool
         self.trusted = min((_TRUSTED * grid.slack) ** 2, 2.0**31 - 1)
         self.weights = (
             (weights / (weights.max() or 1)).astype(np.float32) if len(weights) else np.empty(0, np.float32)

@@ -54,7 +54,7 @@ def _meet(X: Array, measure: Any, waiting: _Waiting, count: int, newest: int) ->
         update(waiting.sources, first, is_better, own)
         store(waiting.lengths, first, minimum(total, held))
         least = minimum(least, minimum(total, held))
-    lowest: float = -highest(full_like(X, 0) - least)
+    lowest: float = 0.0 - highest(full_like(X, 0) - least)
     return lowest
 
 

@@ -19,8 +19,9 @@ def sweep_matrix(sweep: Sweep, matrix: Condensed, rule: Rule) -> None:
     """The matrix is used up."""
     count, slots = len(matrix.slots), matrix.slots.astype(np.int64)
     living = np.arange(count), slots, row_start(matrix.n_slots, slots), matrix.sizes.copy()
-    lines = np.empty((2, count + LANES), matrix.values.dtype)
-    sweep.run(_Matrix(int(rule), matrix.values, *living, *lines, np.array([count, NO_LINK])), 1, 8 * count)
+    line, mates_line = np.empty((2, count + LANES), matrix.values.dtype)
+    swept = _Matrix(int(rule), matrix.values, *living, line, mates_line, np.array([count, NO_LINK]))
+    sweep.run(swept, 1, 8 * count)
 
 
 class _Matrix(NamedTuple):
@@ -51,14 +52,14 @@ class _Matrix(NamedTuple):
         store(line, count, least)
         for at in range(first, count, LANES):
             least = minimum(least, load(line, at))
-        best, found = -highest(full_like(line, 0) - least), NO_LINK
+        best, found = 0.0 - highest(full_like(line, 0) - least), NO_LINK
         for at in range(first, count if best < np.inf else 0, LANES):
             tied = bits(load(line, at) == full_like(line, best))
             while tied:
                 other = peek(self.clusters, at + lowest_bit(tied))
                 found = other if found == NO_LINK or other ^ cluster < found ^ cluster else found
                 tied &= tied - 1
-        return best + 0.0, found
+        return best, found
 
     def join(self, births: Array, kept: int, gone: int) -> None:
         count, line, mates, sizes = self.state[_COUNT], self.line, self.mates_line, self.sizes
