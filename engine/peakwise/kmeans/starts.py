@@ -26,11 +26,9 @@ _ROWS_PER_DEAL = 1 << 14
 def start_centers(problem: Parts, k: int, init: Any, random: Generator, n_jobs: int | None) -> Array:
     """`init` is a name, a function or the centres."""
     if isinstance(init, str):
-        return (
-            RANDOM_STARTS[init](problem, k, random)
-            if init in RANDOM_STARTS
-            else _density_peaks(problem, k, n_jobs)
-        )
+        if init in RANDOM_STARTS:
+            return RANDOM_STARTS[init](problem, k, random)
+        return _density_peaks(problem, k, n_jobs)
     if callable(init):
         init = init(problem.all_rows(), k, random_state=np.random.RandomState(random.integers(2**32)))
     centers = check_array(on_host(init), dtype=np.float64, input_name="init")
