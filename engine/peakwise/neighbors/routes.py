@@ -13,9 +13,10 @@ from ..distances.mahalanobis import Whitened
 from ..distances.measured import Measuring
 from ..distances.precomputed import Precomputed
 from ..distances.spaces import Space, Sphere
+from ..distances.stored import StoredRows
 from ..validation import FEWER_ROWS, check_choice, check_memory, point_type, table_shape
 from .approximate import ProbedIndex, Probing, probe_cells
-from .costs import estimate_costs
+from .costs import approximate_cost, estimate_list_costs
 from .descent import Descending, DescentIndex
 from .reopened import Reopening, SavedIndex
 
@@ -52,11 +53,12 @@ EXACT = Search()
 
 def build_index(backend: Backend, X: Array, metric: Metric, search: Search = EXACT) -> Index:
     """Search the result through `searching`."""
+    has_columns = not isinstance(X, StoredRows)
     if search.kind == "nndescent" or (search.kind == "auto" and isinstance(backend, Measuring)):
-        route = estimate_costs(backend, X, metric).exact_route if hasattr(X, "ndim") else "tiles"
+        route = estimate_list_costs(backend, X, metric).exact_route if has_columns else "tiles"
         exact = backend.build_index(X, route, metric)
         return DescentIndex(exact, X.copy(), search.min_recall, search.random().randint(2**31))
-    has_cells = metric.sums_squares and X.shape[1] <= MAX_CELL_COLUMNS and hasattr(X, "ndim")
+    has_cells = has_columns and metric.sums_squares and X.shape[1] <= MAX_CELL_COLUMNS
     if search.kind == "approximate" and not has_cells:
         raise ValueError(
             "neighbors='approximate' takes the Euclidean, squared Euclidean, cosine, Mahalanobis and "
@@ -64,9 +66,9 @@ def build_index(backend: Backend, X: Array, metric: Metric, search: Search = EXA
         )
     if search.kind == "approximate" and len(X) > 1:
         return _probe(backend, X, metric, search)
-    costs = estimate_costs(backend, X, metric)
+    costs = estimate_list_costs(backend, X, metric)
     is_dear = min(costs.kdtree, costs.tiles) > max(
-        _AFFORDABLE_COST / len(X), _WORTH_MISSES * costs.approximate
+        _AFFORDABLE_COST / len(X), _WORTH_MISSES * approximate_cost(*X.shape)
     )
     if search.kind == "auto" and has_cells and search.min_recall < 1 and is_dear:
         index = _probe(backend, X, metric, search)

@@ -9,7 +9,7 @@ from ..blocks.embedding import fit_space
 from ..blocks.streaming import rows_per_block
 from ..distances.spaces import Space
 from ..validation import counting_from
-from .costs import estimate_costs
+from .costs import estimate_list_costs
 
 _LARGEST_BLOCK = 1 << 30
 _PADDING = 32  # rows that may fill up a block's last leaf
@@ -31,7 +31,7 @@ def streamed_graph(backend: Backend, space: Space, X: Array, k: int) -> tuple[Gr
     for start in range(0, len(X), size):
         with counting_from(start):
             queries, best = space.embed(backend, X[start : start + size]), None
-        route = route or estimate_costs(backend, queries, metric).exact_route
+        route = route or estimate_list_costs(backend, queries, metric).exact_route
         for rows, block in stream_rows(X, backend.device, size):
             with counting_from(rows.start):
                 index = backend.build_index(space.embed(backend, block), route, metric)

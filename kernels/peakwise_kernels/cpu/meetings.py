@@ -8,7 +8,7 @@ from .panels import count_leaves
 from .pool import Pool
 
 _WORDS_PER_RUN = 1 << 16  # of leaves that stay in the cache together
-_LEAVES_PER_STEP = 4096
+_LEAVES_PER_TURN, _LEAVES_PER_STEP = 32, 4096
 
 
 def meet_runs(
@@ -26,7 +26,7 @@ def meet_runs(
     """
     asking, asked = range(count_leaves(n_queries)), range(len(panels))
     longest = _power_of_two(min(_WORDS_PER_RUN // panels[0].size, 128))
-    run = min(longest, _power_of_two(len(asking) // 4))
+    run = _power_of_two(min(max(longest, _LEAVES_PER_TURN), len(asking) // 4))
     # Few queries meet many rows in a step, or waking its threads would take as long as its work.
     span = run if mutual else longest * max(1, _LEAVES_PER_STEP // len(asking))
     n_steps = -(-len(asked) // span)

@@ -25,6 +25,7 @@ from .vectors import bits, full_like, load, load_leaf, lowest_bit, maximum, mini
 _FARTHEST = 2**31 - 1
 # An entry packs a squared distance above a name. As a float it orders alike, and AVX2 compares those best.
 _NAME_BITS, _NORMAL = 31, 1 << 52
+_SPREAD = 3  # rounding seldom moves a distance by more, in any number of columns
 _TRIALS, _MOST_HITS = 32, 16
 _LONG_LIST = 64  # in a shorter one, stopping early saves less than the branch costs
 _VALUES_PER_BLOCK = 1 << 20
@@ -74,13 +75,15 @@ def shortlisted_nearest(
 
     def settle(start: int, stop: int) -> None:
         targets, listed = order[start:stop], (entries[start:stop] & _FARTHEST).astype(np.int32)
-        if mutual:
-            listed[listed == targets[:, None]] = -1
+        lengths = np.sqrt(_square_of(entries[start:stop]), dtype=np.float32)
+        # Rows beyond this are not measured. If they had to be, the query is in doubt.
+        cut = lengths[:, k - 1 + mutual] * grid.stretch + grid.slack + _SPREAD
+        is_left_out = lengths > cut[:, None]
+        np.putmask(listed, is_left_out | (listed == targets[:, None]) if mutual else is_left_out, -1)
         found = nearest_listed(asking.take(targets, axis=0), rows, listed, k, measure, Pool(1))
         graph.distances[targets], graph.indices[targets] = found
         reach = np.sqrt(roughly_reduced(metric, found.distances[:, -1].astype(np.float64)))
-        nearest_unlisted = np.sqrt(_square_of(entries[start:stop, -1]))
-        in_doubt[targets] = nearest_unlisted <= reach * grid.scale * grid.stretch + grid.slack
+        in_doubt[targets] = np.minimum(lengths[:, -1], cut) <= reach * grid.scale * grid.stretch + grid.slack
 
     pool.run(settle, len(order), 1 + _VALUES_PER_BLOCK // (length * (rows.shape[1] + 32)))
     return graph, np.flatnonzero(in_doubt).astype(np.int32)
@@ -96,7 +99,7 @@ def _best_length(
     """By a few trials. Ties, and distances that are short beside the grid's step, need longer lists."""
     trials, longest = _pick(queries, np.arange(_TRIALS) * len(queries.norms) // _TRIALS), longest_shortlist(k)
     found = np.sqrt(_square_of(_shortlist(trials, _TRIALS, leaves, names, longest, False, Pool(1), None)))
-    needed = (found <= found[:, [k - 1 + mutual]] + 1.5 * slack).sum(axis=1) + 1
+    needed = (found <= found[:, [k - 1 + mutual]] + slack + _SPREAD).sum(axis=1) + 1
     # In entries of a list: what a search without one takes, beside the filter, and what the filter takes.
     lengths, unaided, filtering = np.arange(LANES, longest + 1, LANES), 6 * k + 16, len(names) / 250
     costs = lengths + (needed > lengths[:, None]).mean(axis=1) * (unaided + filtering)
@@ -201,11 +204,11 @@ def _enter_runs(
     lists: _Shortlists, hits: _Hits, query_start: int, query_stop: int, start: int, stop: int, mutual: bool
 ) -> None:
     """In three loops over batches, as one loop would branch on each pair in a way that cannot be foreseen."""
-    is_own_run, n_hits = mutual and start == query_start, 0
+    is_own_run, n_hits = mutual and start < query_stop, 0
     for query_leaf in range(query_start, query_stop):
-        n_leaves = query_leaf + 1 - start if is_own_run else stop - start
+        n_leaves = (min(query_leaf + 1, stop) if is_own_run else stop) - start
         for step in range(n_leaves):
-            leaf = query_leaf - step if is_own_run else start + step
+            leaf = start + (n_leaves - 1 - step if is_own_run else step)
             n_hits = _sift(lists, hits, n_hits, query_leaf, leaf, mutual and leaf != query_leaf)
             if n_hits > _MOST_HITS - LEAF // QUAD or step == n_leaves - 1:
                 for place in range(_list_entrants(lists, hits, n_hits, mutual)):
