@@ -1,7 +1,7 @@
 """Turns the `device`, `n_jobs` and `progress` options into a backend for the length of one call."""
 
 import contextlib
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 
 from peakwise_kernels import EUCLIDEAN, Array, Backend, Metric, Progress, select_backend
 
@@ -14,10 +14,11 @@ def open_backend(
     points: Array | None = None,
     metric: Metric = EUCLIDEAN,
     n_centers: int | None = None,
+    parts: Collection[str] | None = None,
 ) -> Iterator[Backend]:
-    """The `points`, `metric` and `n_centers` of the job are what "auto" goes by."""
+    """The `points`, `metric`, `n_centers` and `parts` of the job are what "auto" goes by."""
     with reporter(progress) as report:
-        backend = select_backend(device, n_jobs, report, points, metric, n_centers)
+        backend = select_backend(device, n_jobs, report, points, metric, n_centers, parts)
         with backend.activate():
             yield backend
 

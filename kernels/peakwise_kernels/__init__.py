@@ -5,7 +5,7 @@ Other programs may rely on `SearchIndex`, `distance_matrix`, `nearest_centers`, 
 """
 
 from .backend import Array, Backend, Cells, Cone, DeviceError, Graph, Index, Partition, Progress, Route
-from .devices import describe_devices, select_backend
+from .devices import backend_at, describe_devices, select_backend
 from .metric import EUCLIDEAN, Metric
 from .residence import borrowed, gpu_of, move
 from .supported import SearchIndex, distance_matrix, nearest_centers
@@ -24,6 +24,7 @@ __all__ = [
     "Progress",
     "Route",
     "SearchIndex",
+    "backend_at",
     "borrowed",
     "describe_devices",
     "distance_matrix",

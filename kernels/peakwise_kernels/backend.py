@@ -139,6 +139,10 @@ class Backend(Protocol):
     def xp(self) -> Any:
         """The array namespace: NumPy, or one like it."""
 
+    @property
+    def host_threads(self) -> int:
+        """How many threads work on the CPU may take."""
+
     def activate(self) -> AbstractContextManager[object]:
         """Work goes inside this: it makes the device current, and cleans up if its memory runs out."""
 

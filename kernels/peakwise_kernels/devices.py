@@ -2,6 +2,7 @@
 
 import re
 import warnings
+from collections.abc import Collection
 
 from .backend import Array, Backend, DeviceError, Progress
 from .metric import EUCLIDEAN, Metric
@@ -20,12 +21,14 @@ def select_backend(
     X: Array | None = None,
     metric: Metric = EUCLIDEAN,
     n_centers: int | None = None,
+    parts: Collection[str] | None = None,
 ) -> Backend:
     """`n_jobs` counts CPU threads: None or -1 is every core this process may use, -2 all but one.
 
     `X` holds the job's points. Their GPU is the one that "cuda" and "auto" mean; for points on the host,
     "auto" takes a GPU if its kernels for `metric` work and the job is large, yet fits. A job on a Partition
     gives `n_centers`: about how many it measures each row against, in all its rounds together.
+    `parts` are those of the backend that the job uses, such as "linking": "auto" checks no others ahead.
     """
     if not isinstance(device, str) or not re.fullmatch(r"auto|cpu|cuda(:\d+)?", device):
         raise ValueError(f"device must be 'auto', 'cpu', 'cuda' or 'cuda:N', not {device!r}.")
@@ -38,15 +41,24 @@ def select_backend(
             return open_gpu(gpu_of(X) if device == "cuda" else int(device.removeprefix("cuda:")), progress)
         except DeviceError as error:
             raise DeviceError(f"Cannot use device {device!r}. {error}") from error
-    if device == "auto" and X is not None and (backend := _gpu_that_gains(X, metric, n_centers, progress)):
+    if (
+        device == "auto"
+        and X is not None
+        and (backend := _gpu_that_gains(X, metric, n_centers, parts, progress))
+    ):
         return backend
     from .cpu.backend import CpuBackend
 
     return CpuBackend(n_jobs, progress)
 
 
+def backend_at(home: int | None) -> Backend:
+    """The backend of that GPU or, for None, of the host."""
+    return select_backend("cpu" if home is None else f"cuda:{home}")
+
+
 def _gpu_that_gains(
-    X: Array, metric: Metric, n_centers: int | None, progress: Progress | None
+    X: Array, metric: Metric, n_centers: int | None, parts: Collection[str] | None, progress: Progress | None
 ) -> Backend | None:
     (n_rows, n_columns), home = X.shape, gpu_of(X)
     if n_centers:
@@ -64,7 +76,7 @@ def _gpu_that_gains(
     if home is None and _COPIES * X.nbytes + _BYTES_PER_ROW * n_rows > backend.launch.gpu.free_memory():
         return None
     try:
-        verify_ahead(backend, n_columns, metric, has_centers=bool(n_centers))
+        verify_ahead(backend, n_columns, metric, bool(n_centers), parts)
     except DeviceError as error:
         warnings.warn(f"{error} Using the CPU instead.", RuntimeWarning, stacklevel=3)
         return None

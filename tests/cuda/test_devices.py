@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 
 from peakwise_kernels import DeviceError, describe_devices, select_backend
-from peakwise_kernels.cuda import gpu
+from peakwise_kernels.cuda import gpu, opening
 from tests.cuda.devices import replacing, use_emulator
 
 pytestmark = pytest.mark.emulated
@@ -120,6 +120,17 @@ def test_a_wrong_kernel_makes_cuda_raise_and_auto_warn(monkeypatch):
     assert len(cupy.machine.launches) == n_launches
     with pytest.warns(RuntimeWarning, match=f"{message}.* Using the CPU"):
         assert select_backend("auto", X=points(10**6, 2)).device == "cpu"
+
+
+def test_auto_checks_ahead_only_the_parts_that_a_job_uses(monkeypatch):
+    use_emulator(monkeypatch)
+    checked = set()
+    monkeypatch.setattr(opening, "verify", lambda gpu, unit: checked.add(unit.family))
+
+    select_backend("auto", X=points(10**6, 2), parts=["lists"])
+
+    assert {"searches", "lists", "denser"} <= checked
+    assert not checked & {"fields", "linkage", "categories", "memberships", "covers"}
 
 
 def test_each_gpu_is_described(monkeypatch):

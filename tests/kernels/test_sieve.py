@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 from numpy.testing import assert_array_equal
 
-from peakwise_kernels import select_backend
-from peakwise_kernels.cpu import meetings
+from peakwise_kernels import EUCLIDEAN, Metric, select_backend
+from peakwise_kernels.cpu import meetings, shortlists
 from tests import oracles
 
 
@@ -21,4 +21,20 @@ def test_the_filter_loses_no_row(monkeypatch, kind, dtype):
 
     assert_array_equal(backend.neighbors(index, 5), oracles.nearest_rows(X, 5))
     assert_array_equal(backend.query(index, queries, 2), oracles.nearest_rows(X, 2, queries))
+    assert_array_equal(backend.query(index, queries, 9), oracles.nearest_rows(X, 9, queries))
     assert_array_equal(backend.weight_within(index, np.ones(601), radius), (distances < radius).sum(axis=1))
+
+
+@pytest.mark.parametrize("k", [3, 40])
+@pytest.mark.parametrize("metric", [EUCLIDEAN, Metric("sqeuclidean")], ids=lambda metric: metric.name)
+def test_a_shortlist_is_right_or_in_doubt(metric, k):
+    X = oracles.make_points("random", 700, 9, np.float32)
+    X[:200] = X[0] + X[:200] * np.float32(1e-5)  # closer together than the grid's step
+    X[-1] *= 1e6
+
+    graph, doubtful = shortlists.shortlisted_nearest(X, None, k, metric, select_backend("cpu").pool, "lists")
+
+    sure = np.setdiff1d(np.arange(700), doubtful)
+    assert len(sure) > 200
+    assert {*range(200), 699} <= set(doubtful)
+    assert_array_equal(graph.indices[sure], oracles.nearest_rows(X, k)[1][sure])

@@ -37,6 +37,29 @@ def test_many_copies_of_one_row_list_the_earliest():
     assert not distances.any()
 
 
+@pytest.mark.parametrize("k", [5, 24, 32, 33, 64, 100, 599])
+@pytest.mark.parametrize("kind", oracles.AWKWARD_KINDS)
+def test_lists_of_any_length_in_a_tree(kind, k):
+    for n_columns, dtype in [(2, np.float32), (5, np.float32), (2, np.float64)]:
+        X = oracles.make_points(kind, 600, n_columns, dtype)
+
+        assert_array_equal(knn_graph(X, k, device="cpu"), oracles.nearest_rows(X, k))
+
+
+@pytest.mark.parametrize("scale", [1e-100, 1e100])
+def test_float64_beyond_the_range_of_float32(scale):
+    X = oracles.make_points("random", 600, 2) * scale
+
+    assert_array_equal(knn_graph(X, 8, device="cpu"), oracles.nearest_rows(X, 8))
+
+
+def test_wide_rows_that_are_mostly_copies(device):
+    random = np.random.default_rng(0)
+    X = oracles.make_points("random", 40, 12, np.float32)[random.geometric(0.15, 200) % 40]
+
+    assert_array_equal(knn_graph(X, 6, device=device), oracles.nearest_rows(X, 6))
+
+
 @pytest.mark.parametrize("scale", [2.0**-100, 2.0**100])
 def test_float32_too_small_or_large_to_square_is_widened(scale):
     X = oracles.make_points("random", 50, 2, np.float32)

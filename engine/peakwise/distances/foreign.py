@@ -118,7 +118,7 @@ class Foreign(Space):
             return SparseGauge(self.metric)
         elif self.name in _IN_SCIPY and not self.is_sparse:
             return ScipyGauge(self.name, self.params)
-        return HelperGauge(self.name, self.params, count_threads(backend))
+        return HelperGauge(self.name, self.params, backend.host_threads)
 
     def _check_values(self, rows: Any) -> None:
         if self.name in _OF_MASSES and (lowest := float(rows.min())) < 0:
@@ -142,11 +142,6 @@ class Foreign(Space):
 
 def takes_sparse(name: AnyMetric) -> bool:
     return callable(name) or (name in (*SPARSE_TILE_METRICS, *FOREIGN_METRICS) and name not in _DENSE_ONLY)
-
-
-def count_threads(backend: Any) -> int:
-    """On a GPU, `n_jobs` is not kept, and the helper takes every core."""
-    return int(backend.pool.n_threads) if hasattr(backend, "pool") else 1 << 16
 
 
 def _check_params(name: AnyMetric, params: Mapping[str, Any] | None) -> dict[str, Any]:

@@ -5,7 +5,6 @@ from dataclasses import dataclass
 from typing import Any, Protocol
 
 import numpy as np
-from scipy.spatial.distance import cdist
 
 from peakwise_kernels import Array, Metric
 from peakwise_kernels.descent.recipe import pack_metric
@@ -46,6 +45,8 @@ class ScipyGauge:
         return lambda A: self._between(A, B)
 
     def _between(self, A: Array, B: Array) -> Array:
+        from scipy.spatial.distance import cdist
+
         if self.metric in ("jaccard", "dice"):
             A, B = A != 0, B != 0
         distances = cdist(A, B, self.metric, **self.params)  # type: ignore[call-overload]

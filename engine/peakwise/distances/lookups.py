@@ -6,11 +6,12 @@ from typing import Any
 
 import numpy as np
 
-from peakwise_kernels import EUCLIDEAN, Array, Backend, Graph, Metric
+from peakwise_kernels import EUCLIDEAN, Array, Graph, Metric
 
 from .detours import fill_lists, nearest_unlinked
 from .spaces import row_blocks
 from .stored import Block, SparseTable, StoredRows
+from .wrapping import Wrapper
 
 _NO_KEY = 2**31 - 1
 
@@ -24,23 +25,17 @@ class StoredIndex:
     route: str = "precomputed"
 
 
-class Lookups:
-    """A backend whose points are `StoredRows`. `Backend` says what each operation gives.
+class Lookups(Wrapper):
+    """A backend whose points are `StoredRows`.
 
     A pair that a sparse table lacks is outside every radius, and is never a neighbour.
     """
-
-    def __init__(self, backend: Backend) -> None:
-        self._backend, self.xp = backend, backend.xp
-
-    def __getattr__(self, name: str) -> Any:
-        return getattr(self._backend, name)
 
     def first_occurrences(self, X: StoredRows) -> Array:
         if isinstance(X.table, SparseTable):
             return self.xp.arange(len(X), dtype=np.int32)  # lists that are cut short prove no two rows equal
         matrix = X.table.values
-        return self._backend.first_occurrences(matrix if len(X) == len(matrix) else matrix[X.numbers])
+        return self.plain.first_occurrences(matrix if len(X) == len(matrix) else matrix[X.numbers])
 
     def build_index(self, X: StoredRows, route: str, metric: Metric = EUCLIDEAN) -> StoredIndex:
         order, position = (
@@ -57,12 +52,12 @@ class Lookups:
         xp, matrix = self.xp, all_pairs(X)
         labels = xp.searchsorted(sizes.cumsum(), xp.arange(len(X)), side="right")
         own, other = xp.empty(len(X)), xp.empty(len(X))
-        for block in row_blocks(self._backend, len(X), len(matrix)):
+        for block in row_blocks(self.plain, len(X), len(matrix)):
             distances = matrix.take(X.numbers[block], axis=0).take(X.numbers, axis=1)
             rows = xp.arange(len(distances))
             distances[rows, rows + block.start] = 0
             cells = (rows[:, None] * len(sizes) + labels).ravel()
-            sums = self._backend.sum_per_label(cells, distances.ravel(), len(rows) * len(sizes))
+            sums = self.plain.sum_per_label(cells, distances.ravel(), len(rows) * len(sizes))
             own[block], other[block] = own_and_nearest(xp, sums.reshape(len(rows), -1) / sizes, labels[block])
         return own, other
 
@@ -85,20 +80,20 @@ class Lookups:
             )
         if not isinstance(table := index.rows.table, SparseTable):
             return self._nearest(self._others(index), len(index.order), k, index.rows.dtype)
-        rows, names = map(self._backend.to_host, (index.rows.numbers, index.position))
+        rows, names = map(self.plain.to_host, (index.rows.numbers, index.position))
         graph = table.shortest(rows, names, k)
         if len(short := np.flatnonzero(graph.indices[:, -1] < 0)):
             lists = Graph(graph.distances[short], graph.indices[short])
             graph.distances[short], graph.indices[short] = fill_lists(table, names, rows[short], lists)
-        return Graph(*map(self._backend.asarray, graph))
+        return Graph(*map(self.plain.asarray, graph))
 
     def query(self, index: StoredIndex, points: StoredRows, k: int) -> Graph:
         """Where a sparse table has too few rows, the rest are the first row, infinitely far."""
         if not isinstance(points.table, SparseTable):
             return self._nearest(self._blocks(index, points), len(points), k, points.dtype)
-        rows, names = map(self._backend.to_host, (points.numbers, index.position))
+        rows, names = map(self.plain.to_host, (points.numbers, index.position))
         graph = points.table.shortest(rows, names, k)
-        return Graph(self._backend.asarray(graph.distances), self._backend.asarray(graph.indices.clip(0)))
+        return Graph(self.plain.asarray(graph.distances), self.plain.asarray(graph.indices.clip(0)))
 
     def nearest_outside(
         self, index: StoredIndex, keys: Array, positions: Array, skip_from: Array, skip_to: Array
@@ -115,9 +110,9 @@ class Lookups:
         if isinstance(table, SparseTable) and len(unlinked := xp.flatnonzero(nearest == np.inf)):
             row_keys = xp.where(index.position < 0, -1, keys.take(index.position))
             queries = index.rows.numbers[positions[unlinked]], skip_from[unlinked], skip_to[unlinked]
-            answers = nearest_unlinked(table, *map(self._backend.to_host, (row_keys, *queries)))
-            nearest[unlinked], found[unlinked] = map(self._backend.asarray, answers)
-        by_key = self._backend.positions(keys, len(keys))
+            answers = nearest_unlinked(table, *map(self.plain.to_host, (row_keys, *queries)))
+            nearest[unlinked], found[unlinked] = map(self.plain.asarray, answers)
+        by_key = self.plain.positions(keys, len(keys))
         return nearest, xp.where(nearest < np.inf, by_key.take(found), -1)
 
     def weight_within(
@@ -136,8 +131,8 @@ class Lookups:
             near &= is_member.take(columns) & is_member[which][:, None]
             cells = self.xp.flatnonzero(near)
             pairs = index.order[which].take(cells // near.shape[1]), columns.take(cells % columns.size)
-            self._backend.merge_sets(parents, index.order, *(rows.astype(np.int32) for rows in pairs))
-        return self._backend.find_roots(parents)
+            self.plain.merge_sets(parents, index.order, *(rows.astype(np.int32) for rows in pairs))
+        return self.plain.find_roots(parents)
 
     def nearest_within(
         self, index: StoredIndex, is_member: Array, points: StoredRows, radius: float, in_order: bool = False
@@ -168,7 +163,7 @@ class Lookups:
 
     def _blocks(self, index: StoredIndex, points: StoredRows) -> Iterator[Block]:
         """The points' distances to the indexed rows, which `columns` names by position."""
-        for which, distances, columns in points.table.blocks(self._backend, points.numbers):
+        for which, distances, columns in points.table.blocks(self.plain, points.numbers):
             if len(index.order) < len(index.position):
                 columns = index.position.take(columns)
                 distances, columns = (

@@ -40,7 +40,7 @@ class Measuring(Lookups):
 
     def first_occurrences(self, X: StoredRows) -> Array:
         if isinstance(rows := values_of(X), np.ndarray):
-            return self._backend.first_occurrences(rows)
+            return self.plain.first_occurrences(rows)
         firsts: dict[tuple[bytes, bytes], int] = {}
         runs = map(slice, rows.indptr[:-1].tolist(), rows.indptr[1:].tolist())
         keys = ((rows.indices[run].tobytes(), rows.data[run].tobytes()) for run in runs)
@@ -85,11 +85,11 @@ class Measuring(Lookups):
             max(16, _PAIRS_PER_BLOCK // len(index.order)),
         )
         for start in range(0, len(points), step):
-            self._backend.report("distances", start, len(points))
+            self.plain.report("distances", start, len(points))
             which = slice(start, start + step)
             rows = cast(MeasuredTable, points.table).values[points.numbers[which]]
             yield Block(which, _checked(measure(rows), index.rows.dtype), index.order[None])
-        self._backend.report("distances", len(points), len(points))
+        self.plain.report("distances", len(points), len(points))
 
 
 def _checked(distances: Array, dtype: Any) -> Array:

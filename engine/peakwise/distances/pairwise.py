@@ -55,7 +55,7 @@ def pairwise_distances(
     n_rows, n_others = len(tables[0]), len(tables[-1])
     if tables[0].shape[1] != tables[-1].shape[1]:
         raise ValueError(f"X has {tables[0].shape[1]} columns, but Y has {tables[-1].shape[1]}.")
-    with open_backend(device, n_jobs, progress, tables[0], space.metric) as backend:
+    with open_backend(device, n_jobs, progress, tables[0], space.metric, parts=()) as backend:
         rows = tables[0] if Y is None else backend.xp.concatenate(list(map(backend.asarray, tables)))
         points = space.fit(backend, rows)
         backend.require_memory(n_rows * n_others * points.itemsize, _REMEDY)

@@ -13,6 +13,7 @@ import numpy as np
 from peakwise_kernels import Array, Backend, Cells, Cone, Graph, Index, Metric, Route
 
 from ..distances.spaces import row_blocks
+from ..distances.wrapping import Wrapper
 from .cells import divide_rows, index_centers, nearest_centers
 from .recall import SAMPLE_ROWS, Recall, draw_sample, measure_recall
 from .relisting import by_input_row
@@ -113,26 +114,15 @@ def _share_searched(backend: Backend, index: ProbedIndex, points: Array, last_ne
     return float((in_cone | (gaps <= last_probed)).mean())
 
 
-class Probing:
-    """A backend whose index is a `ProbedIndex`. `Backend` says what each operation gives."""
-
-    def __init__(self, backend: Backend) -> None:
-        self._backend, self.xp = backend, backend.xp
-
-    def __getattr__(self, name: str) -> Any:
-        return getattr(self._backend, name)
-
-    @property
-    def plain(self) -> Backend:
-        """The backend for any other index."""
-        return self._backend
+class Probing(Wrapper):
+    """A backend whose index is a `ProbedIndex`."""
 
     def neighbors(self, index: ProbedIndex, k: int, *, input_order: bool = False) -> Graph:
         if index.lacks_copies(k + 1):
-            exact = self._backend.neighbors(self._all_tiles(index), k)
-            return by_input_row(self._backend, index, exact) if input_order else exact
+            exact = self.plain.neighbors(self._all_tiles(index), k)
+            return by_input_row(self.plain, index, exact) if input_order else exact
         n_rows = len(index.order)
-        graph, position = self._empty_graph(index, n_rows, k), self._backend.positions(index.order, n_rows)
+        graph, position = self._empty_graph(index, n_rows, k), self.plain.positions(index.order, n_rows)
         for block in self._blocks(n_rows, "neighbours"):
             distances, rows = self.nearest(index, self.own_rows(index, block), k)
             targets = index.order[block] if input_order else block
@@ -144,13 +134,13 @@ class Probing:
         """Of a graph from `neighbors`."""
         rows = index.order.take(index.sample) if input_order else index.sample
         k = min(graph.indices.shape[1], index.k)
-        return measure_recall(self._backend.to_host(graph.distances[rows, :k]), index.true_distances[:, :k])
+        return measure_recall(self.plain.to_host(graph.distances[rows, :k]), index.true_distances[:, :k])
 
     def query(self, index: ProbedIndex, points: Array, k: int) -> Graph:
         if index.lacks_copies(k):
-            return self._backend.query(self._all_tiles(index), points, k)
+            return self.plain.query(self._all_tiles(index), points, k)
         graph, nothing = self._empty_graph(index, len(points), k), self.xp.full(len(points), -1, np.int32)
-        position = self._backend.positions(index.order, len(index.order))
+        position = self.plain.positions(index.order, len(index.order))
         # Points of one cell share most of their probes.
         order = self.xp.argsort(self.nearest_cells(index, points, 1)[:, 0], kind="stable")
         for block in self._blocks(len(points), "new rows"):
@@ -169,11 +159,11 @@ class Probing:
         key_ranges = self._key_ranges(index, keys)
 
         def link(which: Array | slice, cosine: float) -> None:
-            points = self._backend.points_at(index.rows, positions[which])
+            points = self.plain.points_at(index.rows, positions[which])
             queries = _Queries(points, skip_from[which], skip_to[which])
             probes = self._nearest_open_cells(index, queries, *key_ranges)
             cone = Cone(cosine, index.centers, index.radii, *key_ranges)
-            found.distances[which], found.indices[which] = self._backend.nearest_in_cells(
+            found.distances[which], found.indices[which] = self.plain.nearest_in_cells(
                 index.rows, points, probes, keys, *queries[1:], 1, cone
             )
 
@@ -186,36 +176,36 @@ class Probing:
             longest = xp.sort(xp.argsort(-found.distances[:, 0], kind="stable")[:SAMPLE_ROWS])
         if len(longest):
             link(longest, _WHOLE)
-        found_keys, position = found.indices[:, 0], self._backend.positions(keys, len(keys))
+        found_keys, position = found.indices[:, 0], self.plain.positions(keys, len(keys))
         return found.distances[:, 0], xp.where(found_keys < 0, -1, position.take(xp.maximum(found_keys, 0)))
 
     def weight_within(self, index: ProbedIndex, *arguments: Any) -> Array:
-        return self._backend.weight_within(self._all_tiles(index), *arguments)
+        return self.plain.weight_within(self._all_tiles(index), *arguments)
 
     def gaussian_sum(self, index: ProbedIndex, *arguments: Any) -> Array:
-        return self._backend.gaussian_sum(self._all_tiles(index), *arguments)
+        return self.plain.gaussian_sum(self._all_tiles(index), *arguments)
 
     def highest_foreign_value(self, index: ProbedIndex, *arguments: Any) -> Array:
-        return self._backend.highest_foreign_value(self._all_tiles(index), *arguments)
+        return self.plain.highest_foreign_value(self._all_tiles(index), *arguments)
 
     def own_rows(self, index: ProbedIndex, positions: Array | slice) -> _Queries:
         rows = index.order[positions]
-        return _Queries(self._backend.points_at(index.rows, positions), rows, rows)
+        return _Queries(self.plain.points_at(index.rows, positions), rows, rows)
 
     def nearest_cells(self, index: ProbedIndex, points: Array, count: int) -> Array:
-        return nearest_centers(self._backend, index.centers, points, min(count, index.n_cells)).indices
+        return nearest_centers(self.plain, index.centers, points, min(count, index.n_cells)).indices
 
     def nearest(self, index: ProbedIndex, queries: _Queries, k: int) -> Graph:
         """Names input rows. Until a list is full, its cone takes in every row."""
         all_keys = (self.xp.full(index.n_cells, key, np.int32) for key in (0, len(index.order)))
         cone = Cone(index.cosine, index.centers, index.radii, *all_keys)
         gaps, probes = nearest_centers(
-            self._backend, index.centers, queries.points, min(index.n_probes + 1, index.n_cells)
+            self.plain, index.centers, queries.points, min(index.n_probes + 1, index.n_cells)
         )
         if index.n_probes < index.n_cells:
             probes[:, -1] = self.xp.where(gaps[:, -1] <= _NEARLY * gaps[:, 0], probes[:, -1], -1)
         # A shorter list would end nearer, and so its cone take in too few rows.
-        found = self._backend.nearest_in_cells(
+        found = self.plain.nearest_in_cells(
             index.rows, queries.points, probes, index.order, *queries[1:], max(k, index.k), cone
         )
         return Graph(found.distances[:, :k], found.indices[:, :k])
@@ -224,7 +214,7 @@ class Probing:
         xp, keys = self.xp, keys.astype(np.float64)
         cells = xp.searchsorted(index.cells.starts[1:], xp.arange(len(keys), dtype=np.int32), side="right")
         lowest, highest = (
-            self._backend.max_per_label(cells, sign * keys, index.n_cells + 1) for sign in (-1, 1)
+            self.plain.max_per_label(cells, sign * keys, index.n_cells + 1) for sign in (-1, 1)
         )
         return (-lowest[:-1]).astype(np.int32), highest[:-1].astype(np.int32)
 
@@ -237,7 +227,7 @@ class Probing:
         count = n_probes
         while len(waiting):
             count, short = min(count, index.n_cells), []
-            for block in row_blocks(self._backend, len(waiting), count // 16 + 1):
+            for block in row_blocks(self.plain, len(waiting), count // 16 + 1):
                 which = waiting[block]
                 points, skip_from, skip_to = queries.pick(which)
                 cells = self.nearest_cells(index, points, count)
@@ -251,9 +241,9 @@ class Probing:
 
     def _blocks(self, n_queries: int, stage: str) -> Iterator[slice]:
         for start in range(0, n_queries, _QUERIES_PER_BLOCK):
-            self._backend.report(stage, start, n_queries)
+            self.plain.report(stage, start, n_queries)
             yield slice(start, min(start + _QUERIES_PER_BLOCK, n_queries))
-        self._backend.report(stage, n_queries, n_queries)
+        self.plain.report(stage, n_queries, n_queries)
 
     def _empty_graph(self, index: ProbedIndex, n_rows: int, k: int) -> Graph:
         return Graph(
@@ -262,5 +252,5 @@ class Probing:
 
     def _all_tiles(self, index: ProbedIndex) -> Index:
         """For what must be exact. This route keeps the rows' order, so positions agree."""
-        points = self.xp.ascontiguousarray(self._backend.points_at(index.rows, slice(None)))
-        return self._backend.build_index(points, "tiles", index.metric)
+        points = self.xp.ascontiguousarray(self.plain.points_at(index.rows, slice(None)))
+        return self.plain.build_index(points, "tiles", index.metric)

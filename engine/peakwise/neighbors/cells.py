@@ -7,6 +7,8 @@ import numpy as np
 
 from peakwise_kernels import EUCLIDEAN, Array, Backend, Cells, Graph, Index
 
+from .copies import count_earlier_copies
+
 _SMALLEST_CELL = 128
 _SAMPLE_PER_CELL = 64
 _ROUNDS, _BALANCING_ROUNDS = 6, 4
@@ -28,7 +30,8 @@ def divide_rows(backend: Backend, X: Array, k: int, random: np.random.RandomStat
     centers = backend.asarray(_place_centers(backend, X, max(1, round(len(X) / size)), random))
     radii, labels = (each[:, 0] for each in nearest_centers(backend, index_centers(backend, centers), X, 1))
     if float(backend.sum_per_label(labels, None, len(centers)).max()) > _HUGE * size:
-        labels = xp.where(_earlier_copies(backend, X) > k, len(centers), labels)
+        earlier = count_earlier_copies(backend, backend.first_occurrences(X))
+        labels = xp.where(earlier > k, len(centers), labels)
     counts = backend.to_host(backend.sum_per_label(labels, None, len(centers) + 1))[:-1].astype(np.int64)
     starts = np.append(0, counts[counts > 0].cumsum()).astype(np.int32)
     outwards = xp.argsort(radii, kind="stable").astype(np.int32)
@@ -78,10 +81,3 @@ def _place_centers(backend: Backend, X: Array, n_cells: int, random: np.random.R
         sums = sums[sums[:, -1] >= _TINY * usual]
         centers = (sums[:, :-2] / sums[:, -1:] + partition.origin).astype(X.dtype)
     return centers
-
-
-def _earlier_copies(backend: Backend, X: Array) -> Array:
-    xp, first = backend.xp, backend.first_occurrences(X)
-    order = xp.argsort(first, kind="stable").astype(np.int32)
-    first = first.take(order)
-    return (xp.arange(len(X)) - xp.searchsorted(first, first)).take(backend.positions(order, len(X)))

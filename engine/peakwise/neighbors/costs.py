@@ -10,7 +10,7 @@ import numpy as np
 
 from peakwise_kernels import Array, Backend, Metric, Route
 
-_FEW_COLUMNS, _FILTERED_ROWS = 5, 512
+FEW_COLUMNS, _FILTERED_ROWS = 5, 512
 _ESTIMATE_COST = 3e6  # of the intrinsic dimension, for all rows together
 _PROBES, _NEIGHBORS = 64, 16
 
@@ -27,7 +27,7 @@ class Costs(NamedTuple):
 def estimate_costs(backend: Backend, X: Array, metric: Metric) -> Costs:
     """Of a search by radius, or for one row that may be far."""
     n_rows, n_columns = X.shape
-    if n_columns <= _FEW_COLUMNS or n_rows <= 2 * _NEIGHBORS:
+    if n_columns <= FEW_COLUMNS or n_rows <= 2 * _NEIGHBORS:
         return Costs(0, math.inf)
     dimension = min(n_columns, _intrinsic_dimension(backend, X), 50)
     met_in_tree = min(n_rows, 200 * 1.75**dimension)
@@ -40,7 +40,7 @@ def estimate_costs(backend: Backend, X: Array, metric: Metric) -> Costs:
 def estimate_list_costs(backend: Backend, X: Array, metric: Metric) -> Costs:
     """Of neighbour lists."""
     n_rows, n_columns = X.shape
-    if n_columns <= _FEW_COLUMNS or n_rows <= 2 * _NEIGHBORS:
+    if n_columns <= FEW_COLUMNS or n_rows <= 2 * _NEIGHBORS:
         return Costs(0, math.inf)
     pair = (n_columns + 4) * (1 if X.itemsize == 4 else 1.7)
     in_tree, tiles = 0.55 * pair, 0.45 * pair * n_rows

@@ -6,8 +6,9 @@ from typing import Any
 
 import numpy as np
 
-from peakwise_kernels import Array, Backend, Graph, Index, Metric, Route
+from peakwise_kernels import Array, Graph, Index, Metric, Route
 
+from ..distances.wrapping import Wrapper
 from .layers import LINKS, Layers, build_layers
 from .proposals import limits_for, propose_neighbors
 from .relisting import by_position, relist, sample_recall
@@ -35,14 +36,11 @@ class DescentIndex:
         return self.exact.order
 
 
-class Descending:
+class Descending(Wrapper):
     """A backend whose index is a `DescentIndex`. Whatever goes by a radius is exact."""
 
-    def __init__(self, backend: Backend) -> None:
-        self._backend, self.xp = backend, backend.xp
-
     def __getattr__(self, name: str) -> Any:
-        if not callable(found := getattr(self._backend, name)):
+        if not callable(found := getattr(self.plain, name)):
             return found
         return lambda *arguments, **options: found(*map(_exact, arguments), **options)
 
@@ -52,7 +50,7 @@ class Descending:
         lists, index.recall = self._find_lists(index, index.exact, index.points, n_listed, k)
         if input_order:
             return lists
-        graph = by_position(self._backend, index, lists)
+        graph = by_position(self.plain, index, lists)
         self.learn(index, graph)
         return Graph(*(self.xp.ascontiguousarray(part[:, :k]) for part in graph))
 
@@ -60,7 +58,7 @@ class Descending:
         """Let later searches walk these lists."""
         if not self._walks(index):
             return
-        backend = self._backend
+        backend = self.plain
 
         def find_lists(points: Array) -> Graph:
             exact = backend.build_index(points, "tiles", index.metric)
@@ -71,10 +69,10 @@ class Descending:
 
     def query(self, index: DescentIndex, points: Array, k: int) -> Graph:
         if index.layers is None:
-            return self._backend.query(index.exact, points, k)
-        found = index.layers.search(self._backend, points, k, "new rows")
+            return self.plain.query(index.exact, points, k)
+        found = index.layers.search(self.plain, points, k, "new rows")
         if len(short := self.xp.flatnonzero(found.indices[:, -1] < 0)):
-            exact = self._backend.query(index.exact, points.take(short, axis=0), k)
+            exact = self.plain.query(index.exact, points.take(short, axis=0), k)
             found.distances[short], found.indices[short] = exact
         return found
 
@@ -82,7 +80,7 @@ class Descending:
         self, index: DescentIndex, keys: Array, positions: Array, skip_from: Array, skip_to: Array
     ) -> tuple[Array, Array]:
         """Walks among the rows that are allowed. The longest links, which shape clusters, are made exact."""
-        backend, xp, n_exact = self._backend, self.xp, math.isqrt(len(keys))
+        backend, xp, n_exact = self.plain, self.xp, math.isqrt(len(keys))
         if (layers := index.layers) is None or len(positions) <= n_exact:
             return backend.nearest_outside(index.exact, keys, positions, skip_from, skip_to)
         # If any row is allowed, one of these two is.
@@ -107,14 +105,14 @@ class Descending:
 
     def _walks(self, index: DescentIndex) -> bool:
         """A tree needs no help."""
-        is_slow = index.exact.route != "kdtree" and len(index.order) > limits_for(self._backend).walk_above
+        is_slow = index.exact.route != "kdtree" and len(index.order) > limits_for(self.plain).walk_above
         return is_slow and index.min_recall < 1
 
     def _find_lists(
         self, index: DescentIndex, exact: Index, points: Array, n_listed: int, k: int
     ) -> tuple[Graph, float]:
         """By input row, and the recall of their first k. An exact search takes over where it is quicker."""
-        backend, random = self._backend, np.random.RandomState(index.seed)
+        backend, random = self.plain, np.random.RandomState(index.seed)
         width, affordable = max(30, 2 * n_listed + 8), limits_for(backend).descend_above
         for _ in range(1 + _WIDENINGS if index.min_recall < 1 else 0):
             if len(points) <= max(affordable, 8 * width):

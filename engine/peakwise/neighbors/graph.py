@@ -13,6 +13,8 @@ from ..distances.spaces import Space
 from ..distributed import graph_on_dask, is_dask
 from ..running import open_backend
 from ..validation import check_count, table_bytes, within_memory
+from .copies import find_essential
+from .costs import FEW_COLUMNS
 from .routes import Search, Seed, build_index, check_graph_memory, recall_of, require_graph_memory, searching
 from .streamed import device_row_bytes, streamed_graph
 
@@ -65,17 +67,23 @@ def knn_graph(
         table = space.check(X)
         if k >= table.shape[0]:
             raise ValueError(f"n_neighbors is {k}, but each row of X has only {table.shape[0] - 1} others.")
-        with open_backend(device, n_jobs, progress, space.job(table), space.metric) as backend:
+        with open_backend(device, n_jobs, progress, space.job(table), space.metric, parts=()) as backend:
             has_kernels = space.searches(backend) is backend
             if has_kernels and outgrows(backend, table, device_row_bytes(table, k)):
                 return _stream(backend, space, table, search)
             points, backend = space.fit(backend, table), space.searches(backend)
             require_graph_memory(backend, points, k)
+            is_wide = has_kernels and points.shape[1] > FEW_COLUMNS
+            if essential := find_essential(backend, points, k) if is_wide else None:
+                points = points.take(essential.rows, axis=0)
             index = build_index(backend, points, space.metric, search)
             del points
             found = searching(backend, index).neighbors(index, k, input_order=True)
+            route, recall = index.route, recall_of(backend, index, found, input_order=True)
+            del index
+            found = essential.expand(found) if essential else found
             graph = NeighborGraph(*(move(part, gpu_of(table)) for part in found))
-            graph.neighbors_, graph.recall_ = index.route, recall_of(backend, index, found, input_order=True)
+            graph.neighbors_, graph.recall_ = route, recall
             return graph
 
 

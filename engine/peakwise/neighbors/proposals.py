@@ -9,7 +9,6 @@ from scipy import sparse
 from peakwise_kernels import Array, Backend, Metric
 from peakwise_kernels.descent.recipe import pack_metric
 
-from ..distances.foreign import count_threads
 from ..distances.measured import Measuring, values_of
 
 
@@ -46,7 +45,7 @@ def propose_neighbors(backend: Backend, points: Array, metric: Metric, width: in
         backend.report("pynndescent", 0, len(points))
 
     tick()
-    listed = helper.run("find_neighbors", rows, recipe, width, seed, count_threads(backend), tick=tick)
+    listed = helper.run("find_neighbors", rows, recipe, width, seed, backend.host_threads, tick=tick)
     backend.report("pynndescent", len(points), len(points))
     return backend.asarray(listed.astype(np.int32, copy=False))
 

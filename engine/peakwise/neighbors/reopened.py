@@ -6,6 +6,8 @@ from typing import Any
 
 from peakwise_kernels import Array, Backend, Graph, Index, Metric, Route
 
+from ..distances.wrapping import Wrapper
+
 
 @dataclass
 class SavedIndex:
@@ -19,14 +21,12 @@ class SavedIndex:
     built: Index | None = None
 
 
-class Reopening:
+class Reopening(Wrapper):
     """A backend whose index is a `SavedIndex`, with the operations that a fitted model still needs."""
 
     def __init__(self, backend: Backend, searching: Callable[[Backend, Index], Backend]) -> None:
-        self._backend, self._searching, self.xp = backend, searching, backend.xp
-
-    def __getattr__(self, name: str) -> Any:
-        return getattr(self._backend, name)
+        super().__init__(backend)
+        self._searching = searching
 
     def query(self, saved: SavedIndex, points: Array, k: int) -> Graph:
         backend, index = self._open(saved)
@@ -52,5 +52,5 @@ class Reopening:
 
     def _open(self, saved: SavedIndex) -> tuple[Backend, Index]:
         if saved.built is None:
-            saved.built = saved.build(self._backend)
-        return self._searching(self._backend, saved.built), saved.built
+            saved.built = saved.build(self.plain)
+        return self._searching(self.plain, saved.built), saved.built

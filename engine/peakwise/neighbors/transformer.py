@@ -157,7 +157,9 @@ class KNeighborsTransformer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, E
         check_graph_memory(X, space, self.device, search.k)
         table = space.check(X, self)
         k, graph = min(search.k, table.shape[0] - 1), None
-        with open_backend(self.device, self.n_jobs, self.progress, space.job(table), space.metric) as backend:
+        with open_backend(
+            self.device, self.n_jobs, self.progress, space.job(table), space.metric, parts=()
+        ) as backend:
             points, backend = space.fit(backend, table), space.searches(backend)
             require_graph_memory(backend, points, k)
             index = build_index(backend, points, space.metric, search)

@@ -39,6 +39,10 @@ class CpuBackend(RadiusSearches):
     def __init__(self, n_jobs: int | None = None, progress: Progress | None = None) -> None:
         super().__init__(Pool(n_jobs, progress))
 
+    @property
+    def host_threads(self) -> int:
+        return self.pool.n_threads
+
     def activate(self) -> AbstractContextManager[object]:
         return keeping_threads()
 

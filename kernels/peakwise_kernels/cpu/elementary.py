@@ -1,10 +1,11 @@
-"""The exponential and the logarithm of a vector."""
+"""Functions that take floats apart: their bits, the exponential and the logarithm."""
 
 import math
 from typing import Any
 
 import numpy as np
 from llvmlite import ir
+from numba import types
 
 from .lowering import INT32, Call, operation
 from .machine import LANES
@@ -61,3 +62,13 @@ def logarithm(call: Call, x: Any) -> Any:
         series = call.llvm(f"fmuladd.{call.suffix()}", x.type, series, square, constant(2 / odd))
     whole = builder.sitofp(builder.trunc(power, ir.VectorType(INT32, LANES)), x.type)
     return builder.fadd(builder.fmul(whole, constant(math.log(2))), builder.fmul(series, s))
+
+
+@operation(lambda floats: floats.of(types.int32) if floats.element == types.float32 else None)
+def floats_as_bits(call: Call, floats: Any) -> Any:
+    return call.builder.bitcast(floats, call.result)
+
+
+@operation(lambda words: words.of(types.float32) if words.element == types.int32 else None)
+def bits_as_floats(call: Call, words: Any) -> Any:
+    return call.builder.bitcast(words, call.result)

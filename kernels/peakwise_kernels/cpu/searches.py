@@ -19,6 +19,7 @@ from .metrics import measure_for
 from .panels import LEAF, aligned, pack, padded, unpack
 from .pool import Pool
 from .ranking import invert
+from .reducers.coded_nearest import CodedNearest, count_places
 from .reducers.foreign import HighestForeign
 from .reducers.many_nearest import SHORTEST_LIST, ManyNearest, waiting_room
 from .reducers.nearest import Nearest
@@ -29,7 +30,6 @@ from .tiles import OPEN_PACKETS, STACK_DEPTH, scan_leaves, walk_tree
 
 _NO_KEY = 2**31 - 1
 _FEWEST_LISTED = 3  # so few rows enter a shorter list that each may as well be measured
-_NO_ROW = np.array([-1], np.int32)
 
 
 @dataclass(frozen=True)
@@ -191,7 +191,7 @@ class Searches:
         shared = (
             *self._with_boxes(keys, key_type, _NO_KEY),
             *skipped,
-            np.concatenate([_NO_ROW, names]),
+            np.require(names, np.int32, "CW"),
             targets,
             *graph,
         )
@@ -203,9 +203,13 @@ class Searches:
 
         def reducer(n_slots: int) -> object:
             nearest = Nearest(*shared, *lists(n_slots, k), beyond)
-            if k >= SHORTEST_LIST and index.route == "kdtree":
-                return ManyNearest(nearest, *lists(n_slots, waiting_room(k)), np.empty(n_slots, np.int64))
-            return combine(nearest)
+            if index.route != "kdtree":
+                return combine(nearest)
+            count, n_places = np.empty(1, np.int64), count_places(index.panels.shape[1])
+            if k >= SHORTEST_LIST:
+                return ManyNearest(nearest, *lists(1, waiting_room(k)), count)
+            aside = aligned((n_places, LANES), dtype), np.empty(n_places, key_type)
+            return CodedNearest(nearest, *aside, aligned((k + 1, LANES), np.int32), count)
 
         self._search(index, queries, len(targets), reducer, stage, effort=1 + k // 32, sieved=True)
         return graph

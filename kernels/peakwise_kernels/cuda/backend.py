@@ -9,6 +9,7 @@ import numpy as np
 from ..backend import Array, Graph, Partition
 from ..borders import Borders, Terrain
 from ..budget import require_room
+from ..cpu.limits import usable_cores
 from ..residence import move
 from .borders import sum_borders
 from .centers.partition import CudaPartition
@@ -28,6 +29,10 @@ class CudaBackend(RadiusSearches):
     @property
     def device(self) -> str:
         return self.launch.gpu.name
+
+    @property
+    def host_threads(self) -> int:
+        return usable_cores()
 
     def activate(self) -> AbstractContextManager[None]:
         return self.launch.gpu.activate()

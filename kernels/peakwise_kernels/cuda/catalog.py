@@ -89,6 +89,15 @@ FAMILIES = {
     **memberships.FAMILIES,
     **covers.FAMILIES,
 }
+_PARTS = {
+    "linking": ("linkage", "partners", "filtered_partners"),
+    "fields": fields.FAMILIES,
+    "lists": lists.FAMILIES,
+    "categories": categories.FAMILIES,
+    "memberships": memberships.FAMILIES,
+    "covers": covers.FAMILIES,
+}
+PART_OF = {family: part for part, families in _PARTS.items() for family in families}
 FAMILY_OF = {kernel: name for name, family in FAMILIES.items() for kernel in family.kernels}
 
 

@@ -1,7 +1,9 @@
 """One GPU: finding it, its memory, and launching kernels on it. The only module that imports CuPy."""
 
 import contextlib
+import ctypes
 import functools
+import importlib.util
 import os
 import traceback
 from collections.abc import Iterator
@@ -19,6 +21,12 @@ _started_by: dict[Any, int] = {}  # the process in which CuPy first reached the 
 
 
 def import_cupy() -> Any:
+    if importlib.util.find_spec("cupy"):
+        # Importing CuPy takes long, and is no use without the driver.
+        try:
+            ctypes.CDLL("nvcuda.dll" if os.name == "nt" else "libcuda.so.1")
+        except OSError as error:
+            raise DeviceError(f"NVIDIA's CUDA driver cannot be loaded ({error}).") from error
     import cupy
 
     return cupy

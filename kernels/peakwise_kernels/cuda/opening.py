@@ -1,9 +1,11 @@
 """Opens a GPU's backend, with the self-check in its place."""
 
+from collections.abc import Collection
+
 from ..backend import DeviceError, Progress
 from ..metric import Metric
 from .backend import CudaBackend
-from .catalog import units
+from .catalog import PART_OF, units
 from .filter import FILTERED_COLUMNS
 from .gpu import count_gpus, find_gpu
 from .launcher import Launcher
@@ -15,7 +17,9 @@ def open_gpu(number: int | None, progress: Progress | None = None) -> CudaBacken
     return CudaBackend(Launcher(find_gpu(number), verify), progress)
 
 
-def verify_ahead(backend: CudaBackend, n_columns: int, metric: Metric, has_centers: bool) -> None:
+def verify_ahead(
+    backend: CudaBackend, n_columns: int, metric: Metric, has_centers: bool, parts: Collection[str] | None
+) -> None:
     """Check now all that a job can launch, while there is still time to turn to the CPU.
 
     That is both types of point, since preparing rows for a metric can widen them.
@@ -32,6 +36,8 @@ def verify_ahead(backend: CudaBackend, n_columns: int, metric: Metric, has_cente
         "centers": metric.sums_squares,
         "filtered_centers": is_filtered,
     }
+    if parts is not None:
+        is_needed |= {family: False for family, part in PART_OF.items() if part not in parts}
     for unit in units(gpu.capability):
         if not is_needed.get(unit.family, True):
             continue

@@ -27,7 +27,7 @@ from ..vectors import (
     store,
     where,
 )
-from .nearest import Nearest
+from .nearest import Nearest, allowed_distance
 
 SHORTEST_LIST = 33
 
@@ -58,16 +58,12 @@ class ManyNearest(NamedTuple):
 
     def fold(self, packet: Packet, leaf: int, tile: Array) -> None:
         lists, room, count = self.lists, self.waiting.shape[1], peek(self.counts, packet.slot)
-        skip_from, skip_to = load(lists.skip_from, packet.first), load(lists.skip_to, packet.first)
         worst = tiles.reach(lists, packet)
         for row in range(LEAF):
-            key, reduced = broadcast(lists.keys, leaf * LEAF + row), load(tile, row * LANES)
             at = (packet.slot * room + count) * LANES
-            store(
-                self.waiting, at, where((key < skip_from) | (key > skip_to), reduced, full_like(tile, np.inf))
-            )
-            store(self.waiting_keys, at, key)
-            count += bits(reduced <= worst) != 0
+            store(self.waiting, at, allowed_distance(lists, packet, leaf, row, tile))
+            store(self.waiting_keys, at, broadcast(lists.keys, leaf * LEAF + row))
+            count += bits(load(tile, row * LANES) <= worst) != 0
             if count == room:
                 _merge(self, packet.slot)
                 count = 0

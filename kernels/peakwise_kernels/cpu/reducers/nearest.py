@@ -5,7 +5,8 @@ from typing import NamedTuple
 import numpy as np
 
 from ...backend import Array
-from .. import metrics
+from .. import metrics, tiles
+from ..jit import inlined
 from ..machine import LANES
 from ..panels import LEAF
 from ..tiles import Packet
@@ -34,7 +35,7 @@ class Nearest(NamedTuple):
     key_boxes: Array  # lowest and highest key per node
     skip_from: Array  # per query: the keys to leave out, both ends included
     skip_to: Array
-    names: Array  # what to write for each key, from -1 on
+    names: Array  # what to write for each key
     targets: Array  # per query: its row in the results
     distances: Array  # results, (queries, k)
     indices: Array
@@ -68,30 +69,12 @@ class Nearest(NamedTuple):
         return int(peek(self.key_boxes, 2 * node))
 
     def fold(self, packet: Packet, leaf: int, tile: Array) -> None:
-        k = self.best.shape[1]
-        first = packet.slot * k * LANES
-        last = first + (k - 1) * LANES
-        skip_from, skip_to = load(self.skip_from, packet.first), load(self.skip_to, packet.first)
-        worst = load(self.best, last)
-        candidates = 0
-        for row in range(LEAF):
-            candidates |= int(bits(load(tile, row * LANES) <= worst) != 0) << row
-        while candidates:
-            row = lowest_bit(candidates)
-            candidates &= candidates - 1
+        rows = rows_within(tile, tiles.reach(self, packet))
+        while rows:
+            row = lowest_bit(rows)
+            rows &= rows - 1
             key = broadcast(self.keys, leaf * LEAF + row)
-            distance = where(
-                (key < skip_from) | (key > skip_to), load(tile, row * LANES), full_like(tile, np.inf)
-            )
-            # Each slot takes the new row or its upper neighbour, or stays; slots do not wait for each other.
-            incoming, incoming_key = distance, key
-            for rank in range(k):
-                offset = first + rank * LANES
-                held, held_key = load(self.best, offset), load(self.best_keys, offset)
-                displaced = precedes(distance, key, held, held_key)
-                store(self.best, offset, minimum(incoming, held))
-                store(self.best_keys, offset, where(displaced, incoming_key, held_key))
-                incoming, incoming_key = maximum(distance, held), where(displaced, held_key, key)
+            insert(self, packet.slot, allowed_distance(self, packet, leaf, row, tile), key)
 
     def finish(self, packet: Packet) -> None:
         k = self.best.shape[1]
@@ -104,4 +87,35 @@ class Nearest(NamedTuple):
             for rank in range(k):
                 offset = first + rank * LANES + lane
                 poke(self.distances, row + rank, peek(self.best, offset))
-                poke(self.indices, row + rank, peek(self.names, peek(self.best_keys, offset) + 1))
+                key = peek(self.best_keys, offset)
+                poke(self.indices, row + rank, peek(self.names, key) if key >= 0 else -1)
+
+
+@inlined
+def rows_within(tile: Array, reach: Vector) -> int:
+    """A bit for each row that is near enough to any query."""
+    rows = 0
+    for row in range(LEAF):
+        rows |= int(bits(load(tile, row * LANES) <= reach) != 0) << row
+    return rows
+
+
+@inlined
+def allowed_distance(lists: Nearest, packet: Packet, leaf: int, row: int, tile: Array) -> Vector:
+    """Infinite for the queries that skip this row."""
+    key = broadcast(lists.keys, leaf * LEAF + row)
+    is_allowed = (key < load(lists.skip_from, packet.first)) | (key > load(lists.skip_to, packet.first))
+    return where(is_allowed, load(tile, row * LANES), full_like(tile, np.inf))
+
+
+@inlined
+def insert(lists: Nearest, slot: int, distance: Vector, key: Vector) -> None:
+    """Each rank takes the new row or its upper neighbour, or stays; ranks do not wait for each other."""
+    k, incoming, incoming_key = lists.best.shape[1], distance, key
+    for rank in range(k):
+        offset = (slot * k + rank) * LANES
+        held, held_key = load(lists.best, offset), load(lists.best_keys, offset)
+        displaced = precedes(distance, key, held, held_key)
+        store(lists.best, offset, minimum(incoming, held))
+        store(lists.best_keys, offset, where(displaced, incoming_key, held_key))
+        incoming, incoming_key = maximum(distance, held), where(displaced, held_key, key)

@@ -1,0 +1,44 @@
+"""Of equal rows, lists of k neighbours name only the first k + 1. The others are surplus."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from peakwise_kernels import Array, Backend, Graph
+
+_WORTH_DROPPING = 1 / 8  # of the rows
+
+
+class Essential(NamedTuple):
+    """The rows that are not surplus."""
+
+    rows: Array
+    stand_ins: Array  # per input row: the place, among those, of one that has the same list
+
+    def expand(self, lists: Graph) -> Graph:
+        """From their lists, those of all rows."""
+        parts = lists.distances, self.rows.take(lists.indices)
+        return Graph(*(part.take(self.stand_ins, axis=0) for part in parts))
+
+
+def find_essential(backend: Backend, X: Array, k: int) -> Essential | None:
+    """None where few rows are surplus. No filter tells copies apart, so many would slow a search."""
+    xp, first = backend.xp, backend.first_occurrences(X)
+    if int((first != xp.arange(len(X), dtype=np.int32)).sum()) <= _WORTH_DROPPING * len(X):
+        return None
+    earlier = count_earlier_copies(backend, first)
+    rows = xp.flatnonzero(earlier <= k).astype(np.int32)
+    if len(X) - len(rows) <= _WORTH_DROPPING * len(X):
+        return None
+    stand_ins, last = backend.positions(rows, len(X)), xp.flatnonzero(earlier == k)
+    of_last = xp.zeros(len(X), np.int32)
+    of_last[first.take(last)] = stand_ins.take(last)
+    return Essential(rows, xp.where(earlier <= k, stand_ins, of_last.take(first)))
+
+
+def count_earlier_copies(backend: Backend, first: Array) -> Array:
+    """For each row, from the `first` row that equals it."""
+    xp = backend.xp
+    order = xp.argsort(first, kind="stable").astype(np.int32)
+    first = first.take(order)
+    return (xp.arange(len(first)) - xp.searchsorted(first, first)).take(backend.positions(order, len(first)))
