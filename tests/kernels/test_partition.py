@@ -14,6 +14,7 @@ from tests import oracles
 @pytest.mark.parametrize("kind", oracles.AWKWARD_KINDS)
 def test_assign_is_exact_however_the_centers_move(monkeypatch, device, kind, n_columns, k, dtype):
     monkeypatch.setattr(dense, "suits_direct", lambda X, k: False)
+    monkeypatch.setattr(dense, "_FUTILE", 1)
     follow_moving_centers(device, kind, n_columns, k, dtype)
 
 
@@ -33,6 +34,15 @@ def test_assign_is_exact_beyond_float32(scale, far):
 
     for centers in (X[:4], X[197:202], X[198:203]):
         assert_array_equal(partition.assign(centers), oracles.squared_distances(X, centers).argmin(axis=1))
+
+
+def test_rounded_rows_are_given_up_where_they_decide_nothing():
+    X = np.exp(4 * np.random.default_rng(0).normal(size=(600, 40))).astype(np.float32)
+    partition = select_backend("cpu").partition(X, None)
+
+    for centers in (X[:100], X[1:101]):
+        assert_array_equal(partition.assign(centers), oracles.squared_distances(X, centers).argmin(axis=1))
+    assert isinstance(partition.assigner, dense.DirectAssigner)
 
 
 def follow_moving_centers(device, kind, n_columns, k, dtype):

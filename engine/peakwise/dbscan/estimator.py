@@ -98,7 +98,9 @@ class DBSCAN(ClusterMixin, Estimator):  # type: ignore[misc]
         table = space.check(rows, self)
         weights, home = check_weights(sample_weight, table.shape[0], signed=True), gpu_of(table)
         min_samples = min(int(self.min_samples), 10**200)  # more than any total, yet a float
-        with open_backend(self.device, self.n_jobs, self.progress, space.job(table), space.metric) as backend:
+        with open_backend(
+            self.device, self.n_jobs, self.progress, space.job(table), space.metric, parts=()
+        ) as backend:
             weights = None if weights is None else backend.asarray(weights)
             points = space.fit(backend, table, None if weights is None else backend.xp.abs(weights))
             backend = space.searches(backend)

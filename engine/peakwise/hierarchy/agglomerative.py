@@ -182,7 +182,9 @@ class AgglomerativeClustering(ClusterMixin, Estimator):  # type: ignore[misc]
             n_copies = 1 if graph is None else 3  # edges are looked up in the square form
             space = Precomputed()
             condensed = measure_with_scipy(table, self.metric, self.metric_params, n_copies)
-        with open_backend(self.device, self.n_jobs, self.progress, space.job(table), space.metric) as backend:
+        with open_backend(
+            self.device, self.n_jobs, self.progress, space.job(table), space.metric, parts=["linking"]
+        ) as backend:
             self.device_ = backend.device
             if condensed is None:
                 return build_tree(backend, space, table, rule, graph)

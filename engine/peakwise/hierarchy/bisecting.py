@@ -41,6 +41,8 @@ class BisectingKMeans(CenterEstimator):
         What was used. `n_iter_` counts the rounds of all splits.
     """
 
+    _backend_parts = ()
+
     def __init__(
         self,
         n_clusters: int = 8,

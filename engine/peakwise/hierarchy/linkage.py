@@ -65,13 +65,13 @@ def linkage(
             values = measure_with_scipy(_check_rows(Space(EUCLIDEAN), y), name, params, 1 + optimal_ordering)
         with borrowed(values):
             job = Precomputed().job(values[:, None])
-        with open_backend(device, n_jobs, progress, job) as backend:
+        with open_backend(device, n_jobs, progress, job, parts=["linking"]) as backend:
             tree = link_condensed(backend, values, rule, copy=is_condensed or optimal_ordering)
         return move(_finish(tree.linkage_matrix(), optimal_ordering, lambda: values), home)
     space = choose_space(name, params)
     check_tree_memory(y, space, rule, device)
     table = _check_rows(space, y)
-    with open_backend(device, n_jobs, progress, space.job(table), space.metric) as backend:
+    with open_backend(device, n_jobs, progress, space.job(table), space.metric, parts=["linking"]) as backend:
         tree = build_tree(backend, space, table, rule)
     measure = partial(
         pairwise_distances, table, metric=name, metric_params=params, device=device, n_jobs=n_jobs

@@ -53,6 +53,7 @@ class CenterEstimator(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Cluster
     """A model whose clusters have centres, which runs of Lloyd's rounds find."""
 
     _fits_any_size = False
+    _backend_parts: tuple[str, ...] | None = None  # as for `open_backend`
 
     def fit(self, X: ArrayLike, y: None = None, sample_weight: ArrayLike | None = None) -> Self:
         if is_dask(X):
@@ -116,7 +117,9 @@ class CenterEstimator(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Cluster
                 )
             device = "cpu" if sparse.issparse(rows) else self.device
             n_centers = self._centers_in_all_rounds() if reset else len(self.cluster_centers_)
-            with open_backend(device, self.n_jobs, self.progress, rows, n_centers=n_centers) as backend:
+            with open_backend(
+                device, self.n_jobs, self.progress, rows, n_centers=n_centers, parts=self._backend_parts
+            ) as backend:
                 dtype = rows.dtype if reset else np.result_type(rows.dtype, self._centers.dtype)
                 yield self._pose(backend, rows, weights, dtype, any_size)
 

@@ -55,6 +55,7 @@ class KMeans(CenterEstimator):
     """
 
     _fits_any_size = True
+    _backend_parts = ()
 
     def __init__(
         self,

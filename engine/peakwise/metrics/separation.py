@@ -103,7 +103,7 @@ def calinski_harabasz_score(
         points = check_points(X)
         codes, sizes = scored_codes(labels, len(points), noise)
         n_rows, k = int(sizes.sum()), len(sizes)
-        with open_backend(device, n_jobs, False, points) as backend:
+        with open_backend(device, n_jobs, False, points, parts=()) as backend:
             if is_large and gpu_of(points) is None:
                 centers, scatter = moments_in_blocks(backend, Space(EUCLIDEAN), points, codes, k)
             else:
@@ -132,7 +132,7 @@ def _silhouettes(
     with within_memory(_estimate_memory(X, space, sample_size), held) as is_large:
         table = space.check(X)
         codes, sizes = scored_codes(labels, table.shape[0], noise, sample_size, random_state)
-        with open_backend(device, n_jobs, progress, space.job(table), space.metric) as backend:
+        with open_backend(device, n_jobs, progress, space.job(table), space.metric, parts=()) as backend:
             if is_large and gpu_of(table) is None and not isinstance(space, Precomputed):
                 fit_space(space, table)
                 if sample_size is not None:

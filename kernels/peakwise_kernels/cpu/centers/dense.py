@@ -20,7 +20,7 @@ from .seeding import DenseSeeding
 
 _VALUES_PER_BLOCK = 1 << 19
 _ORIGIN_SAMPLE = 9
-_FUTILE = 1 / 3  # of all pairs: rounded rows that leave more undecided, as heavy tails do, are given up
+_FUTILE = 1 / 6  # of all pairs: rounded rows that leave more undecided, as heavy tails do, are given up
 _STRIDE, _ALL = 48, (1 << LANES) - 1  # rows whose labels are compared together; a bit for each lane
 
 
