@@ -1,24 +1,14 @@
-import re
-import shlex
-from pathlib import Path
-
 import numpy as np
 import pandas as pd
 
-from tests.cli.running import printed_facts
-
-PAGE = (Path(__file__).parents[1] / "docs" / "jobs.md").read_text()
+from tests.cli.running import facts_in
+from tests.manual.pages import run_examples
 
 
 def test_the_three_jobs_run_as_written(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    names, reports = {}, []
 
-    for language, block in re.findall(r"```(\w+)\n(.*?)```", PAGE, re.DOTALL):
-        if language == "python":
-            exec(block, names)
-        else:
-            reports += [printed_facts(*shlex.split(line, comments=True)[1:]) for line in block.splitlines()]
+    reports = list(map(facts_in, run_examples("jobs", {})))
 
     assert [report["Clusters"] for report in reports] == ["8", "3", "3", "6", "6", "7"]
     assert pd.read_csv("hotspots.csv")["extent"].max() <= 0.5
