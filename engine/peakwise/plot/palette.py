@@ -1,25 +1,33 @@
 """A colour for each cluster."""
 
-from typing import Any
-
 import numpy as np
 from matplotlib import colormaps
 from matplotlib.colors import hsv_to_rgb
-from numpy.typing import NDArray
+
+from peakwise_kernels import Array
 
 NOISE_COLOR = (0.72, 0.72, 0.72)
 _GOLDEN_RATIO = (1 + 5**0.5) / 2
 _TAB10_GREY = 7
+_N_COLORS = 4096  # then they repeat
 
 
-def label_colors(labels: NDArray[np.integer[Any]]) -> NDArray[np.float64]:
-    """RGB for each of `labels`. A label has the same colour in every picture, and only noise is grey."""
+def _make_colors() -> Array:
+    steps = np.arange(_N_COLORS)
     # Steps of the golden ratio keep the hues of nearby labels far apart.
-    hues = (labels * _GOLDEN_RATIO) % 1
-    shade = labels % 3
+    hues, shade = (steps * _GOLDEN_RATIO) % 1, steps % 3
     colors = hsv_to_rgb(np.column_stack([hues, 0.9 - 0.15 * shade, 0.5 + 0.22 * shade]))
     familiar = np.delete(colormaps["tab10"](np.arange(10))[:, :3], _TAB10_GREY, axis=0)
-    is_early = (labels >= 0) & (labels < len(familiar))
-    colors[is_early] = familiar[labels[is_early]]
-    colors[labels < 0] = NOISE_COLOR
-    return np.asarray(colors, dtype=np.float64)
+    return np.vstack([familiar, colors[len(familiar) :], NOISE_COLOR])
+
+
+_COLORS = _make_colors()
+
+
+def label_colors(labels: Array) -> Array:
+    """RGB for each of `labels`. A label has the same colour in every picture, and only noise is grey."""
+    return _COLORS.take(np.where(labels < 0, -1, labels % _N_COLORS), axis=0)
+
+
+def hex_colors(labels: Array) -> list[str]:
+    return ["#{:02x}{:02x}{:02x}".format(*rgb) for rgb in (label_colors(labels) * 255).round().astype(int)]

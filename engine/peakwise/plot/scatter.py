@@ -1,103 +1,93 @@
 """The rows as points, coloured by cluster."""
 
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from matplotlib.axes import Axes
-from matplotlib.figure import Figure
-from numpy.typing import ArrayLike, NDArray
 
-from peakwise.plot.palette import label_colors
+from peakwise_kernels import Array
 
-Floats = NDArray[np.float64]
+from .axes import add_notes, axes_or_new, counted, name_axes
+from .inputs import is_model, read_points, sample_rows
+from .points import MOST_NUMBERED, Limits, draw_markers, draw_points, number_points, with_margin
+from .projection import Plane, lay_out
 
-_MOST_MARKERS = 50_000  # Matplotlib draws markers one by one; beyond this many, an image is quicker
-_MARGIN = 0.03
+_SURVEYED_ROWS = 100_000
+_TAIL = 0.02  # the share of the rows that may lie beyond each side of the frame
+# In widths of the other rows: how far all rows may reach, and how far a cluster is followed.
+_WIDEST, _FARTHEST_CLUSTER = 5, 25
+_SMALLEST_FOLLOWED = 10
+_MOST_PINNED = 2000
 
 
-def clusters(X: ArrayLike, labels: ArrayLike, ax: Axes | None = None) -> Axes:
+class Frame(NamedTuple):
+    x: Limits
+    y: Limits
+    anchors: Array  # a row amid each of the largest clusters, largest first
+
+
+def clusters(X: Any, labels: Any, ax: Axes | None = None, *, numbered: bool = True) -> Axes:
     """Draw every row in its cluster's colour, and noise (-1) in grey.
 
     Parameters
     ----------
-    X : array of shape (n_rows, n_columns)
+    X : array, sparse matrix or data frame
         More than two columns are projected on their first two principal components. One column is drawn
-        against the row number.
-    labels : integer array of shape (n_rows,)
+        against the row number. Rows that lie very far out are drawn as crosses on the edge.
+    labels : integer array of shape (n_rows,), or a model that was fitted on X
+        A model brings its columns, its scaling and its metric. Categories and precomputed distances need one.
     ax : Axes, optional
-        By default, the axes of a new figure that pyplot does not track: use `ax.figure.savefig(...)`.
+    numbered : bool
+        Write the numbers of the largest clusters beside them.
     """
-    points, row_labels = _validate(X, labels)
-    if ax is None:
-        ax = Figure(figsize=(8, 6), dpi=150, layout="constrained").add_subplot()
-    if points.shape[1] == 1:
-        points = np.column_stack([points, np.arange(len(points))])
-        ax.set_ylabel("row")
-    elif points.shape[1] > 2:
-        points = _principal_plane(points)
-        ax.set(xlabel="principal component 1", ylabel="principal component 2")
+    plane = lay_out(read_points(X, labels if is_model(labels) else None), labels)
+    return draw_plane(axes_or_new(ax), plane, find_frame(plane), numbered=numbered)
 
-    distinct, codes = np.unique(row_labels, return_inverse=True)
-    colors = label_colors(distinct)[codes]
-    if len(points) <= _MOST_MARKERS:
-        _draw_markers(ax, points, colors, is_noise=row_labels < 0)
+
+def draw_plane(ax: Axes, plane: Plane, frame: Frame, *, numbered: bool = True) -> Axes:
+    x, y, labels, notes = plane.x.clip(*frame.x), plane.y.clip(*frame.y), plane.labels, list(plane.notes)
+    ax.set(xlim=frame.x, ylim=frame.y)
+    if len(far := np.flatnonzero((x != plane.x) | (y != plane.y))):
+        draw_points(ax, *(np.delete(each, far) for each in (x, y, labels)))
+        shown = far[sample_rows(len(far), _MOST_PINNED)]
+        draw_markers(ax, x[shown], y[shown], labels[shown], marker="x", s=16, linewidths=1, clip_on=False)
+        notes.append(f"{counted(len(far), 'row')} beyond the edge, shown there by crosses")
     else:
-        _draw_image(ax, points, colors)
+        draw_points(ax, x, y, labels)
+    if numbered:
+        number_points(ax, *(each[frame.anchors] for each in (x, y, labels)))
+    name_axes(ax, *plane.names)
+    add_notes(ax, notes)
     return ax
 
 
-def _validate(X: ArrayLike, labels: ArrayLike) -> tuple[Floats, NDArray[np.integer[Any]]]:
-    points, row_labels = np.asarray(X, dtype=np.float64), np.asarray(labels)
-    if points.ndim != 2 or points.size == 0:
-        raise ValueError(f"X must have rows and columns, but its shape is {points.shape}")
-    if not np.isfinite(points).all():
-        raise ValueError("X holds NaN or infinity")
-    if row_labels.shape != (len(points),) or row_labels.dtype.kind not in "iu":
-        raise ValueError(
-            f"labels must be {len(points)} integers, one for each row, "
-            f"not {row_labels.dtype} of shape {row_labels.shape}"
-        )
-    return points, row_labels
+def find_frame(plane: Plane) -> Frame:
+    anchors, sizes = _find_anchors(plane)
+    followed = anchors[sizes >= _SMALLEST_FOLLOWED]
+    return Frame(_find_limits(plane.x, followed), _find_limits(plane.y, followed), anchors)
 
 
-def _principal_plane(points: Floats) -> Floats:
-    centered = points - points.mean(axis=0)
-    _, directions = np.linalg.eigh(centered.T @ centered)
-    return np.asarray(centered @ directions[:, [-1, -2]])
+def _find_anchors(plane: Plane) -> tuple[Array, Array]:
+    """The row nearest to each cluster's median, which itself is outside a ring; and the clusters' sizes."""
+    present, sizes = np.unique(plane.labels[plane.labels >= 0], return_counts=True)
+    largest = np.argsort(-sizes, kind="stable")[:MOST_NUMBERED]
+    anchors = []
+    for label in present[largest]:
+        rows = np.flatnonzero(plane.labels == label)
+        rows = rows[:: 1 + len(rows) // 1000]
+        offsets = [np.abs(values - np.median(values)) for values in (plane.x[rows], plane.y[rows])]
+        anchors.append(rows[np.hypot(*(each / (each.mean() or 1) for each in offsets)).argmin()])
+    return np.array(anchors, np.intp), sizes[largest]
 
 
-def _draw_markers(ax: Axes, points: Floats, colors: Floats, is_noise: NDArray[np.bool_]) -> None:
-    noise_first = np.argsort(~is_noise, kind="stable")
-    x, y = points[noise_first].T
-    area = np.clip(20_000 / len(points), 1, 20)
-    ax.scatter(x, y, s=area, c=colors[noise_first], linewidths=0, rasterized=True)
-
-
-def _draw_image(ax: Axes, points: Floats, colors: Floats) -> None:
-    """Give each pixel the mean colour of its rows, and more opacity the more rows it has."""
-    width, height = (max(int(side), 1) for side in ax.get_window_extent().size)
-    column, left, right = _bin(points[:, 0], width)
-    row, bottom, top = _bin(points[:, 1], height)
-    pixel = row * width + column
-    counts = np.bincount(pixel, minlength=width * height)
-    image = np.empty((width * height, 4))
-    for channel in range(3):
-        image[:, channel] = np.bincount(pixel, colors[:, channel], len(counts)) / np.maximum(counts, 1)
-    crowded = np.quantile(counts[counts > 0], 0.95)
-    # The floor keeps a lone outlier visible.
-    image[:, 3] = np.where(counts > 0, 0.35 + 0.65 * np.log1p(counts) / np.log1p(crowded), 0)
-    ax.imshow(
-        image.clip(0, 1).reshape(height, width, 4),
-        extent=(left, right, bottom, top),
-        origin="lower",
-        aspect=ax.get_aspect(),
-    )
-
-
-def _bin(values: Floats, n_bins: int) -> tuple[NDArray[np.intp], float, float]:
-    """Each value's bin, and the outer edges of the bins."""
-    low, high = float(values.min()), float(values.max())
-    margin = _MARGIN * (high - low or abs(high) or 1.0)
-    low, high = low - margin, high + margin
-    bins = ((values - low) / (high - low) * n_bins).astype(np.intp)
-    return np.minimum(bins, n_bins - 1), low, high
+def _find_limits(values: Array, anchors: Array) -> Limits:
+    """All the values, unless a few far ones would squeeze the others into a corner."""
+    ordered = np.sort(values[sample_rows(len(values), _SURVEYED_ROWS)])
+    n_tail = int(np.ceil(_TAIL * len(ordered))) if len(ordered) >= 10 else 0
+    low, high = ordered[n_tail], ordered[-1 - n_tail]
+    clusters = values[anchors]
+    near = clusters[np.abs(clusters - low) <= _FARTHEST_CLUSTER * (high - low)]
+    low, high = near.min(initial=low), near.max(initial=high)
+    if 0 < _WIDEST * (width := high - low) < np.ptp(values):
+        values = values[(values >= low - width / 2) & (values <= high + width / 2)]
+    return with_margin(float(values.min()), float(values.max()))

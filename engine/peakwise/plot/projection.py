@@ -1,0 +1,127 @@
+"""Lays rows of any kind out on a plane."""
+
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+from scipy import sparse
+from sklearn.preprocessing import normalize
+
+from peakwise_kernels import Array
+
+from .axes import counted
+from .inputs import Points, describe_sample, sample_rows
+
+_MOST_PROJECTED_VALUES = 2e8
+_MOST_FITTED_ROWS, _MOST_FITTED_VALUES = 20_000, 4e6
+_VALUES_PER_BLOCK = 1 << 17
+_N_PIVOTS = 100
+_TRIAL_AXES, _ROUNDS = 12, 6
+
+
+class Plane(NamedTuple):
+    x: Array
+    y: Array
+    labels: Array
+    rows: Array  # which of the input's rows these are
+    names: Sequence[str]  # of both axes
+    notes: Sequence[str]
+    aspect: float | None = None  # the length of a step in y over one in x, where they have one unit
+
+
+def has_plane(points: Points) -> bool:
+    return not (points.metric == "precomputed" and sparse.issparse(points.X))
+
+
+def lay_out(points: Points, labels: Any) -> Plane:
+    if not has_plane(points):
+        raise ValueError("A sparse graph lacks most distances, so its rows cannot be drawn.")
+    labels, (n_rows, n_columns) = points.labels_of(labels), points.X.shape
+    rows = np.arange(n_rows) if points.rows is None else points.rows
+    X, notes, aspect = points.X, list(points.notes), 1.0
+    if points.metric == "precomputed":
+        x, y = _principal_plane(_by_pivots(X))[0].T
+        names = ["principal coordinate 1", "principal coordinate 2"]
+    elif n_columns > 2:
+        if not sparse.issparse(X) and X.size > _MOST_PROJECTED_VALUES:
+            kept = sample_rows(n_rows, _MOST_PROJECTED_VALUES / 4 / n_columns)
+            X, labels, rows = X[kept], labels[kept], rows[kept]
+        plane, shares = _principal_plane(normalize(X) if points.metric == "cosine" else X)
+        x, y = plane.T
+        names = [f"principal component {axis + 1} ({shares[axis]:.0%} of the spread)" for axis in range(2)]
+        notes.insert(0, f"{n_columns:,} columns, projected")
+    else:
+        x, y, names, aspect = _as_they_are(points)
+    notes = describe_sample(len(rows), points.n_rows or n_rows) + notes
+    if not (is_finite := np.isfinite(x) & np.isfinite(y)).all():
+        if not is_finite.any():
+            raise ValueError("Every row of X holds NaN or infinity.")
+        notes.append(f"without {counted(int((~is_finite).sum()), 'row')} with NaN or infinity")
+        x, y, labels, rows = (each[is_finite] for each in (x, y, labels, rows))
+    return Plane(x, y, labels, rows, names, notes, aspect or None)
+
+
+def _as_they_are(points: Points) -> tuple[Array, Array, list[str], float]:
+    X = points.X if points.unscaled is None else points.unscaled
+    x, *more = np.array((X.toarray() if sparse.issparse(X) else X).T, np.float64, order="C")
+    names = list(points.names or ["column 0", "column 1"])
+    if not more:
+        return x, np.arange(len(x), dtype=np.float64), [names[0], "row"], 0
+    if points.metric == "haversine":
+        latitude = np.median(np.radians(x) if (points.metric_params or {}).get("degrees") else x)
+        names = list(points.names or ["latitude", "longitude"])
+        return more[0], x, names[::-1], 1 / max(np.cos(latitude), 0.1)
+    return x, more[0], names, float(points.unscaled is None or np.allclose(X[:100], points.X[:100]))
+
+
+def _by_pivots(distances: Array) -> Array:
+    """Centred squared distances to a few rows, whose principal plane is near that of classical scaling."""
+    squares = distances[:, sample_rows(distances.shape[1], _N_PIVOTS)].astype(np.float64) ** 2
+    # Rows at an infinite distance count as twice the farthest.
+    squares = np.nan_to_num(squares, posinf=4 * squares[np.isfinite(squares)].max(initial=0))
+    squares -= squares.mean(axis=1, keepdims=True)
+    return np.pad(squares, ((0, 0), (0, 1))) / (np.abs(squares).max() or 1)
+
+
+def _principal_plane(X: Any) -> tuple[Array, Array]:
+    """Each row's two coordinates, and the axes' shares of the variance. The axes come from a sample."""
+    n_rows, n_columns = X.shape
+    size = np.clip(_MOST_FITTED_VALUES / n_columns, 200, _MOST_FITTED_ROWS)
+    sample = X[sample_rows(n_rows, size)]
+    sample = (sample.toarray() if sparse.issparse(X) else sample).astype(np.float64)
+    sample = sample[np.isfinite(sample).all(axis=1)]
+    if not len(sample):
+        raise ValueError("Every row of X holds NaN or infinity.")
+    center = np.median(sample[:: 1 + len(sample) // 500], axis=0)
+    axes, shares = _leading_axes(_pulled_in(sample - center))
+    if sparse.issparse(X):
+        return X @ axes - center @ axes, shares
+    plane, step = np.empty((n_rows, 2), order="F"), max(_VALUES_PER_BLOCK // n_columns, 1)
+    center, axes = center.astype(X.dtype), axes.astype(X.dtype)
+    with np.errstate(all="ignore"):
+        for start in range(0, n_rows, step):
+            # Subtracting first keeps the precision of rows far from the origin.
+            plane[start : start + step] = (X[start : start + step] - center) @ axes
+    return plane, shares
+
+
+def _pulled_in(offsets: Array) -> Array:
+    """One far row would otherwise take an axis for itself."""
+    offsets = offsets / (np.abs(offsets).max() or 1)
+    lengths = np.linalg.norm(offsets, axis=1, keepdims=True)
+    limit = 2 * np.quantile(lengths, 0.98, method="lower") or 1
+    offsets /= np.maximum(lengths, limit)
+    return offsets - offsets.mean(axis=0)
+
+
+def _leading_axes(centered: Array) -> tuple[Array, Array]:
+    """By subspace iteration, as all axes of thousands of columns would take seconds."""
+    basis = np.random.default_rng(0).normal(size=(centered.shape[1], _TRIAL_AXES))
+    for _ in range(_ROUNDS):
+        basis = np.linalg.qr(centered.T @ (centered @ basis))[0]
+    within = centered @ basis
+    variances, turns = np.linalg.eigh(within.T @ within)
+    axes = basis @ turns[:, [-1, -2]]
+    # Either sign would do. This one is the same on every machine.
+    axes *= np.sign(axes[np.abs(axes).argmax(axis=0), [0, 1]])
+    return axes, variances[[-1, -2]].clip(0) / (np.vdot(centered, centered) or 1)
