@@ -14,6 +14,7 @@ from tests.cuda.devices import require
 
 _FLAGS = [
     "--headless",
+    "--hide-scrollbars",
     "--disable-gpu",
     "--disable-quic",
     "--no-first-run",

@@ -1,5 +1,6 @@
 """What all pictures share: their axes, and the text on them."""
 
+import math
 import textwrap
 from collections.abc import Iterable
 from typing import Any
@@ -10,7 +11,7 @@ from matplotlib.patheffects import withStroke
 
 INK = "0.25"
 _LONGEST_NAME = 48
-_LETTERS_PER_INCH = 15
+_LETTERS_PER_INCH = 16
 # Dollar signs in a column's name are no formula.
 _PLAIN: dict[str, Any] = {"parse_math": False, "usetex": False}
 
@@ -55,6 +56,11 @@ def mark_level(ax: Axes, y: float, text: str, *, at_right: bool = False) -> None
     ax.axhline(y, color=INK, linestyle="--", linewidth=1)
     side = {"xycoords": ("axes fraction", "data"), "ha": "right" if at_right else "left"}
     tag(ax, text, (0.99 if at_right else 0.02, y), (0, 4), **side)
+
+
+def scale_by_logarithm(ax: Axes, least: float) -> None:
+    """Upwards. Below the power of ten under `least` the scale is linear, so that 0 is on it."""
+    ax.set_yscale("symlog", linthresh=10 ** math.floor(math.log10(least)))
 
 
 def counted(number: int, noun: str) -> str:

@@ -15,7 +15,7 @@ from ..kmeans.elbow import elbow as find_elbow
 from ..kmeans.estimator import KMeans
 from ..neighbors.transformer import KNeighborsTransformer
 from ..validation import on_host
-from .axes import INK, add_notes, axes_or_new, counted, mark_level, name_axes, tag
+from .axes import INK, add_notes, axes_or_new, counted, mark_level, name_axes, scale_by_logarithm, tag
 from .inputs import Points, describe_sample, fitted_array, inner_model, is_model, read_points, sample_rows
 
 _MOST_FITS = 16
@@ -54,7 +54,7 @@ def elbow(model: Any, ax: Axes | None = None, *, X: Any = None) -> Axes:
     ax.plot(counts[at], inertias[at], "o", markersize=12, fillstyle="none", color=INK, clip_on=False)
     tag(ax, counted(counts[at], "cluster"), (counts[at], inertias[at]), (8, 8))
     ax.set_ylim(bottom=0)
-    ax.xaxis.set_major_locator(MaxNLocator(integer=True))
+    ax.xaxis.set_major_locator(MaxNLocator(integer=True, min_n_ticks=1))
     name_axes(ax, "number of clusters", "inertia")
     add_notes(ax, notes)
     return ax
@@ -86,9 +86,9 @@ def k_distance(model: Any, ax: Axes | None = None, *, X: Any = None) -> Axes:
     shown = np.unique(np.linspace(0, len(distances) - 1, _MOST_VERTICES).astype(int))
     ax.plot((shown + 1) / len(distances), distances[shown], marker="o" if len(shown) <= 50 else "")
     if distances[-1] > _WIDEST_LINEAR * eps and eps >= distances[distances > 0][0]:
-        ax.set_yscale("symlog", linthresh=10 ** np.floor(np.log10(eps)))
+        scale_by_logarithm(ax, eps)
     mark_level(ax, eps, f"eps = {eps:.4g}")
-    ax.set(xlim=(0, 1.02), ylim=(0, None))
+    ax.set(xlim=(0, 1.02), ylim=(max(ax.get_ylim()[0], 0), None))
     ax.xaxis.set_major_formatter(PercentFormatter(1))
     name_axes(ax, "rows, densest first", f"distance that holds {max(inner.min_samples, 2):,} rows")
     add_notes(ax, describe_sample(len(distances), n_rows))

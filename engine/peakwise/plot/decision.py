@@ -12,7 +12,8 @@ from .inputs import fitted_array, inner_model, read_labels
 from .points import MOST_NUMBERED, draw_markers, draw_points, number_points, with_margin
 
 _WIDEST_LINEAR = 30  # the largest value, over a usual one
-_N_LIFTED = 300
+_N_LIFTED = 300  # rows that get a larger marker
+_HEADROOM = 2  # margins, for the numbers
 _REMEDY = "A decision graph needs a fitted DensityPeaks, or a variant that links each row to a denser one."
 
 
@@ -39,8 +40,8 @@ def decision_graph(model: Any, ax: Axes | None = None, *, labels: Any = None) ->
     draw_markers(ax, x[lifted], y[lifted], labels[lifted], s=9)
     area, rim = (50, 1.0) if len(centers) <= MOST_NUMBERED else (12, 0.4)
     draw_markers(ax, x[centers], y[centers], labels[centers], s=area, linewidths=rim, edgecolors="black")
-    numbered = centers[np.argsort(-y[centers], kind="stable")[:MOST_NUMBERED]]
-    number_points(ax, x[numbered], y[numbered], labels[numbered])
+    if len(centers) <= MOST_NUMBERED:
+        number_points(ax, x[centers], y[centers], labels[centers])
     name_axes(ax, "density", "distance to a denser row")
     add_notes(ax, x_notes + y_notes)
     return ax
@@ -53,10 +54,12 @@ def _fit_axis(ax: Axes, axis: str, values: Array, usual: Array, noun: str) -> tu
     low, high = (float(finite.min()), float(finite.max())) if len(finite) else (0.0, 1.0)
     is_log = low >= 0 and len(usual) > 0 and high > _WIDEST_LINEAR * np.median(usual)
     if is_log:
-        low, high = np.exp(with_margin(np.log(finite[finite > 0].min()), np.log(high))).tolist()
+        low, high = np.exp(with_margin(np.log(finite[finite > 0].min()), np.log(high), _HEADROOM)).tolist()
     else:
-        low, high = with_margin(low, high)
+        low, high = with_margin(low, high, _HEADROOM)
     ax.set(**{f"{axis}scale": "log" if is_log else "linear", f"{axis}lim": (low, high)})
+    if axis == "x" and not is_log:
+        ax.locator_params("x", nbins=5)  # densities are long numbers
     shown = np.nan_to_num(values, nan=low).clip(low, high)
     off_scale = {"no finite": len(values) - len(finite), "zero": is_log * int((values == 0).sum())}
     return shown, [f"on the edge: {counted(n, 'row')} of {kind} {noun}" for kind, n in off_scale.items() if n]

@@ -48,8 +48,8 @@ def lay_out(points: Points, labels: Any) -> Plane:
             X, labels, rows = X[kept], labels[kept], rows[kept]
         plane, shares = _principal_plane(normalize(X) if points.metric == "cosine" else X)
         x, y = plane.T
-        names = [f"principal component {axis + 1} ({shares[axis]:.0%} of the spread)" for axis in range(2)]
-        notes.insert(0, f"{n_columns:,} columns, projected")
+        names = [f"component {axis + 1} ({shares[axis]:.0%} of variance)" for axis in range(2)]
+        notes.insert(0, f"{n_columns:,} columns, on their principal components")
     else:
         x, y, names, aspect = _as_they_are(points)
     notes = describe_sample(len(rows), points.n_rows or n_rows) + notes
@@ -64,7 +64,7 @@ def lay_out(points: Points, labels: Any) -> Plane:
 def _as_they_are(points: Points) -> tuple[Array, Array, list[str], float]:
     X = points.X if points.unscaled is None else points.unscaled
     x, *more = np.array((X.toarray() if sparse.issparse(X) else X).T, np.float64, order="C")
-    names = list(points.names or ["column 0", "column 1"])
+    names = list(points.names or ["x0", "x1"])
     if not more:
         return x, np.arange(len(x), dtype=np.float64), [names[0], "row"], 0
     if points.metric == "haversine":

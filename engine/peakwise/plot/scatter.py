@@ -18,12 +18,14 @@ _TAIL = 0.02  # the share of the rows that may lie beyond each side of the frame
 _WIDEST, _FARTHEST_CLUSTER = 5, 25
 _SMALLEST_FOLLOWED = 10
 _MOST_PINNED = 2000
+_NUMBER_SIZE = 0.015  # of the frame
 
 
 class Frame(NamedTuple):
     x: Limits
     y: Limits
     anchors: Array  # a row amid each of the largest clusters, largest first
+    is_wide: Array  # whether that cluster still shows around a number
 
 
 def clusters(X: Any, labels: Any, ax: Axes | None = None, *, numbered: bool = True) -> Axes:
@@ -55,29 +57,36 @@ def draw_plane(ax: Axes, plane: Plane, frame: Frame, *, numbered: bool = True) -
     else:
         draw_points(ax, x, y, labels)
     if numbered:
-        number_points(ax, *(each[frame.anchors] for each in (x, y, labels)))
+        # Among very many clusters, a number beside a small one would seem to name any.
+        is_named = frame.is_wide | (len(frame.anchors) <= MOST_NUMBERED)
+        number_points(
+            ax, *(each[frame.anchors[is_named]] for each in (x, y, labels)), frame.is_wide[is_named]
+        )
     name_axes(ax, *plane.names)
     add_notes(ax, notes)
     return ax
 
 
 def find_frame(plane: Plane) -> Frame:
-    anchors, sizes = _find_anchors(plane)
+    anchors, sizes, spreads = _find_anchors(plane)
     followed = anchors[sizes >= _SMALLEST_FOLLOWED]
-    return Frame(_find_limits(plane.x, followed), _find_limits(plane.y, followed), anchors)
+    x, y = _find_limits(plane.x, followed), _find_limits(plane.y, followed)
+    is_wide = (spreads > _NUMBER_SIZE * np.ptp([x, y], axis=1)).any(axis=1) & (sizes >= _SMALLEST_FOLLOWED)
+    return Frame(x, y, anchors, is_wide)
 
 
-def _find_anchors(plane: Plane) -> tuple[Array, Array]:
-    """The row nearest to each cluster's median, which itself is outside a ring; and the clusters' sizes."""
+def _find_anchors(plane: Plane) -> tuple[Array, Array, Array]:
+    """The row nearest to each cluster's median (which a ring does not hold), its size, and its spread."""
     present, sizes = np.unique(plane.labels[plane.labels >= 0], return_counts=True)
-    largest = np.argsort(-sizes, kind="stable")[:MOST_NUMBERED]
-    anchors = []
+    largest = np.argsort(-sizes, kind="stable")[: MOST_NUMBERED + 1]
+    anchors, spreads = [], []
     for label in present[largest]:
         rows = np.flatnonzero(plane.labels == label)
         rows = rows[:: 1 + len(rows) // 1000]
         offsets = [np.abs(values - np.median(values)) for values in (plane.x[rows], plane.y[rows])]
         anchors.append(rows[np.hypot(*(each / (each.mean() or 1) for each in offsets)).argmin()])
-    return np.array(anchors, np.intp), sizes[largest]
+        spreads.append(np.median(offsets, axis=1))
+    return np.array(anchors, np.intp), sizes[largest], np.reshape(spreads, (-1, 2))
 
 
 def _find_limits(values: Array, anchors: Array) -> Limits:

@@ -16,10 +16,10 @@ from ..validation import check_count
 from .axes import INK, add_notes, axes_or_new, counted, name_axes, tag
 from .inputs import Points, describe_sample, inner_model, is_model, read_points, sample_rows
 from .palette import label_colors
-from .points import MOST_NUMBERED
 
 _USUAL_ROWS, _ROWS_PER_CLUSTER = 10_000, 20
 _MOST_WORK = 1e10  # pairs of rows times columns
+_MOST_BANDS = 100
 
 
 class Silhouettes(NamedTuple):
@@ -98,18 +98,16 @@ def draw_silhouettes(ax: Axes, found: Silhouettes) -> Axes:
         tag(ax, text, (0.5, 0.5), (0, 0), xycoords="axes fraction", ha="center")
         return ax
     present, codes, sizes = np.unique(found.labels, return_inverse=True, return_counts=True)
-    bands = np.split(found.values[np.lexsort((-found.values, codes))], sizes.cumsum()[:-1])
-    gap, order = len(codes) * 0.15 / max(len(present), 10), np.arange(len(present))
-    if len(present) > MOST_NUMBERED:
-        gap, order = 0, np.argsort(-np.bincount(codes, found.values) / sizes)
-        name_axes(ax, "silhouette", f"{len(present):,} clusters, best first")
-    ends = (sizes[order] + gap).cumsum()
-    starts = ends - sizes[order]
-    outlines = [_outline(bands[cluster], start) for cluster, start in zip(order, starts, strict=True)]
-    ax.add_collection(PolyCollection(outlines, facecolors=label_colors(present[order]), linewidths=0))
-    ax.set_ylim(ends[-1] + gap, 0)
-    if len(present) <= MOST_NUMBERED:
-        _number_bands(ax, (starts + ends) / 2, present)
+    if len(present) > _MOST_BANDS:
+        ax.add_collection(PolyCollection([_outline(np.sort(found.values)[::-1], 0)], linewidths=0))
+        ax.set(ylim=(len(codes), 0), ylabel=f"rows of {len(present):,} clusters")
+    else:
+        bands = np.split(found.values[np.lexsort((-found.values, codes))], sizes.cumsum()[:-1])
+        ends = (sizes + len(codes) * 0.15 / max(len(present), 10)).cumsum()
+        outlines = [*map(_outline, bands, ends - sizes)]
+        ax.add_collection(PolyCollection(outlines, facecolors=label_colors(present), linewidths=0))
+        ax.set_ylim(ends[-1] * 1.01, 0)
+        _number_bands(ax, ends - sizes / 2, present)
     ax.axvline(mean := found.values.mean(), color=INK, linestyle="--", linewidth=1)
     tag(ax, f"mean {mean:.3f}", (mean, 1), (0, 3), xycoords=("data", "axes fraction"), ha="center")
     add_notes(ax, found.notes)

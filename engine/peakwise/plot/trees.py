@@ -12,13 +12,14 @@ from peakwise_kernels import Array
 from ..hierarchy.bisecting import BisectingKMeans
 from ..hierarchy.tree import MergeTree
 from ..validation import check_count, on_host
-from .axes import INK, add_notes, axes_or_new, counted, mark_level, name_axes
+from .axes import INK, add_notes, axes_or_new, counted, mark_level, name_axes, scale_by_logarithm
 from .inputs import fitted_array, inner_model, is_model, read_labels
 from .palette import label_colors
 from .points import MOST_NUMBERED, number_points
 
 _MIXED = -2  # the label of a branch that holds several clusters
-_WIDEST_LINEAR = 30  # the highest merge, over the middle one
+_USUAL_BRANCHES, _MOST_CLUSTERS = 24, 80
+_WIDEST_LINEAR = 20  # the highest merge, over a low one
 _REMEDY = (
     "A tree needs a fitted hierarchy, or DensityPeaks with centers='saddle' that was not fitted on Dask."
 )
@@ -43,7 +44,7 @@ def tree(model: Any, ax: Axes | None = None, *, labels: Any = None, n_branches: 
     labels : integer array of shape (n_rows,), optional
         The colours, such as those of a `cut`. By default the model's own.
     n_branches : int, optional
-        How many branches to show. By default a few more than there are clusters, up to 200.
+        How many branches to show. By default a few more than there are clusters; beyond 80 clusters, 24.
     """
     check_count("n_branches", n_branches)
     whole = _read_tree(inner_model(model))
@@ -51,7 +52,8 @@ def tree(model: Any, ax: Axes | None = None, *, labels: Any = None, n_branches: 
         labels = model if is_model(model) else np.full(len(whole.leaves), -1)
     labels, ax = read_labels(labels, len(whole.leaves)), axes_or_new(ax)
     n_leaves, n_clusters = len(whole.heights) + 1, len(np.unique(labels[labels >= 0]))
-    count = min(n_branches or int(np.clip(1.5 * n_clusters + 6, 24, 200)), n_leaves)
+    usual = max(3 * n_clusters // 2 + 6, _USUAL_BRANCHES) if n_clusters <= _MOST_CLUSTERS else _USUAL_BRANCHES
+    count = min(n_branches or usual, n_leaves)
     children, branches = _top_of(whole, count)
     owners = _find_owners(children, branches, labels) if n_clusters else np.full(2 * count - 1, _MIXED)
     heights, notes = _fit_heights(ax, whole.heights[n_leaves - count :], count)
@@ -64,6 +66,8 @@ def tree(model: Any, ax: Axes | None = None, *, labels: Any = None, n_branches: 
     name_axes(ax, "rows in the branch" if has_room else "", whole.height_name)
     if count < n_leaves:
         notes.insert(0, f"the top {count:,} branches of a tree of {counted(n_leaves, whole.leaf_name)}")
+    if n_clusters and (owners[:count] == _MIXED).any():
+        notes.append("a dark branch holds several clusters")
     add_notes(ax, notes)
     return ax
 
@@ -139,8 +143,8 @@ def _fit_heights(ax: Axes, heights: Array, count: int) -> tuple[Array, list[str]
     finite = heights[np.isfinite(heights)]
     low, high = float(finite.min(initial=0)), float(finite.max(initial=0))
     positive = finite[finite > 0]
-    if len(positive) and high > _WIDEST_LINEAR * np.median(positive):
-        ax.set_yscale("symlog", linthresh=10 ** np.floor(np.log10(np.quantile(positive, 0.2))), linscale=0.5)
+    if len(positive) and high > _WIDEST_LINEAR * (usual := np.quantile(positive, 0.2)):
+        scale_by_logarithm(ax, usual)
     scale = ax.yaxis.get_transform()
     low, high = scale.transform(np.array([low, high]))
     steps = np.array([-0.04 if (finite <= 0).any() else 0, 1.08, 1.12]) * (high - low or 1)
@@ -185,7 +189,7 @@ def _mark_clusters(ax: Axes, children: Array, places: Array, heights: Array, own
     tops = children[is_mixed].ravel()
     tops = tops[owners[tops] >= 0]
     if len(tops) <= MOST_NUMBERED:
-        number_points(ax, places[tops], heights[tops], owners[tops])
+        number_points(ax, places[tops], heights[tops], owners[tops], tops >= count)
     below, above = heights[:count].max(), heights[count:][is_mixed].min(initial=np.inf)
     below = heights[count:][~is_mixed].max(initial=below)
     is_whole = (owners[:count] != _MIXED).all() and len(set(owners[tops])) == len(tops)

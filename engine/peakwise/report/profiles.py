@@ -87,7 +87,7 @@ def _profile_columns(run: Run, labels: Array, n_clusters: int) -> tuple[list[Pro
     columns: list[tuple[str, Any, bool]] = []
     if has_columns:
         items = [item[taken] for item in table.items] if table else split_columns(np.asarray(X)[taken]).items
-        names = run.names or (table and table.names) or [f"column {at}" for at in range(n_columns)]
+        names = run.names or (table and table.names) or [f"x{at}" for at in range(n_columns)]
         is_category = np.zeros(n_columns, bool)
         if isinstance(model, CategoricalEstimator):
             is_named = table is not None and table.names and hasattr(model, "feature_names_in_")
