@@ -71,7 +71,7 @@ def test_a_method_that_is_defined_on_exact_lists_gets_no_others(points, monkeypa
         graph.neighbors_ = options["neighbors"].replace("auto", "approximate")
         return graph
 
-    monkeypatch.setattr("peakwise.cli.comparing.knn_graph", as_if_approximate)
+    monkeypatch.setattr("peakwise.cli.side_by_side.knn_graph", as_if_approximate)
 
     _, rows = compare("in.parquet --methods fastdpeak,ndpc,fastdp --columns x,y")
 
@@ -91,7 +91,8 @@ def test_a_method_for_few_rows_and_one_that_warns_stop_no_other(points, monkeypa
 def test_progress_names_the_method(points, monkeypatch):
     stages = set()
     monkeypatch.setattr(
-        "peakwise.cli.comparing.reporter", lambda _: nullcontext(lambda stage, done, total: stages.add(stage))
+        "peakwise.cli.side_by_side.reporter",
+        lambda _: nullcontext(lambda stage, done, total: stages.add(stage)),
     )
 
     compare("in.parquet --methods dpc --columns x,y")

@@ -7,6 +7,7 @@ from typing import Annotated
 
 from typer import Context, Option
 
+from peakwise.cli.facts import print_facts
 from peakwise.cli.fitting import make_model
 from peakwise.cli.hierarchy import BisectingStrategy, DistanceThreshold, LinkageOption, check_hierarchy
 from peakwise.cli.large import MemoryOption, limiting
@@ -39,7 +40,7 @@ from peakwise.cli.parameters import method_options, parse_value
 from peakwise.cli.saved_options import LabelColumn
 from peakwise.cli.scheduler import SchedulerOption, check_scheduler, cluster_on_workers
 from peakwise.cli.stopwatch import Stopwatch
-from peakwise.cli.terminal import print_facts, reporting_errors, working_on
+from peakwise.cli.terminal import reporting_errors, working_on
 from peakwise.io.destination import check_destination
 from peakwise.io.errors import UsageError
 from peakwise.io.formats import format_of
@@ -240,7 +241,7 @@ def cluster(
         model = make_model(name, stopwatch, parameters, **options)
 
         from peakwise.cli.categorical import ONLY_TEXT, has_only_text
-        from peakwise.cli.clustering import Outputs, check_wishes, cluster_rows
+        from peakwise.cli.cluster_job import Outputs, check_wishes, cluster_rows
         from peakwise.cli.preparing import Wishes, prepare_categories, prepare_numbers
         from peakwise.io.reader import open_table
 

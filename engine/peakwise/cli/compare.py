@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Context, Option
 
+from peakwise.cli.facts import print_facts
 from peakwise.cli.fitting import make_model
 from peakwise.cli.metric import Metric, Periods, SearchMetricOption, metric_options
 from peakwise.cli.options import (
@@ -25,12 +26,12 @@ from peakwise.cli.options import (
 )
 from peakwise.cli.parameters import check_method, flag_of, method_options, parameters_of, split_methods
 from peakwise.cli.stopwatch import Stopwatch
-from peakwise.cli.terminal import print_facts, print_table, reporting_errors, working_on
+from peakwise.cli.terminal import print_table, reporting_errors, working_on
 from peakwise.io.errors import DataError, UsageError
 from peakwise.registry import CATEGORICAL_METHODS
 
 if TYPE_CHECKING:
-    from peakwise.cli.comparing import Entry
+    from peakwise.cli.side_by_side import Entry
 
 
 def compare(
@@ -68,7 +69,7 @@ def compare(
         common = metric_options(metric or Metric.euclidean, periods)
         common |= {"random_state": seed, "device": device.value, "n_jobs": n_jobs}
 
-        from peakwise.cli import comparing
+        from peakwise.cli import side_by_side
         from peakwise.cli.preparing import Wishes, prepare_categories, prepare_numbers
         from peakwise.io.reader import open_table
 
@@ -88,18 +89,18 @@ def compare(
             classes = None if prepared.choice.truth is None else prepared.classes_of(prepared.choice.truth)
         stopwatch.lap("read")
 
-        shared = comparing.run_all(entries, inputs, classes)
+        shared = side_by_side.run_all(entries, inputs, classes)
         stopwatch.lap("compare")
         if not (done := [entry for entry in entries if entry.failure is None]):
             raise DataError(f"{entries[0].method}: {entries[0].failure}")
-        facts = done[0].input_facts + comparing.describe(entries, shared, prepared)
+        facts = done[0].input_facts + side_by_side.describe(entries, shared, prepared)
     print_facts([*facts, ("Time", str(stopwatch)), *(("Note", note) for note in table.notes)])
-    print_table(comparing.tabulate(done))
+    print_table(side_by_side.tabulate(done))
 
 
 def _enter(method: str, options: dict[str, Any], common: dict[str, Any]) -> Entry:
     """A method that refuses its options is reported, and the others run."""
-    from peakwise.cli.comparing import Entry
+    from peakwise.cli.side_by_side import Entry
 
     own = {name: value for name, value in options.items() if name in parameters_of(method)}
     usual = {"kmeans": {"n_clusters": "auto"}, "dbscan": {"eps": "auto"}}.get(method, {})

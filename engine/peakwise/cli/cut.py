@@ -9,11 +9,12 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Argument, Option
 
+from peakwise.cli.facts import print_facts
 from peakwise.cli.options import METHOD, Device, Header, Threads, split_names
 from peakwise.cli.parameters import flag_of
 from peakwise.cli.saved_options import LabelColumn, ModelColumns, ModelFile, check_paths
 from peakwise.cli.stopwatch import Stopwatch
-from peakwise.cli.terminal import print_facts, reporting_errors, working_on
+from peakwise.cli.terminal import reporting_errors, working_on
 from peakwise.io.errors import DataError, UsageError, quoted
 from peakwise.io.formats import format_of
 

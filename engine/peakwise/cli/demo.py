@@ -5,9 +5,10 @@ from typing import Annotated
 
 import typer
 
+from peakwise.cli.facts import print_facts
 from peakwise.cli.fitting import fit_model, make_model
 from peakwise.cli.stopwatch import Stopwatch
-from peakwise.cli.terminal import fail, print_facts, reporting_errors, working_on
+from peakwise.cli.terminal import fail, reporting_errors, working_on
 from peakwise.io.destination import check_destination, replacing
 from peakwise.io.errors import UsageError
 
@@ -36,7 +37,7 @@ def demo(
         from matplotlib.figure import Figure
 
         from peakwise.cli.demo_points import demo_points
-        from peakwise.cli.reports import describe_fit
+        from peakwise.cli.method_facts import describe_fit
         from peakwise.cli.summary import describe_counts
         from peakwise.metrics.labels import count_labels
 

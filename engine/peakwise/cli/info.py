@@ -3,7 +3,8 @@
 import platform
 
 import peakwise as pw
-from peakwise.cli.terminal import print_facts, reporting_errors
+from peakwise.cli.facts import print_facts
+from peakwise.cli.terminal import reporting_errors
 
 _LIBRARIES = ("numpy", "numba", "scikit-learn", "duckdb")
 

@@ -6,8 +6,9 @@ from typing import Annotated
 
 from typer import Argument
 
+from peakwise.cli.facts import Fact, print_facts
 from peakwise.cli.parameters import check_method, flag_of, parameters_of
-from peakwise.cli.terminal import Fact, print_facts, reporting_errors
+from peakwise.cli.terminal import reporting_errors
 from peakwise.registry import METHODS, method_class
 
 # A line that names parameters, and the indented lines under it.

@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Option
 
+from peakwise.cli.facts import Fact
 from peakwise.cli.options import METHOD
-from peakwise.cli.terminal import Fact
 from peakwise.io.errors import UsageError, quoted
 from peakwise.tables.names import LATITUDES, LONGITUDES, words_of
 

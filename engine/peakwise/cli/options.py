@@ -43,6 +43,10 @@ ScaleOption = Annotated[
         rich_help_panel=TABLE,
     ),
 ]
+Missing = StrEnum("Missing", ["error", "skip"])
+MissingOption = Annotated[
+    Missing, Option(help="With skip, a row with a missing value is labelled -1.", rich_help_panel=TABLE)
+]
 ClusterCount = Annotated[
     int | None,
     Option("--n-clusters", "-k", min=1, metavar="N", help="How many clusters. Default: found for you."),

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING, Any
 
-from peakwise.cli.terminal import Fact
+from peakwise.cli.facts import Fact
 
 if TYPE_CHECKING:
     from peakwise.overlapping.three_way import ThreeWay

@@ -11,12 +11,13 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Argument, Option
 
+from peakwise.cli.facts import Fact, print_facts
 from peakwise.cli.large import MemoryOption, limiting
 from peakwise.cli.options import METHOD, Device, DeviceOption, Header, Threads, split_names
 from peakwise.cli.overlapping import REGION_NAMES
 from peakwise.cli.saved_options import LabelColumn, ModelColumns, ModelFile, check_paths
 from peakwise.cli.stopwatch import Stopwatch
-from peakwise.cli.terminal import Fact, print_facts, reporting_errors, working_on
+from peakwise.cli.terminal import reporting_errors, working_on
 from peakwise.io.errors import UsageError
 from peakwise.io.formats import STANDARD_STREAM
 

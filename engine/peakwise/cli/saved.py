@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from peakwise.blocks.files import read_chunks, rows_per_chunk
-from peakwise.cli.terminal import Fact
+from peakwise.cli.facts import Fact
 from peakwise.io.columns import choose_columns, find_column, list_briefly
 from peakwise.io.errors import DataError, UsageError, quoted
 from peakwise.io.table import Matrix, Table, numbered_names
@@ -119,15 +119,15 @@ class SavedModel:
             raise DataError(f"{table.path} has no rows")
 
     def describe(self) -> Fact:
-        return "Model", f"{self.path} ({self.name})"
+        return Fact("Model", f"{self.path} ({self.name})", model=self.path, estimator=self.name)
 
     def describe_columns(self, table: Table, columns: Sequence[int]) -> Fact:
-        names = [table.names[column] for column in columns]
+        names = found = [table.names[column] for column in columns]
         if _has_names(self.fitted.names):
             names = [
                 new if new == old else f"{new} as {old}" for new, old in zip(names, self.columns, strict=True)
             ]
-        return "Columns", list_briefly(names)
+        return Fact("Columns", list_briefly(names), columns=found)
 
     def _with_unread_columns(self, X: Matrix) -> Matrix:
         if X.shape[1] == len(self.fitted.used):

@@ -7,13 +7,14 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Option
 
+from peakwise.cli.facts import Fact
 from peakwise.cli.fitting import fit_model
 from peakwise.cli.options import MACHINE
-from peakwise.cli.terminal import Fact, working_on
+from peakwise.cli.terminal import working_on
 from peakwise.io.errors import UsageError
 
 if TYPE_CHECKING:
-    from peakwise.cli.clustering import Outputs
+    from peakwise.cli.cluster_job import Outputs
     from peakwise.cli.preparing import Wishes
     from peakwise.cli.stopwatch import Stopwatch
     from peakwise.io.table import Table
@@ -53,8 +54,8 @@ def cluster_on_workers(
     from distributed import Client, KilledWorker
 
     from peakwise.cli import summary
+    from peakwise.cli.method_facts import describe_fit
     from peakwise.cli.preparing import prepare_numbers
-    from peakwise.cli.reports import describe_fit
     from peakwise.distributed.tables import SharedTable, require_splittable
     from peakwise.io.writer import LabelWriter
 

@@ -5,6 +5,7 @@ from typing import Annotated
 
 from typer import Option
 
+from peakwise.cli.facts import print_facts
 from peakwise.cli.large import MemoryOption, limiting, load_classes, load_features, load_labels
 from peakwise.cli.metric import Metric, MetricOption, Periods, describe_metric, metric_options
 from peakwise.cli.options import (
@@ -18,7 +19,7 @@ from peakwise.cli.options import (
     check_source,
     split_names,
 )
-from peakwise.cli.terminal import print_facts, reporting_errors, shows_progress, working_on
+from peakwise.cli.terminal import reporting_errors, shows_progress, working_on
 from peakwise.io.errors import UsageError
 
 Noise = StrEnum("Noise", ["cluster", "singletons", "drop"])
@@ -68,7 +69,7 @@ def score(
             raise UsageError("--metric is for the silhouette, which beside --truth needs --columns")
         check_source(source)
 
-        from peakwise.cli import scoring, summary
+        from peakwise.cli import score_facts, summary
         from peakwise.io.columns import choose_columns, find_column
         from peakwise.io.reader import open_table
 
@@ -84,12 +85,16 @@ def score(
                 measured = describe_metric(measuring, [table.names[column] for column in choice.used])
                 X = load_features(table, choice.used)
                 facts = summary.describe_input(table, choice, X) + measured
-        facts += summary.describe_labels(given.labels, given.name, scoring.NOISE_RULES[noise])
+        facts += summary.describe_labels(given.labels, given.name, score_facts.NOISE_RULES[noise])
         if truth is not None and known is not None:
-            facts += scoring.describe_agreement(scoring.Truth(truth, known), given.labels, noise.value)
+            facts += score_facts.describe_agreement(
+                score_facts.Truth(truth, known), given.labels, noise.value
+            )
         notes = table.notes
         if measures_rows:
             machine = {"device": device.value, "n_jobs": n_jobs, "progress": shows_progress()}
-            facts += scoring.describe_separation(X, given.labels, noise.value, sample, measuring, **machine)
+            facts += score_facts.describe_separation(
+                X, given.labels, noise.value, sample, measuring, **machine
+            )
             notes = notes + (summary.suspect_columns(table, choice) if columns is None else [])
     print_facts([*facts, *(("Note", note) for note in notes)])

@@ -2,6 +2,8 @@
 
 from time import perf_counter
 
+from peakwise.cli.facts import Fact
+
 
 class Stopwatch:
     def __init__(self) -> None:
@@ -11,8 +13,12 @@ class Stopwatch:
     def lap(self, stage: str) -> None:
         """Put the time since the last lap down to `stage`."""
         now = perf_counter()
-        self._laps[stage], self._last = now - self._last, now
+        self._laps[stage], self._last = self._laps.get(stage, 0) + now - self._last, now
+
+    def describe(self) -> Fact:
+        seconds = perf_counter() - self._start
+        laps = ", ".join(f"{stage} {seconds:.2f}" for stage, seconds in self._laps.items())
+        return Fact("Time", f"{seconds:.2f} s ({laps})", seconds=seconds, stage_seconds=self._laps)
 
     def __str__(self) -> str:
-        laps = ", ".join(f"{stage} {seconds:.2f}" for stage, seconds in self._laps.items())
-        return f"{perf_counter() - self._start:.2f} s ({laps})"
+        return str(self.describe().text)

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Argument, Context, Exit, Option
 
+from peakwise.cli.facts import print_facts
 from peakwise.cli.fitting import make_model
 from peakwise.cli.options import (
     METHOD,
@@ -23,7 +24,7 @@ from peakwise.cli.options import (
 )
 from peakwise.cli.parameters import flag_of, method_options, parse_value
 from peakwise.cli.stopwatch import Stopwatch
-from peakwise.cli.terminal import print_facts, reporting_errors
+from peakwise.cli.terminal import reporting_errors
 from peakwise.io.destination import check_destination
 from peakwise.io.errors import UsageError
 from peakwise.io.formats import STANDARD_STREAM, format_of

@@ -3,13 +3,15 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from typing import TYPE_CHECKING
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from peakwise.cli.terminal import Fact
+from peakwise.cli.facts import Fact
 from peakwise.io.columns import ColumnChoice, list_briefly
+from peakwise.io.formats import STANDARD_STREAM
 from peakwise.io.table import Matrix, Table
 from peakwise.metrics.labels import count_labels
 
@@ -21,30 +23,37 @@ _NAMES_OF_CLASSES = {"label", "class", "target", "truth"}
 
 
 def describe_table(table: Table, n_rows: int) -> Fact:
-    return "Input", f"{table.path}: {count(n_rows, 'row')}"
+    return Fact("Input", f"{table.path}: {count(n_rows, 'row')}", input=table.path, n_rows=n_rows)
 
 
 def describe_input(table: Table, choice: ColumnChoice, X: Matrix) -> list[Fact]:
-    used = list_briefly([name_of(table, column) for column in choice.used])
+    """Only the length and the type of X matter."""
     return [
         describe_table(table, len(X)),
-        ("Columns", f"{used} ({X.dtype})"),
+        describe_columns(table, choice.used, str(X.dtype), dtype=X.dtype),
         *describe_left_out(table, choice),
     ]
 
 
+def describe_columns(table: Table, columns: Sequence[int], kind: str, **values: Any) -> Fact:
+    listed = list_briefly([name_of(table, column) for column in columns])
+    return Fact("Columns", f"{listed} ({kind})", columns=[table.names[at] for at in columns], **values)
+
+
 def describe_left_out(table: Table, choice: ColumnChoice) -> list[Fact]:
-    by_reason = defaultdict(list)
+    by_reason, listed = defaultdict(list), []
     for column, reason in sorted(choice.left_out.items()):
         by_reason[reason].append(name_of(table, column))
-    return [("Left out", f"{list_briefly(names)} ({reason})") for reason, names in by_reason.items()]
+        listed.append({"column": table.names[column], "reason": reason})
+    lines = [Fact("Left out", f"{list_briefly(names)} ({reason})") for reason, names in by_reason.items()]
+    return [Fact("Left out", None, left_out=listed), *lines]
 
 
 def describe_output(writer: LabelWriter) -> Fact:
-    content = (
-        "the labels alone" if writer.writes_labels_alone else f"labels in {', '.join(writer.result_names)}"
-    )
-    return "Output", f"{writer.path} ({content})"
+    names = writer.result_names
+    content = "the labels alone" if writer.writes_labels_alone else f"labels in {', '.join(names)}"
+    place = "standard output" if writer.path == STANDARD_STREAM else writer.path
+    return Fact("Output", f"{place} ({content})", output=writer.path, output_columns=names)
 
 
 def suspect_columns(table: Table, choice: ColumnChoice) -> list[str]:
@@ -56,20 +65,34 @@ def suspect_columns(table: Table, choice: ColumnChoice) -> list[str]:
     ]
 
 
-def describe_counts(counts: NDArray[np.intp]) -> list[Fact]:
-    """From the number of rows with each label, from -1 up."""
-    facts = [("Clusters", f"{len(counts) - 1:,}"), ("Sizes", _describe_sizes(counts[1:]))]
-    return [*facts, ("Noise", f"{_describe_noise(counts)}, labelled -1")] if counts[0] else facts
+def describe_counts(counts: NDArray[np.intp], numbers: Any = None) -> list[Fact]:
+    """From the number of rows of noise, and then of each cluster. Those go by `numbers`, or from 0."""
+    sizes = counts[1:]
+    numbers = np.arange(len(sizes)) if numbers is None else numbers
+    return [
+        Fact("Clusters", f"{len(sizes):,}", n_clusters=len(sizes)),
+        Fact("Sizes", _describe_sizes(sizes), cluster_numbers=numbers, sizes=sizes),
+        _describe_noise(counts, "labelled -1"),
+    ]
+
+
+def describe_skipped(n_rows: int, fate: str = "labelled -1") -> Fact:
+    text = f"{count(n_rows, 'row')} with missing values, {fate}"
+    return Fact("Skipped", text if n_rows else None, n_skipped=n_rows)
 
 
 def describe_labels(labels: NDArray[np.intp], name: str, noise_rule: str) -> list[Fact]:
     counts = count_labels(labels)
-    facts = [("Clusters", f"{np.count_nonzero(counts[1:]):,} in {name}")]
-    return [*facts, ("Noise", f"{_describe_noise(counts)}, {noise_rule}")] if counts[0] else facts
+    n_clusters = np.count_nonzero(counts[1:])
+    return [
+        Fact("Clusters", f"{n_clusters:,} in {name}", labels=name, n_clusters=n_clusters),
+        _describe_noise(counts, noise_rule),
+    ]
 
 
-def _describe_noise(counts: NDArray[np.intp]) -> str:
-    return f"{count(counts[0], 'row')} ({counts[0] / counts.sum():.1%})"
+def _describe_noise(counts: NDArray[np.intp], fate: str) -> Fact:
+    text = f"{count(counts[0], 'row')} ({counts[0] / counts.sum():.1%}), {fate}" if counts[0] else None
+    return Fact("Noise", text, n_noise=counts[0])
 
 
 def _describe_sizes(sizes: NDArray[np.intp]) -> str:

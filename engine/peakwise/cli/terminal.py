@@ -1,7 +1,7 @@
 """Everything that the commands print. Text goes out as it is, never as Rich markup."""
 
 import sys
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import NoReturn
 
@@ -9,16 +9,6 @@ import typer
 
 from peakwise.cli import DATA_ERROR, INTERRUPTED, USAGE_ERROR
 from peakwise.io.errors import UsageError
-
-Fact = tuple[str, str]  # a heading and its text
-
-
-def print_facts(facts: Iterable[Fact]) -> None:
-    """One line each, unwrapped, so that they can be searched with grep."""
-    facts = list(facts)
-    width = max(len(heading) for heading, _ in facts)
-    for heading, text in facts:
-        typer.echo(f"{typer.style(heading.ljust(width), bold=True)}  {_printable(text)}")
 
 
 def print_table(rows: list[list[str]]) -> None:
@@ -41,7 +31,7 @@ def working_on(activity: str) -> Iterator[None]:
     from rich.console import Console
     from rich.text import Text
 
-    with Console(stderr=True).status(Text(_printable(activity))):
+    with Console(stderr=True).status(Text(printable(activity))):
         yield
 
 
@@ -68,11 +58,11 @@ def reporting_errors() -> Iterator[None]:
 
 
 def fail(message: str, exit_code: int = DATA_ERROR) -> NoReturn:
-    text = "\n".join(_printable(line) for line in message.split("\n"))
+    text = "\n".join(printable(line) for line in message.split("\n"))
     typer.echo(f"{typer.style('Error:', fg='red', bold=True)} {text}", err=True)
     raise typer.Exit(exit_code)
 
 
-def _printable(text: str) -> str:
+def printable(text: str) -> str:
     """Escape control characters, which a terminal would obey."""
     return "".join(char if char.isprintable() else repr(char)[1:-1] for char in text)

@@ -10,10 +10,11 @@ from typing import Annotated
 
 from typer import Option
 
+from peakwise.cli.facts import print_facts
 from peakwise.cli.metric import Metric
 from peakwise.cli.options import MACHINE
 from peakwise.cli.parameters import split_methods
-from peakwise.cli.terminal import print_facts, reporting_errors, working_on
+from peakwise.cli.terminal import reporting_errors, working_on
 from peakwise.io.errors import UsageError, quoted
 from peakwise.registry import METHODS
 from peakwise.warmup import FUNCTIONS

@@ -6,9 +6,9 @@ from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 
 from peakwise.cli import categorical
+from peakwise.cli.facts import Fact
 from peakwise.cli.overlapping import describe_overlap
 from peakwise.cli.summary import count
-from peakwise.cli.terminal import Fact
 from peakwise.registry import CATEGORICAL_METHODS, VARIANTS
 
 if TYPE_CHECKING:

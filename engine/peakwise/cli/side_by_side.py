@@ -10,9 +10,10 @@ import numpy as np
 from sklearn.base import clone
 
 from peakwise import metrics
+from peakwise.cli.facts import Fact
 from peakwise.cli.preparing import Prepared
 from peakwise.cli.summary import count
-from peakwise.cli.terminal import Fact, shows_progress
+from peakwise.cli.terminal import shows_progress
 from peakwise.neighbors.graph import NeighborGraph, knn_graph
 from peakwise.running import reporter
 from peakwise_kernels import Progress

@@ -8,16 +8,17 @@ import numpy as np
 from sklearn.utils.validation import has_fit_parameter
 
 from peakwise.cli import summary
-from peakwise.cli.cluster_table import describe_clusters, tabulate_clusters, write_clusters
+from peakwise.cli.facts import Fact
 from peakwise.cli.fitting import fit_model
 from peakwise.cli.groups import Part, fit_groups, with_scaling
 from peakwise.cli.large import write_labels
+from peakwise.cli.method_facts import describe_fit
 from peakwise.cli.overlapping import REGION_NAMES, region_columns
 from peakwise.cli.preparing import Prepared, Wishes
-from peakwise.cli.reports import describe_fit
+from peakwise.cli.profiles import describe_clusters, tabulate_clusters, write_clusters
 from peakwise.cli.saved import SavedModel, save_fitted
 from peakwise.cli.stopwatch import Stopwatch
-from peakwise.cli.terminal import Fact, working_on
+from peakwise.cli.terminal import working_on
 from peakwise.io.columns import find_column, list_briefly
 from peakwise.io.errors import UsageError
 from peakwise.io.writer import LabelWriter
@@ -102,7 +103,7 @@ def cluster_rows(
             written.append(("Summary", f"{outputs.clusters} (a row for each cluster)"))
         stopwatch.lap("describe")
     if wishes.truth is not None and classes is not None:
-        from peakwise.cli.scoring import Truth, describe_agreement_briefly
+        from peakwise.cli.score_facts import Truth, describe_agreement_briefly
 
         facts += describe_agreement_briefly(Truth(wishes.truth, classes), labels)
     notes += summary.suspect_columns(table, choice) if wishes.columns is None else []

@@ -6,8 +6,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from peakwise import metrics
+from peakwise.cli.facts import Fact
 from peakwise.cli.summary import count
-from peakwise.cli.terminal import Fact
 from peakwise.metrics.labels import count_labels
 
 _HEADINGS = {

@@ -6,10 +6,10 @@ from typing import Any
 
 import numpy as np
 
+from peakwise.cli.facts import Fact
 from peakwise.cli.groups import Part, rows_of
 from peakwise.cli.preparing import Prepared
 from peakwise.cli.summary import count, name_of
-from peakwise.cli.terminal import Fact
 from peakwise.io.destination import replacing
 from peakwise.tables.summary import summary_columns
 

@@ -1,0 +1,63 @@
+"""A command's summary: facts, each printed as a line for people or as typed values for scripts."""
+
+import json
+import math
+import os
+from collections.abc import Iterable, Iterator, Mapping
+from typing import Annotated, Any
+
+import typer
+
+from peakwise.cli.terminal import printable
+
+JsonOption = Annotated[bool, typer.Option("--json", help="Print the summary as one JSON object.")]
+
+
+class Fact:
+    """A line, and the `values` that it tells of. With no text it is for scripts alone."""
+
+    def __init__(self, heading: str, text: str | None, /, **values: Any) -> None:
+        self.heading, self.text, self.values = heading, text, values
+
+    def __iter__(self) -> Iterator[Any]:
+        return iter((self.heading, self.text))
+
+
+def describe_notes(notes: Iterable[str]) -> list[Fact]:
+    notes = list(dict.fromkeys(notes))
+    return [Fact("Note", None, notes=notes), *(Fact("Note", note) for note in notes)]
+
+
+def values_of(facts: Iterable[Fact]) -> dict[str, Any]:
+    """All their values as JSON's types. Lists under one key are joined."""
+    merged: dict[str, Any] = {}
+    for fact in facts:
+        for key, value in _plain(fact.values).items():
+            merged[key] = merged.get(key, []) + value if isinstance(value, list) else value
+    return merged
+
+
+def print_facts(facts: Iterable[Any], *, as_json: bool = False, to_stderr: bool = False) -> None:
+    """One line each, unwrapped, so that they can be searched with grep."""
+    if as_json:
+        typer.echo(json.dumps(values_of(facts), allow_nan=False), err=to_stderr)
+        return
+    lines = [(heading, text) for heading, text in facts if text is not None]
+    width = max(len(heading) for heading, _ in lines)
+    for heading, text in lines:
+        typer.echo(f"{typer.style(heading.ljust(width), bold=True)}  {printable(text)}", err=to_stderr)
+
+
+def _plain(value: Any) -> Any:
+    """JSON has neither NaN nor infinity, so those become null."""
+    if hasattr(value, "tolist"):  # NumPy's arrays and scalars
+        value = value.tolist()
+    if isinstance(value, Mapping):
+        return {str(key): _plain(each) for key, each in value.items()}
+    if isinstance(value, list | tuple):
+        return list(map(_plain, value))
+    if isinstance(value, float):
+        return value if math.isfinite(value) else None
+    if value is None or isinstance(value, int):
+        return value
+    return os.fspath(value) if isinstance(value, os.PathLike) else str(value)
