@@ -12,11 +12,17 @@ Matrix = NDArray[np.floating[Any]]
 
 
 class Table(ABC):
-    """Rows and named columns. Columns go by position, because names may repeat or be empty."""
+    """Rows and named columns. Columns go by position, because names may repeat or be empty.
+
+    A column that holds a list of so many numbers in each row is a vector, such as an embedding. It is not
+    numeric itself. Its components are: they are further columns v[0], v[1], ..., after those of the file.
+    """
 
     def __init__(self, path: Path, names: Sequence[str]) -> None:
         self.path = path
         self.names = list(names)
+        self.n_stored = len(names)  # the file's own columns
+        self.vectors: dict[int, range] = {}  # the components of each
         self.notes: list[str] = []  # what the reader decided that the user should know
         self.first_row = 0  # of a chunk, in its file
         self.is_chunk = False
@@ -39,6 +45,24 @@ class Table(ABC):
 
     @abstractmethod
     def _chunks(self, n_rows: int) -> Iterator["Table"]: ...
+
+    def add_vector(self, column: int, width: int) -> None:
+        self.vectors[column] = range(len(self.names), len(self.names) + width)
+        self.names += [f"{self.names[column]}[{place}]" for place in range(width)]
+
+    def stored_column(self, column: int) -> int:
+        """The vector that a component belongs to; any other column itself."""
+        return next((vector for vector, components in self.vectors.items() if column in components), column)
+
+    def unfolded(self, columns: Sequence[int]) -> list[int]:
+        """With each vector's components in its place."""
+        return [part for column in columns for part in self.vectors.get(column, [column])]
+
+    def folded(self, columns: Sequence[int]) -> list[int]:
+        """For messages: with a vector in place of its components, if they are all there."""
+        present = set(columns)
+        whole = {part: v for v, parts in self.vectors.items() if present.issuperset(parts) for part in parts}
+        return list(dict.fromkeys(whole.get(column, column) for column in columns))
 
     def note(self, text: str) -> None:
         if text not in self.notes:
