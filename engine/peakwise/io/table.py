@@ -26,6 +26,7 @@ class Table(ABC):
         self.notes: list[str] = []  # what the reader decided that the user should know
         self.first_row = 0  # of a chunk, in its file
         self.is_chunk = False
+        self.allows_gaps = False  # whether features may be missing
 
     @property
     @abstractmethod
@@ -40,6 +41,7 @@ class Table(ABC):
         first_row = 0
         for chunk in self._chunks(n_rows):
             chunk.first_row, chunk.is_chunk, chunk.notes = first_row, True, self.notes
+            chunk.allows_gaps = self.allows_gaps
             yield chunk
             first_row += chunk.n_rows
 
@@ -86,6 +88,10 @@ class Table(ABC):
     @abstractmethod
     def text_at(self, row: int, column: int) -> str | None:
         """One value, for a message; None if it is missing."""
+
+    def place_of(self, row: int) -> str:
+        """Where a row is, for a message."""
+        return f"{self.path}, row {self.first_row + row + 1:,}"
 
     def is_padding_from(self, row: int) -> bool:
         """Whether the rows from `row` on are only the empty ones that a spreadsheet leaves."""
