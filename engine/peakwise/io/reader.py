@@ -9,14 +9,23 @@ from peakwise.io.formats import FORMATS, STANDARD_STREAM, format_of
 from peakwise.io.npy import NpyTable
 from peakwise.io.parquet import ParquetTable
 from peakwise.io.piped import PipedTable
+from peakwise.io.read_options import ReadOptions
 from peakwise.io.table import Table
 
 
-def open_table(path: Path, *, has_header: bool | None = None, n_threads: int | None = None) -> Table:
+def open_table(
+    path: Path,
+    options: ReadOptions | None = None,
+    *,
+    has_header: bool | None = None,
+    n_threads: int | None = None,
+    once: bool = False,
+) -> Table:
     """Read the column names, and no more. `has_header` settles a CSV file whose first row is in doubt.
 
     A folder holds Parquet files. "-" is CSV on standard input, which can only be read in chunks, and once.
     """
+    has_header = options.header if options else has_header
     is_piped = path == STANDARD_STREAM
     file_format = (
         FORMATS[".parquet"] if path.is_dir() and not is_piped else format_of(path, may_be_piped=True)

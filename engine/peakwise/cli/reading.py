@@ -1,0 +1,95 @@
+"""The table that a command reads: the options that say how, and opening it."""
+
+import functools
+import inspect
+import sys
+from collections.abc import Callable
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+from typer import BadParameter, Option
+
+from peakwise.io.errors import UsageError
+from peakwise.io.formats import STANDARD_STREAM, format_of
+from peakwise.io.read_options import ReadOptions
+
+if TYPE_CHECKING:
+    from peakwise.io.table import Table
+
+_SEPARATORS = {"comma": ",", "semicolon": ";", "tab": "\t", "\\t": "\t", "space": " "}
+_DECIMAL_MARKS = {"point": ".", ".": ".", "comma": ",", ",": ","}
+
+
+def _parse_separator(text: str) -> str:
+    separator = _SEPARATORS.get(text.lower(), text)
+    if len(separator) != 1 or not separator.isascii() or separator.isalnum() or separator in '"\r\n':
+        raise BadParameter("give one character such as ';', or comma, semicolon, tab or space")
+    return separator
+
+
+def _parse_decimal(text: str) -> str:
+    if text.lower() not in _DECIMAL_MARKS:
+        raise BadParameter("give point or comma")
+    return _DECIMAL_MARKS[text.lower()]
+
+
+def _parse_encoding(name: str) -> str:
+    try:
+        "a".encode(name)
+    except (LookupError, ValueError):
+        raise BadParameter("give a name such as cp1252, latin-1 or utf-16") from None
+    return name
+
+
+def _option(kind: Any, *flags: str, **settings: Any) -> Any:
+    return Annotated[kind, Option(*flags, **settings, rich_help_panel="CSV, where the file leaves a doubt")]
+
+
+_OPTIONS = {
+    "separator": _option(
+        str | None, parser=_parse_separator, metavar="CHAR", help="A character, tab or space."
+    ),
+    "decimal": _option(str | None, parser=_parse_decimal, metavar="MARK", help="point or comma."),
+    "header": _option(bool | None, "--header/--no-header", help="Whether the first row holds names."),
+    "units": _option(bool | None, "--units/--no-units", help="Whether units follow the names."),
+    "skip": _option(int | None, min=0, metavar="N", help="Lines above the table."),
+    "skip_footer": _option(int | None, min=0, metavar="N", help="Rows below it, such as totals."),
+    "encoding": _option(str, parser=_parse_encoding, metavar="NAME", help="Such as cp1252."),
+}
+
+
+def reads_table(command: Callable[..., None]) -> Callable[..., None]:
+    """Gives a command an option for each field of its last parameter, `*, reading: ReadOptions`."""
+
+    @functools.wraps(command)
+    def run(**arguments: Any) -> None:
+        reading = ReadOptions(**{name: arguments.pop(name) for name in _OPTIONS})
+        command(**arguments, reading=reading)
+
+    signature = inspect.signature(command, eval_str=True)
+    *parameters, last = signature.parameters.values()
+    parameters += [
+        last.replace(name=name, annotation=option, default=getattr(ReadOptions, name))
+        for name, option in _OPTIONS.items()
+    ]
+    run.__signature__ = signature.replace(parameters=parameters)  # type: ignore[attr-defined]
+    run.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}
+    return run
+
+
+def check_source(source: Path) -> None:
+    """Before anything slow is imported."""
+    if source == STANDARD_STREAM:
+        if sys.stdin.isatty():
+            raise UsageError("name an input file, or pipe CSV into this command")
+    elif not source.exists():
+        raise UsageError(f"there is no file {source}")
+    elif source.is_file():
+        format_of(source)
+
+
+def open_source(source: Path, reading: ReadOptions, n_jobs: int | None, *, once: bool = False) -> "Table":
+    """With `once`, the caller only goes through the chunks, so a pipe's rows are taken as they come."""
+    from peakwise.io.reader import open_table
+
+    return open_table(source, reading, n_threads=n_jobs, once=once)
