@@ -1,5 +1,5 @@
 """Clustering of categories, and of tables that mix them with numbers."""
 
-from .columns import CodedColumn
+from ..frames.columns import CodedColumn
 
 __all__ = ["CodedColumn"]

@@ -15,13 +15,13 @@ from peakwise_kernels.categories import Codes
 
 from ..base import Estimator
 from ..blocks.rowwise import in_blocks
+from ..frames.columns import Columns, split_columns
+from ..frames.values import Value, in_order, plain_values
 from ..running import open_backend
 from ..saving.checks import checked_array, require
-from .columns import Columns, split_columns
 from .encoding import Encoder, slot_starts
 from .identifiers import counts_rows, names_rows
 from .rows import Rows
-from .values import Value, in_order, plain_values
 
 
 class CategoricalEstimator(ClusterMixin, Estimator):  # type: ignore[misc]

@@ -9,10 +9,10 @@ from sklearn.utils.validation import check_is_fitted
 from peakwise_kernels import Array
 from peakwise_kernels.categories import Codes, code_type
 
+from ..frames.columns import split_columns
 from ..saving.checks import checked_array
 from ..validation import check_choice, check_count, on_host
 from .base import CategoricalEstimator
-from .columns import split_columns
 from .prototypes import STARTS, Centers, Problem, Solution, run_rounds
 from .rows import Rows
 from .seeds import generator

@@ -8,12 +8,12 @@ from sklearn.utils.validation import check_is_fitted
 
 from peakwise_kernels import Array, Progress
 
+from ..frames.values import Value
 from ..saving.checks import checked_array
 from ..validation import check_count
 from .base import CategoricalEstimator
 from .leaves import Leaf
 from .rows import Rows, column_of_slots, first_best
-from .values import Value
 
 
 class DivisiveEstimator(CategoricalEstimator):

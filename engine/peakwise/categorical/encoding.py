@@ -9,10 +9,10 @@ from peakwise_kernels import Array, select_backend
 from peakwise_kernels.categories import Codes, code_type
 from peakwise_kernels.cpu.backend import CpuBackend
 
+from ..frames.columns import CodedColumn, Columns
+from ..frames.reading import read_categories, read_numbers
+from ..frames.values import Value, find_codes, missing_code, plain_values
 from ..validation import require_host_memory
-from .columns import CodedColumn, Columns
-from .reading import read_categories, read_numbers
-from .values import Value, find_codes, missing_code, plain_values
 
 Result = TypeVar("Result")
 

@@ -6,7 +6,7 @@ import numpy as np
 
 from peakwise_kernels import Array, Backend
 
-from .columns import CodedColumn
+from ..frames.columns import CodedColumn
 
 _FEWEST_NAMES = 32
 

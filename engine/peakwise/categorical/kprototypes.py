@@ -9,11 +9,11 @@ import numpy as np
 
 from peakwise_kernels import Array, Progress
 
+from ..frames.columns import Columns
+from ..frames.reading import holds_numbers
 from ..saving.checks import checked_array, require
 from .centers import CenterEstimator
-from .columns import Columns
 from .prototypes import Problem
-from .reading import holds_numbers
 from .rows import Rows
 
 

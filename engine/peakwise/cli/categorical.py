@@ -4,9 +4,9 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
-from peakwise.categorical.columns import CodedColumn
 from peakwise.cli import summary
 from peakwise.cli.terminal import Fact
+from peakwise.frames.columns import CodedColumn
 from peakwise.io.categories import Column, column_names, read_columns
 from peakwise.io.columns import ColumnChoice, choose_columns, list_briefly
 from peakwise.io.delimited import DelimitedTable

@@ -6,11 +6,11 @@ from typing import Any, cast
 
 import numpy as np
 
-from peakwise.categorical.columns import CodedColumn
 from peakwise.cli import categorical, summary
 from peakwise.cli.large import load_classes, load_features
 from peakwise.cli.metric import Metric, describe_metric, metric_options
 from peakwise.cli.terminal import Fact
+from peakwise.frames.columns import CodedColumn
 from peakwise.io.categories import read_columns
 from peakwise.io.columns import ColumnChoice, choose_columns, find_column, list_briefly
 from peakwise.io.errors import DataError, UsageError, quoted

@@ -8,8 +8,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from peakwise.categorical.columns import CodedColumn
-from peakwise.categorical.values import Value, read_text
+from peakwise.frames.columns import CodedColumn
+from peakwise.frames.values import Value, read_text
 from peakwise.io.errors import DataError, quoted
 from peakwise.io.features import describe_bad_value
 from peakwise.io.sql_table import SqlTable

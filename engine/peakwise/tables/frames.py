@@ -7,8 +7,8 @@ import numpy as np
 
 from peakwise_kernels import Array
 
-from ..categorical.columns import Columns
-from ..categorical.reading import read_numbers
+from ..frames.columns import Columns
+from ..frames.reading import read_numbers
 
 
 def is_frame(X: Any) -> bool:

@@ -12,10 +12,10 @@ from sklearn.utils.validation import check_is_fitted
 from peakwise_kernels import Array, Backend, gpu_of, move, select_backend, spill
 
 from ..base import Estimator
-from ..categorical.columns import Columns, split_columns
-from ..categorical.reading import holds_numbers
 from ..distances.spaces import row_blocks
 from ..distributed import is_dask, predict_on_dask, refuse_dask
+from ..frames.columns import Columns, split_columns
+from ..frames.reading import holds_numbers
 from ..saving.checks import State, checked_array, require
 from ..validation import check_choice, check_points, check_switch, on_host, within_memory
 from .frames import is_frame, stack_numbers

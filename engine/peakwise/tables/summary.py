@@ -9,10 +9,10 @@ from sklearn.utils.validation import check_is_fitted
 from peakwise_kernels import Array
 
 from ..categorical.base import CategoricalEstimator
-from ..categorical.columns import Columns, split_columns
-from ..categorical.reading import holds_numbers, read_categories, read_numbers
-from ..categorical.values import plain_values
 from ..distributed import refuse_dask
+from ..frames.columns import Columns, split_columns
+from ..frames.reading import holds_numbers, read_categories, read_numbers
+from ..frames.values import plain_values
 from ..validation import check_points, check_weights, on_host
 from .frames import is_frame, stack_numbers
 from .model import TableModel

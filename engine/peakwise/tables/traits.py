@@ -7,8 +7,8 @@ import numpy as np
 
 from peakwise_kernels import Array
 
-from ..categorical.columns import CodedColumn
-from ..categorical.values import Value, plain_values
+from ..frames.columns import CodedColumn
+from ..frames.values import Value, plain_values
 from .places import sum_by_cluster
 
 _MOST_TRAITS = 3
