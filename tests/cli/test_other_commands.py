@@ -64,4 +64,4 @@ def test_demo_says_how_to_get_matplotlib(tmp_path: Path, monkeypatch: pytest.Mon
     monkeypatch.delitem(vars(pw), "plot", raising=False)
     result = run_peakwise("demo", "-o", tmp_path / "demo.png")
     assert result.exit_code == 1
-    assert "pip install matplotlib" in result.stderr
+    assert 'pip install ".[plot]"' in result.stderr

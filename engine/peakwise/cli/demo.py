@@ -5,10 +5,11 @@ from typing import Annotated
 
 import typer
 
-from peakwise.cli.facts import print_facts
+from peakwise.cli.facts import Fact, describe_notes, print_facts
 from peakwise.cli.fitting import fit_model, make_model
+from peakwise.cli.report import require_module
 from peakwise.cli.stopwatch import Stopwatch
-from peakwise.cli.terminal import fail, reporting_errors, working_on
+from peakwise.cli.terminal import reporting_errors, working_on
 from peakwise.io.destination import check_destination, replacing
 from peakwise.io.errors import UsageError
 
@@ -30,12 +31,10 @@ def demo(
         if picture_format not in _PICTURE_FORMATS:
             raise UsageError(f"the picture's name must end in one of .{', .'.join(_PICTURE_FORMATS)}")
         check_destination(output)
-        try:
-            from peakwise import plot
-        except ModuleNotFoundError as error:
-            fail(str(error))
+        require_module("peakwise.plot")
         from matplotlib.figure import Figure
 
+        from peakwise import plot
         from peakwise.cli.demo_points import demo_points
         from peakwise.cli.method_facts import describe_fit
         from peakwise.cli.summary import describe_counts
@@ -50,18 +49,18 @@ def demo(
 
         with working_on(f"Drawing {output}"), replacing(output) as draft:
             figure = Figure(figsize=(9, 7.5), dpi=130, layout="constrained")
-            ax = plot.clusters(X, model.labels_, figure.add_subplot())
+            ax = plot.clusters(X, model.labels_, figure.add_subplot(), numbered=False)
             ax.set(title=f"{rows:,} points, {model.n_clusters_:,} clusters, no parameters", aspect="equal")
             ax.set_axis_off()
             figure.savefig(draft, format=picture_format)
         stopwatch.lap("draw")
     print_facts(
         [
-            ("Input", f"{rows:,} generated points: two rings, two moons, a spiral and four blobs"),
+            Fact("Input", f"{rows:,} generated points: two rings, two moons, a spiral and four blobs"),
             *describe_fit("density-peaks", model),
             *describe_counts(count_labels(model.labels_)),
-            ("Picture", str(output)),
-            ("Time", str(stopwatch)),
-            *(("Note", note) for note in notes),
+            Fact("Picture", str(output)),
+            stopwatch.describe(),
+            *describe_notes(notes),
         ]
     )
