@@ -10,7 +10,8 @@ from sklearn.exceptions import NotFittedError
 from sklearn.utils.estimator_checks import check_estimator
 
 import peakwise as pw
-from peakwise.cli.overlapping import describe_overlap, region_columns
+from peakwise.cli.method_facts import describe_overlap
+from peakwise.cli.overlapping import region_columns
 from peakwise.overlapping import centers, patterns, regions
 from peakwise.overlapping.three_way import ThreeWay
 from tests.overlapping.definition import assert_follows_the_definition, walk

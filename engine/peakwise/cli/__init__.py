@@ -3,11 +3,12 @@
 `--help` must be instant, so the commands import NumPy, DuckDB and the estimators only when they run.
 """
 
+import gc
 import io
 import signal
 import sys
 
-DATA_ERROR, USAGE_ERROR, INTERRUPTED = 1, 2, 130
+DATA_ERROR, USAGE_ERROR, INTERRUPTED, CLOSED_PIPE = 1, 2, 130, 141
 
 
 def main() -> None:
@@ -21,3 +22,5 @@ def main() -> None:
         app(prog_name="peakwise")
     except KeyboardInterrupt:  # while Typer was still loading
         sys.exit(INTERRUPTED)
+    finally:
+        gc.freeze()  # else Python searches every library for garbage as it exits

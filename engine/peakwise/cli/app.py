@@ -11,7 +11,7 @@ from peakwise.cli.cut import cut
 from peakwise.cli.demo import demo
 from peakwise.cli.info import info
 from peakwise.cli.methods import methods
-from peakwise.cli.parameters import MethodCommand
+from peakwise.cli.parameters import JobCommand, MethodCommand
 from peakwise.cli.predict import predict
 from peakwise.cli.score import score
 from peakwise.cli.stream import stream
@@ -24,13 +24,13 @@ app = typer.Typer(
     context_settings={"help_option_names": ["-h", "--help"]},
 )
 app.command(cls=MethodCommand)(cluster)
-app.command()(predict)
-app.command()(cut)
+app.command(cls=JobCommand)(predict)
+app.command(cls=JobCommand)(cut)
 app.command(cls=MethodCommand)(stream)
 app.command(cls=MethodCommand)(compare)
-app.command()(score)
-app.command()(methods)
-app.command()(demo)
+app.command(cls=JobCommand)(score)
+app.command(cls=JobCommand)(methods)
+app.command(cls=JobCommand)(demo)
 app.command()(info)
 app.command()(warmup)
 

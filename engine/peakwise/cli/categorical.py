@@ -1,19 +1,18 @@
 """The command line's steps for a categorical method: choosing columns, reading them, and reporting."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any
 
-from peakwise.frames.columns import CodedColumn
 from peakwise.cli import summary
 from peakwise.cli.facts import Fact
+from peakwise.frames.columns import CodedColumn
 from peakwise.io.categories import Column, column_names, read_columns
 from peakwise.io.columns import ColumnChoice, choose_columns, list_briefly
 from peakwise.io.delimited import DelimitedTable
 from peakwise.io.errors import DataError, UsageError, quoted
 from peakwise.io.table import Table
 
-ONLY_TEXT = "the columns hold only text, so the method is hcas (--method chooses another)"
 _MOST_COMPARED = 1000
 
 
@@ -24,6 +23,8 @@ class CategoryChoice(ColumnChoice):
 
 def has_only_text(table: Table, wanted: Sequence[str] | None = None, truth: str | None = None) -> bool:
     """Whether the columns hold something, but no numbers. Identifiers and the truth do not count."""
+    if table.vectors and wanted is None:
+        return False
     try:
         columns = choose_columns(table, wanted, truth, any_kind=True).used
     except DataError:  # there are none, which the method that takes over will say
@@ -35,11 +36,8 @@ def has_only_text(table: Table, wanted: Sequence[str] | None = None, truth: str 
     return len(kinds) == len(columns) and any(kind != "empty" for kind in kinds.values())
 
 
-def choose_categories(
-    table: Table, model: Any, wanted: Sequence[str] | None = None, truth: str | None = None
-) -> CategoryChoice:
-    """Columns of every kind. Only KPrototypes reads any as numbers."""
-    choice = choose_columns(table, wanted, truth, any_kind=True)
+def choose_categories(table: Table, choice: ColumnChoice, model: Any) -> CategoryChoice:
+    """Only KPrototypes reads any columns as numbers."""
     parameters, numeric = model.get_params(), []
     if "categorical" in parameters:
         named, names = parameters["categorical"], column_names(table, choice.used)
@@ -77,48 +75,15 @@ def _differing_in_case(values: Iterable[object]) -> tuple[str, ...]:
     return ()
 
 
-def describe_input(table: Table, choice: CategoryChoice, model: Any) -> list[Fact]:
+def describe_choice(table: Table, choice: CategoryChoice, model: Any) -> list[Fact]:
     """After the fit, which may have left out more."""
-    dropped = {choice.used[place]: "an identifier, by its values" for place in model.identifier_columns_}
-    choice = replace(choice, left_out=choice.left_out | dropped)
-    facts = summary.describe_input(table, choice, model.labels_)
-    kinds = {"categories": [c for c in choice.used if c not in choice.numeric], "numbers": choice.numeric}
-    names = {kind: column_names(table, [c for c in used if c not in dropped]) for kind, used in kinds.items()}
-    columns = [("Columns", f"{list_briefly(listed)} ({kind})") for kind, listed in names.items() if listed]
-    return [fact for old in facts for fact in (columns if old[0] == "Columns" else [old])]
-
-
-def describe_fit(model: Any) -> list[Fact]:
-    """What is particular to the method; `summary.describe_model` has the clusters."""
-    route = f"{type(model).__name__} on {model.device_}"
-    facts = [
-        ("Route", f"{route}, {summary.count(model.n_iter_, 'round')}" if hasattr(model, "n_iter_") else route)
-    ]
-    if hasattr(model, "threshold_"):
-        source = "the mean of all pairs; a higher --threshold finds more clusters"
-        source = (
-            source if model.threshold is None else f"the mean of all pairs is {model.mean_similarity_:.4g}"
-        )
-        facts.append(("Threshold", f"similarity {model.threshold_:.4g} ({source})"))
-    if hasattr(model, "cost_"):
-        facts.append(("Cost", _describe_cost(model)))
-    if hasattr(model, "theta"):
-        facts.append(("Theta", f"neighbours have a similarity of at least {model.theta:g} (--theta)"))
-    if (sample := getattr(model, "sample_indices_", None)) is not None:
-        merged = f"{summary.count(len(sample), 'row')} merged (--sample-size)"
-        facts.append(("Sample", f"{merged}, the others labelled by their neighbours among those"))
-    if splits := getattr(model, "splits_", None):
-        names = model.feature_names_in_
-        values = [
-            f"{names[column]} = {'missing' if value is None else quoted(str(value))}"
-            for _, column, value in splits
-        ]
-        facts.append(("Splits", list_briefly(values)))
-    return facts
-
-
-def _describe_cost(model: Any) -> str:
-    if not hasattr(model, "gamma_"):
-        return f"{model.cost_:,.0f} {'mismatch' if model.cost_ == 1 else 'mismatches'}"
-    units = "divided by their standard deviations" if (model.scale_ != 1).any() else "as they are"
-    return f"{model.cost_:.6g}, with numbers {units} and {model.gamma_:.6g} for a mismatch (--gamma)"
+    choice = choice.without(
+        {choice.used[at]: "an identifier, by its values" for at in model.identifier_columns_}
+    )
+    kinds = {
+        "categories": [column for column in choice.used if column not in choice.numeric],
+        "numbers": [column for column in choice.used if column in choice.numeric],
+    }
+    facts = [summary.describe_columns(table, columns, kind) for kind, columns in kinds.items() if columns]
+    as_categories = Fact("Columns", None, categorical=[table.names[at] for at in kinds["categories"]])
+    return [*facts, as_categories, *summary.describe_left_out(table, choice)]

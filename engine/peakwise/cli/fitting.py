@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 import warnings
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from typing import Any
 
-from peakwise.cli.parameters import check_method, flag_of
+from peakwise.cli.parameters import check_method, flag_of, in_words_of_options
 from peakwise.cli.stopwatch import Stopwatch
-from peakwise.cli.terminal import shows_progress, working_on
+from peakwise.cli.terminal import shows_progress
 from peakwise.io.errors import UsageError
 from peakwise.registry import method_class
 
@@ -21,8 +22,7 @@ def make_model(
     One that it does not have or does not accept is a usage error, raised before any file is read.
     """
     check_method(method)
-    with working_on("Starting"):  # the first use imports scikit-learn and numba
-        model = method_class(method)(progress=shows_progress())
+    model = method_class(method)(progress=shows_progress())
     known = model.get_params()
     given = {name: value for name, value in options.items() if value is not None} | dict(parameters or {})
     for name, value in list(given.items()):
@@ -34,14 +34,23 @@ def make_model(
     try:
         model.set_params(**given)._check_options()
     except ValueError as error:
-        raise UsageError(f"--method {method}: {error}") from None
+        raise UsageError(f"--method {method}: {in_words_of_options(str(error), model)}") from None
     stopwatch.lap("start")
     return model
 
 
 def fit_model(model: Any, X: Any, stopwatch: Stopwatch, weights: Any = None) -> list[str]:
     """Returns the fit's warnings, as notes for the summary."""
-    with warnings.catch_warnings(record=True) as caught:
+    with warnings.catch_warnings(record=True) as caught, speaking_of_options(model):
         model.fit(X, **({} if weights is None else {"sample_weight": weights}))
     stopwatch.lap("cluster")
-    return list(dict.fromkeys(str(warning.message) for warning in caught))
+    return [in_words_of_options(str(warning.message), model) for warning in caught]
+
+
+@contextmanager
+def speaking_of_options(model: Any) -> Iterator[None]:
+    try:
+        yield
+    except ValueError as error:
+        error.args = (in_words_of_options(str(error), model),)
+        raise

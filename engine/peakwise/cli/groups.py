@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 from sklearn.base import clone
 
+from peakwise.cli.facts import Fact
 from peakwise.cli.fitting import fit_model
 from peakwise.cli.preparing import Prepared
 from peakwise.cli.stopwatch import Stopwatch
@@ -21,6 +22,11 @@ class Part:
     rows: Any  # their numbers, or a slice
     first_label: int = 0
     group: object = None
+
+    @property
+    def fitted(self) -> Any:
+        """The method, without any scaling."""
+        return self.model.model_ if isinstance(self.model, TableModel) else self.model
 
 
 def rows_of(X: Any, rows: Any) -> Any:
@@ -62,4 +68,14 @@ def fit_groups(
         parts.append(Part(with_scaling(fitted, prepared), rows, n_clusters, value))
         n_clusters += max(fitted.n_clusters_, int(fitted.labels_.max()) + 1)
     stopwatch.lap("cluster")
-    return parts, labels, list(dict.fromkeys(notes))
+    return parts, labels, notes
+
+
+def describe_groups(parts: list[Part], name: str, method: str) -> Fact:
+    groups = [
+        {"group": part.group, "n_rows": len(part.rows), "first_cluster": part.first_label}
+        | {"n_clusters": part.fitted.n_clusters_}
+        for part in parts
+    ]
+    text = f"{len(parts):,} by {name}, each clustered alone by {method}"
+    return Fact("Groups", text, method=method, device=parts[0].fitted.device_, group_by=name, groups=groups)

@@ -6,7 +6,7 @@ from typing import Annotated
 
 from typer import Argument
 
-from peakwise.cli.facts import Fact, print_facts
+from peakwise.cli.facts import Fact, JsonOption, print_facts
 from peakwise.cli.parameters import check_method, flag_of, parameters_of
 from peakwise.cli.terminal import reporting_errors
 from peakwise.registry import METHODS, method_class
@@ -17,16 +17,14 @@ _ENTRY = re.compile(r"^(\w+(?:, \w+)*)(?: : (.*))?\n((?: +.*\n?)+)", re.MULTILIN
 
 def methods(
     name: Annotated[str | None, Argument(metavar="[METHOD]", help="Show this one's options.")] = None,
+    as_json: JsonOption = False,
 ) -> None:
     """List the methods, or one method's options."""
     with reporting_errors():
         if name is not None:
             check_method(name)
-        print_facts(
-            [_introduce(method) for method in METHODS]
-            if name is None
-            else [_introduce(name), *_options(name)]
-        )
+        facts = list(map(_introduce, METHODS)) if name is None else [_introduce(name), *_options(name)]
+    print_facts(facts, as_json=as_json)
 
 
 def _documentation(method: str) -> str:
@@ -34,7 +32,8 @@ def _documentation(method: str) -> str:
 
 
 def _introduce(method: str) -> Fact:
-    return method, " ".join(_documentation(method).partition("\n\n")[0].split())
+    text = " ".join(_documentation(method).partition("\n\n")[0].split())
+    return Fact(method, text, methods=[{"method": method, "description": text}])
 
 
 def _options(method: str) -> list[Fact]:
@@ -42,7 +41,9 @@ def _options(method: str) -> list[Fact]:
     for names, kind, text in _ENTRY.findall(_documentation(method)):
         choices = f"{kind.strip('{}')}. " if '"' in kind else ""
         described |= dict.fromkeys(names.split(", "), choices + " ".join(text.split()))
-    return [
-        (flag_of(name), described.get(name, "") + ("" if default is None else f" Default: {default}."))
-        for name, default in parameters_of(method).items()
-    ]
+    facts = []
+    for name, default in parameters_of(method).items():
+        option = {"option": flag_of(name), "default": default, "description": described.get(name, "")}
+        text = option["description"] + ("" if default is None else f" Default: {default}.")
+        facts.append(Fact(flag_of(name), text, options=[option]))
+    return facts

@@ -67,7 +67,7 @@ def metric_options(metric: Metric, periods: str | None) -> dict[str, Any]:
 
 
 def describe_metric(options: dict[str, Any], names: Sequence[str]) -> list[Fact]:
-    """Nothing for the default. Refuses columns that do not suit the metric."""
+    """No line for the default. Refuses columns that do not suit the metric."""
     text, names = options["metric"], [name.strip() for name in names]
     if text == Metric.haversine:
         if len(names) != 2 or _is_named(names[0], LONGITUDES, "x") or _is_named(names[1], LATITUDES, "y"):
@@ -79,7 +79,7 @@ def describe_metric(options: dict[str, Any], names: Sequence[str]) -> list[Fact]
             raise UsageError(f"--periods gives {len(periods)} periods for {len(names)} columns")
         pairs = zip(names, periods * (len(names) // len(periods)), strict=True)
         text += "".join(f", {name} wraps at {period:g}" for name, period in pairs if period)
-    return [] if text == Metric.euclidean else [("Metric", text)]
+    return [Fact("Metric", None if text == Metric.euclidean else text, metric=options["metric"])]
 
 
 def _is_named(name: str, axis: set[str], letter: str) -> bool:

@@ -1,26 +1,36 @@
 """Options that several commands take, and their checks."""
 
-import contextlib
 import csv
-import math
+import functools
+import inspect
+from collections.abc import Callable, Mapping
 from enum import StrEnum
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 from typer import Argument, Option
 
-from peakwise.io.errors import UsageError, quoted
+from peakwise.io.errors import UsageError
 from peakwise.io.formats import format_of
 from peakwise.tables.rules import SCALES
 
-TABLE, METHOD, MACHINE = "Table", "Method", "Machine"
+TABLE, RESULTS, METHOD, MACHINE = "Table", "Results", "Method", "Machine"
+Command = Callable[..., None]
 
 Device = StrEnum("Device", ["auto", "cpu", "cuda"])
 
 Source = Annotated[
     Path,
     Argument(
-        metavar="INPUT", help="A .parquet, .csv, .tsv, .csv.gz, .tsv.gz or .npy file, or a Parquet folder."
+        metavar="INPUT",
+        help="A .csv, .tsv or .jsonl file, also gzipped; .npy; Parquet as a file, a folder or a quoted "
+        "pattern; or - for CSV on standard input.",
+    ),
+]
+Output = Annotated[
+    Path | None,
+    Option(
+        "--output", "-o", help="Write the rows and their labels to this file, or with - to standard output."
     ),
 ]
 Header = Annotated[
@@ -71,13 +81,34 @@ def check_source(source: Path) -> None:
     format_of(source)
 
 
-def parse_eps(text: str | None) -> float | str:
-    if text is None or text == "auto":
-        return "auto"
-    with contextlib.suppress(ValueError):
-        if 0 < (eps := float(text)) < math.inf:
-            return eps
-    raise UsageError(f"--eps must be a positive number or auto, not {quoted(text)}")
+def option_group(
+    name: str, options: Mapping[str, tuple[Any, Any]], gather: Callable[..., Any]
+) -> Callable[[Command], Command]:
+    """A decorator that shows `options`, each a type and a default, in place of the keyword parameter `name`.
+
+    The command gets there what `gather` makes of their values.
+    """
+
+    def decorate(command: Command) -> Command:
+        @functools.wraps(command)
+        def run(*arguments: Any, **values: Any) -> None:
+            group = gather(
+                **{option: values.pop(option, default) for option, (_, default) in options.items()}
+            )
+            command(*arguments, **values, **{name: group})
+
+        signature = inspect.signature(command, eval_str=True)
+        shown = list(signature.parameters.values())
+        place = list(signature.parameters).index(name)
+        shown[place : place + 1] = [
+            shown[place].replace(name=option, annotation=kind, default=default)
+            for option, (kind, default) in options.items()
+        ]
+        run.__signature__ = signature.replace(parameters=shown)  # type: ignore[attr-defined]
+        run.__annotations__ = {parameter.name: parameter.annotation for parameter in shown}
+        return run
+
+    return decorate
 
 
 def split_names(names: str | None) -> list[str] | None:

@@ -3,12 +3,15 @@
 import contextlib
 import difflib
 import inspect
+import re
 from collections.abc import Iterator
 from typing import Any
 
 from typer import Context
 from typer.core import TyperCommand
 
+from peakwise.cli.starting import load_libraries
+from peakwise.cli.terminal import working_on
 from peakwise.io.errors import UsageError, quoted
 from peakwise.registry import DEFAULT_METHOD, METHODS, VARIANTS, method_class
 
@@ -17,7 +20,16 @@ _KEY = "peakwise.parameters"
 _RESERVED = ("progress", "verbose", "random_state", "metric_params", "scale")
 
 
-class MethodCommand(TyperCommand):
+class JobCommand(TyperCommand):
+    """One that needs the estimators, unless it is asked for its help."""
+
+    def invoke(self, ctx: Any) -> Any:
+        with working_on("Starting"):
+            load_libraries()
+        return super().invoke(ctx)
+
+
+class MethodCommand(JobCommand):
     """Sets aside the options that it does not declare, but that its `--method` or `--methods` has."""
 
     def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
@@ -71,12 +83,26 @@ def check_method(name: str) -> None:
 
 def parameters_of(method: str) -> dict[str, Any]:
     """The name and default of each parameter that an option can set."""
+    load_libraries()
     parameters = inspect.signature(method_class(method)).parameters
     return {name: found.default for name, found in parameters.items() if name not in _RESERVED}
 
 
 def flag_of(parameter: str) -> str:
     return "--" + parameter.strip("_").replace("_", "-")
+
+
+def in_words_of_options(message: str, model: Any) -> str:
+    """An estimator's error or warning, with its parameters as a command takes them."""
+    names = [name for name in model.get_params() if name not in _RESERVED]
+
+    def as_option(found: re.Match[str]) -> str:
+        name, follows = found[1], found[2] or ""
+        if name not in names or not (follows or "_" in name):  # a word such as radius may be meant as one
+            return found[0]
+        return ("-k" if name == "n_clusters" else flag_of(name)) + follows.replace("=", " ")
+
+    return re.sub(r"(?<![\w'\"-])(\w+)(=| must)?", as_option, message)
 
 
 def parse_value(text: str) -> Any:

@@ -11,48 +11,63 @@ from peakwise.cli.groups import Part, rows_of
 from peakwise.cli.preparing import Prepared
 from peakwise.cli.summary import count, name_of
 from peakwise.io.destination import replacing
+from peakwise.io.table import Table
 from peakwise.tables.summary import summary_columns
 
 _FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
 
 
-def tabulate_clusters(prepared: Prepared, parts: list[Part], *, by_group: bool) -> list[dict[str, Any]]:
-    table, rows = prepared.table, []
-    names = [name_of(table, column) for column in prepared.choice.used]
-    others = {name_of(table, column): _read_other(prepared, column) for column in prepared.profiled}
+def read_profiled(prepared: Prepared) -> dict[str, Any]:
+    """By name, the columns that were not clustered but describe the clusters."""
+    table, found = prepared.table, {}
+    text = table.non_numeric(prepared.profiled)
+    for column in prepared.profiled:
+        found[name_of(table, column)] = (
+            prepared.categories_of(column)
+            if column in text
+            else prepared.gaps.drop(table.numbers([column])[:, 0])
+        )
+    return found
+
+
+def tabulate_clusters(prepared: Prepared, parts: list[Part], *, in_full: bool) -> list[dict[str, Any]]:
+    """Unless `in_full`, without centres, extents and exemplars, which take the most time."""
+    names = [name_of(prepared.table, column) for column in prepared.choice.used]
+    others, rows = read_profiled(prepared), []
+    in_table = prepared.gaps.rows_in_table(np.arange(prepared.n_rows)) if in_full else None
     for part in parts:
         X, weights, more = (rows_of(each, part.rows) for each in (prepared.raw, prepared.weights, others))
-        columns = summary_columns(part.model, X, weights, names, more)
+        columns = summary_columns(part.model, X, weights, names, more, with_places=in_full)
         columns["cluster"] = columns["cluster"] + part.first_label
-        for values in zip(*columns.values(), strict=True):
-            row = dict(zip(columns, values, strict=True))
-            if by_group:
-                row = {"group": part.group, **row, "exemplars": part.rows[row["exemplars"]].tolist()}
-            rows.append(row)
+        if in_table is not None:
+            numbers = in_table[part.rows]
+            columns["exemplars"] = [numbers[found].tolist() for found in columns["exemplars"]]
+        group = {} if isinstance(part.rows, slice) else {"group": part.group}
+        rows += [
+            group | dict(zip(columns, values, strict=True)) for values in zip(*columns.values(), strict=True)
+        ]
     return rows
 
 
 def describe_clusters(rows: list[dict[str, Any]]) -> list[Fact]:
     return [
-        (f"Cluster {row['cluster']}", f"{count(row['size'], 'row')}: {row['distinctive'] or 'like the rest'}")
+        Fact(
+            f"Cluster {row['cluster']}",
+            f"{count(row['size'], 'row')}: {row['distinctive'] or 'like the rest'}",
+            profiles=[{name: row[name] for name in ("cluster", "size", "distinctive")}],
+        )
         for row in rows
     ]
 
 
-def write_clusters(rows: list[dict[str, Any]], path: Path) -> None:
+def write_clusters(rows: list[dict[str, Any]], path: Path, table: Table) -> Fact:
     names = dict.fromkeys(name for row in rows for name in row) or ["cluster", "size"]
     with replacing(path) as draft, draft.open("w", encoding="utf-8", newline="") as file:
         writer = csv.writer(
             file, delimiter="\t" if path.suffix.lower() == ".tsv" else ",", lineterminator="\n"
         )
         writer.writerows([names, *([_cell(row.get(name)) for name in names] for row in rows)])
-
-
-def _read_other(prepared: Prepared, column: int) -> Any:
-    table, n_rows = prepared.table, prepared.n_rows
-    if not table.non_numeric([column]):
-        return table.numbers([column])[:n_rows, 0]
-    return prepared.categories_of(column)
+    return Fact("Summary", f"{path} (a row for each cluster)", summary=path)
 
 
 def _cell(value: Any) -> str:

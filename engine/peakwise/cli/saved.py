@@ -1,6 +1,7 @@
 """A saved model together with the table that it was fitted on: its columns, and a digest of their values."""
 
 import hashlib
+import re
 from collections.abc import Iterator, Sequence
 from dataclasses import asdict, dataclass
 from pathlib import Path
@@ -12,11 +13,13 @@ from peakwise.blocks.files import read_chunks, rows_per_chunk
 from peakwise.cli.facts import Fact
 from peakwise.io.columns import choose_columns, find_column, list_briefly
 from peakwise.io.errors import DataError, UsageError, quoted
+from peakwise.io.gaps import Gaps
 from peakwise.io.table import Matrix, Table, numbered_names
 from peakwise.saving.archive import reporting_damage
 from peakwise.saving.checks import require
 from peakwise.saving.files import load_with_extra, save
 from peakwise.tables.kinds import TEXT
+from peakwise.tables.model import TableModel
 
 _VALUES_PER_UPDATE = 1 << 16
 _ROW_BYTES = 128  # for a row's results
@@ -27,6 +30,7 @@ class FittedTable:
     names: list[str]
     used: list[int]
     digest: str | None = None
+    skipped: Any = None  # the numbers of the rows that had missing values
 
 
 class Digest:
@@ -46,12 +50,13 @@ class Digest:
         return self._hash.hexdigest()
 
 
-def save_fitted(model: Any, path: Path, table: Table, used: Sequence[int], X: Any) -> None:
-    """For a model that was just fitted on X, which holds the columns `used` of the table."""
+def save_fitted(model: Any, path: Path, table: Table, used: Sequence[int], X: Any, gaps: Gaps) -> None:
+    """For a model that was just fitted on X, which holds the columns `used` of the rows that were kept."""
     digest = Digest()
     if has_digest := hasattr(model, "cut") and isinstance(X, np.ndarray):
         digest.add(X)
-    fitted = FittedTable(table.names, list(used), str(digest) if has_digest else None)
+    skipped = np.flatnonzero(~gaps.is_kept) if has_digest and gaps.n_skipped else None
+    fitted = FittedTable(table.names, list(used), str(digest) if has_digest else None, skipped)
     save(model, path, {"table": asdict(fitted)})
 
 
@@ -59,7 +64,8 @@ class SavedModel:
     def __init__(self, path: Path, device: str, n_jobs: int | None) -> None:
         self.path = path
         self.model, extra = load_with_extra(path, device=device)
-        self.method = getattr(self.model, "model_", self.model)  # without any scaling and numbering
+        # Without any scaling and numbering.
+        self.method = self.model.model_ if isinstance(self.model, TableModel) else self.model
         self.method.n_jobs, self.name = n_jobs, type(self.method).__name__
         self._is_categorical = getattr(self.model, "is_categorical_", None)
         # Columns are matched here, so the model need not know their names.
@@ -74,20 +80,38 @@ class SavedModel:
         if self._is_categorical is not None:
             self.model.feature_names_in_ = np.array(numbered_names(n_columns), object)
 
+    @property
+    def numbers(self) -> Any:
+        """Those that its clusters go by."""
+        return (
+            self.model.numbers_ if isinstance(self.model, TableModel) else np.arange(self.model.n_clusters_)
+        )
+
+    def gaps(self, n_fitted: int) -> Gaps:
+        """The rows of its table that the fit skipped."""
+        if (rows := self.fitted.skipped) is None:
+            return Gaps()
+        with reporting_damage(self.path):
+            is_skipped = np.zeros(n_fitted + len(rows), bool)
+            is_skipped[rows] = True
+            require(is_skipped.sum() == len(rows), "it skips a row twice")
+        return Gaps(is_skipped)
+
     def match_columns(self, table: Table, wanted: Sequence[str] | None) -> list[int]:
         """The table's column for each of the model's: the `wanted` one, its namesake, or the next one."""
         if wanted is not None:
-            found = [find_column(table, name) for name in wanted]
+            found = table.unfolded([find_column(table, name) for name in wanted])
         elif table.names == self.fitted.names:
             found = self.fitted.used  # even where names repeat, or there are none
         elif _has_names(table.names) and _has_names(self.fitted.names):
+            self._check_lengths(table)
             found = [self._namesake(table, name) for name in self.columns]
         else:
             found = self._in_order(table)
         if len(found) == len(self.fitted.used):
             found = [found[place] for place in self._needed]
         if not len(set(found)) == len(found) == len(self.columns):
-            names = list_briefly([quoted(table.names[column]) for column in found])
+            names = list_briefly([quoted(table.names[column]) for column in table.folded(found)])
             raise UsageError(
                 f"{self.path} needs {len(self.columns):,} different columns{self._listed()}, not {names}. "
                 "Name them in that order with --columns"
@@ -122,12 +146,24 @@ class SavedModel:
         return Fact("Model", f"{self.path} ({self.name})", model=self.path, estimator=self.name)
 
     def describe_columns(self, table: Table, columns: Sequence[int]) -> Fact:
-        names = found = [table.names[column] for column in columns]
-        if _has_names(self.fitted.names):
+        found = [table.names[column] for column in table.folded(columns)]
+        names = found
+        if _has_names(self.fitted.names) and len(found) == len(columns):
             names = [
-                new if new == old else f"{new} as {old}" for new, old in zip(names, self.columns, strict=True)
+                new if new == old else f"{new} as {old}" for new, old in zip(found, self.columns, strict=True)
             ]
         return Fact("Columns", list_briefly(names), columns=found)
+
+    def _check_lengths(self, table: Table) -> None:
+        """A longer list would have every component that the model asks for, and mean something else."""
+        for vector, components in table.vectors.items():
+            name = table.names[vector]
+            width = sum(other.startswith(f"{name}[") for other in self.fitted.names)
+            if f"{name}[0]" in self.columns and width != len(components):
+                raise DataError(
+                    f"{table.path} has lists of {len(components):,} numbers in {quoted(name)}, "
+                    f"but {self.path} was fitted on lists of {width:,}"
+                )
 
     def _with_unread_columns(self, X: Matrix) -> Matrix:
         if X.shape[1] == len(self.fitted.used):
@@ -150,12 +186,13 @@ class SavedModel:
         return choose_columns(table, any_kind=self._is_categorical is not None).used
 
     def _listed(self) -> str:
-        return f" ({list_briefly(list(map(quoted, self.columns)))})" if _has_names(self.fitted.names) else ""
+        names = dict.fromkeys(re.sub(r"\[\d+\]$", "", name) for name in self.columns)  # a list is named once
+        return f" ({list_briefly(list(map(quoted, names)))})" if _has_names(self.fitted.names) else ""
 
 
 def _unread_columns(model: Any) -> list[int]:
     """Those that the fit left out: text among measurements, or what only names the rows among categories."""
-    if hasattr(model, "scaler_"):
+    if isinstance(model, TableModel):
         return [place for place, kind in enumerate(model.scaler_.kinds_) if kind == TEXT]
     return list(getattr(model, "identifier_columns_", []))
 

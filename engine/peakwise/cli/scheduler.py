@@ -7,16 +7,16 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Option
 
-from peakwise.cli.facts import Fact
+from peakwise.cli.facts import Fact, describe_notes
 from peakwise.cli.fitting import fit_model
 from peakwise.cli.options import MACHINE
 from peakwise.cli.terminal import working_on
 from peakwise.io.errors import UsageError
+from peakwise.io.formats import STANDARD_STREAM
 
 if TYPE_CHECKING:
-    from peakwise.cli.cluster_job import Outputs
-    from peakwise.cli.preparing import Wishes
     from peakwise.cli.stopwatch import Stopwatch
+    from peakwise.cli.wishes import Outputs, Wishes
     from peakwise.io.table import Table
 
 SchedulerOption = Annotated[
@@ -30,12 +30,23 @@ SchedulerOption = Annotated[
 _METHODS = ("density-peaks", "kmeans", "dbscan")
 
 
-def check_scheduler(method: str, **refused: Any) -> None:
-    """`refused` are the options that would bring the rows or the labels to this machine."""
+def check_scheduler(method: str, wishes: Wishes, outputs: Outputs, memory: str | None) -> None:
     if method not in _METHODS:
         raise UsageError(f"--scheduler takes --method {', '.join(_METHODS)}, not {method}")
-    if given := [name for name, value in refused.items() if value is not None]:
-        raise UsageError(f"--scheduler does not take --{given[0].replace('_', '-')}")
+    # These would bring the rows or the labels to this machine.
+    refused = {
+        "--truth": wishes.truth,
+        "--group-by": wishes.group_by,
+        "--summary": outputs.clusters,
+        "--report": outputs.report,
+        "--save": outputs.model,
+        "--match": outputs.old_model,
+        "--memory": memory,
+        "--missing skip; remove such rows first": wishes.skips_missing,
+        "-o -; give a file that the workers can write": outputs.labels == STANDARD_STREAM,
+    }
+    if given := [option for option, value in refused.items() if value]:
+        raise UsageError(f"--scheduler does not take {given[0]}")
     if importlib.util.find_spec("distributed") is None:
         raise UsageError("--scheduler needs Dask: pip install 'peakwise[dask]'")
 
@@ -48,8 +59,7 @@ def cluster_on_workers(
     outputs: Outputs,
     address: str,
     stopwatch: Stopwatch,
-) -> tuple[list[Fact], list[str]]:
-    """Returns the summary's facts and notes."""
+) -> list[Fact]:
     import dask.array as da
     from distributed import Client, KilledWorker
 
@@ -77,12 +87,13 @@ def cluster_on_workers(
         notes = fit_model(model, prepared.X, stopwatch, prepared.weights)
         facts = [
             *prepared.describe(model),
-            ("Workers", f"{n_workers:,} at {address}"),
+            Fact("Workers", f"{n_workers:,} at {address}", scheduler=address, n_workers=n_workers),
             *describe_fit(method, model),
         ]
         facts += summary.describe_counts(
             da.bincount(model.labels_ + 1, minlength=model.n_clusters_ + 1).compute()
         )
+        facts.append(summary.describe_skipped(0))
         if writer:
             with working_on(f"Writing {path}"):
                 shared.write(model.labels_, used, writer.path, name)
@@ -92,5 +103,5 @@ def cluster_on_workers(
         raise MemoryError(f"workers kept dying, perhaps for lack of memory. {error}") from error
     finally:
         client.close()
-    notes += summary.suspect_columns(table, prepared.choice) if wishes.columns is None else []
-    return facts, table.notes + notes + (writer.notes if writer else [])
+    notes = table.notes + notes + prepared.notes + (writer.notes if writer else [])
+    return [*facts, stopwatch.describe(), *describe_notes(notes)]

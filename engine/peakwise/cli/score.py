@@ -5,7 +5,7 @@ from typing import Annotated
 
 from typer import Option
 
-from peakwise.cli.facts import print_facts
+from peakwise.cli.facts import JsonOption, describe_notes, print_facts
 from peakwise.cli.large import MemoryOption, limiting, load_classes, load_features, load_labels
 from peakwise.cli.metric import Metric, MetricOption, Periods, describe_metric, metric_options
 from peakwise.cli.options import (
@@ -13,18 +13,21 @@ from peakwise.cli.options import (
     TABLE,
     Device,
     DeviceOption,
-    Header,
+    Missing,
+    MissingOption,
     Source,
     Threads,
-    check_source,
     split_names,
 )
+from peakwise.cli.reading import check_source, open_source, reads_table
 from peakwise.cli.terminal import reporting_errors, shows_progress, working_on
 from peakwise.io.errors import UsageError
+from peakwise.io.read_options import ReadOptions
 
 Noise = StrEnum("Noise", ["cluster", "singletons", "drop"])
 
 
+@reads_table
 def score(
     source: Source,
     labels: Annotated[
@@ -46,7 +49,7 @@ def score(
             rich_help_panel=TABLE,
         ),
     ] = None,
-    header: Header = None,
+    missing: MissingOption = Missing.error,
     metric: MetricOption = Metric.euclidean,
     periods: Periods = None,
     noise: Annotated[
@@ -58,6 +61,9 @@ def score(
     memory: MemoryOption = None,
     device: DeviceOption = Device.auto,
     n_jobs: Threads = None,
+    as_json: JsonOption = False,
+    *,
+    reading: ReadOptions,
 ) -> None:
     """Score a table's clusters: against known classes, or by how well they are separated."""
     with reporting_errors(), limiting(memory):
@@ -67,34 +73,38 @@ def score(
             raise UsageError("--noise singletons needs --truth, and does not take --columns")
         if not measures_rows and metric is not Metric.euclidean:
             raise UsageError("--metric is for the silhouette, which beside --truth needs --columns")
+        if metric is Metric.precomputed and missing is Missing.skip:
+            raise UsageError("--metric precomputed needs every distance, so it does not take --missing skip")
         check_source(source)
 
         from peakwise.cli import score_facts, summary
         from peakwise.io.columns import choose_columns, find_column
-        from peakwise.io.reader import open_table
+        from peakwise.io.gaps import Gaps, find_gaps
 
         with working_on(f"Reading {source}"):
-            table = open_table(source, has_header=header, n_threads=n_jobs)
-            given = load_labels(table, labels)
+            table = open_source(source, reading, n_jobs)
+            given, gaps, notes = load_labels(table, labels), Gaps(), []
             facts = [summary.describe_table(table, len(given.labels))]
-            known = (
-                None if truth is None else load_classes(table, find_column(table, truth))[: len(given.labels)]
-            )
+            known = None if truth is None else load_classes(table, find_column(table, truth))
             if measures_rows:
-                choice = choose_columns(table, split_names(columns), truth, labels=given.column)
+                aside = {} if given.column is None else {given.column: "the labels"}
+                choice = choose_columns(table, split_names(columns), truth, aside=aside)
                 measured = describe_metric(measuring, [table.names[column] for column in choice.used])
+                table.allows_gaps = missing is Missing.skip
                 X = load_features(table, choice.used)
-                facts = summary.describe_input(table, choice, X) + measured
-        facts += summary.describe_labels(given.labels, given.name, score_facts.NOISE_RULES[noise])
-        if truth is not None and known is not None:
+                gaps = find_gaps(table, choice.used, X)
+                facts += summary.describe_choice(table, choice, X.dtype) + measured
+                notes = summary.suspect_columns(table, choice) if columns is None else []
+        scored = gaps.drop(given.labels)
+        facts += summary.describe_labels(scored, given.name, score_facts.NOISE_RULES[noise])
+        facts.append(summary.describe_skipped(gaps.n_skipped, "not scored"))
+        if truth is not None:
             facts += score_facts.describe_agreement(
-                score_facts.Truth(truth, known), given.labels, noise.value
+                score_facts.Truth(truth, gaps.drop(known)), scored, noise.value
             )
-        notes = table.notes
         if measures_rows:
             machine = {"device": device.value, "n_jobs": n_jobs, "progress": shows_progress()}
             facts += score_facts.describe_separation(
-                X, given.labels, noise.value, sample, measuring, **machine
+                gaps.drop(X), scored, noise.value, sample, measuring, **machine
             )
-            notes = notes + (summary.suspect_columns(table, choice) if columns is None else [])
-    print_facts([*facts, *(("Note", note) for note in notes)])
+    print_facts([*facts, *describe_notes(table.notes + notes)], as_json=as_json)

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from peakwise import metrics
-from peakwise.cli.facts import Fact
+from peakwise.cli.facts import Fact, values_of
 from peakwise.cli.summary import count
 from peakwise.metrics.labels import count_labels
 
@@ -39,22 +39,25 @@ class Truth(NamedTuple):
 
 def describe_agreement(truth: Truth, labels: NDArray[Any], noise: str = "cluster") -> list[Fact]:
     """Every score, on the rows whose class is known. The first also says which those are."""
-    if (n_unknown := int(count_labels(truth.classes)[0])) == len(labels):
-        return [("ARI", f"none, because {truth.name} is empty")]
+    n_unknown = int(count_labels(truth.classes)[0])
+    about = Fact("Truth", None, truth=truth.name, n_without_truth=n_unknown)
+    if n_unknown == len(labels):
+        return [about, Fact("ARI", f"none, because {truth.name} is empty", **dict.fromkeys(_HEADINGS))]
     scores = metrics.label_scores(truth.classes, labels, noise=noise, ignore_true_noise=True)
-    texts = {heading: f"{scores[name]:.4f}" for name, heading in _HEADINGS.items()}
-    texts["ARI"] += f" against {truth.name}"
-    if n_unknown:
-        texts["ARI"] += f" (not scored: {count(n_unknown, 'row')} where it is missing)"
-    return list(texts.items())
+    first, *others = (
+        Fact(heading, f"{scores[name]:.4f}", **{name: scores[name]}) for name, heading in _HEADINGS.items()
+    )
+    unscored = f" (not scored: {count(n_unknown, 'row')} where it is missing)" if n_unknown else ""
+    first.text = f"{first.text} against {truth.name}{unscored}"
+    return [about, first, *others]
 
 
 def describe_agreement_briefly(truth: Truth, labels: NDArray[Any]) -> list[Fact]:
-    first, *others = describe_agreement(truth, labels)
-    text = ", ".join(f"{heading} {value}" for heading, value in others if heading in _IN_BRIEF)
-    if labels.min() < 0:
+    about, first, *others = describe_agreement(truth, labels)
+    text = ", ".join(f"{fact.heading} {fact.text}" for fact in others if fact.heading in _IN_BRIEF)
+    if text and labels.min() < 0:
         text += f"; noise is {NOISE_RULES['cluster']}"
-    return [first, ("Scores", text)] if others else [first]
+    return [about, first, Fact("Scores", text or None, **values_of(others))]
 
 
 def describe_separation(
@@ -62,9 +65,11 @@ def describe_separation(
 ) -> list[Fact]:
     n_scored = len(labels) - (int(count_labels(labels)[0]) if noise == "drop" else 0)
     sample = most_rows if n_scored > most_rows else None
-    text = f"{metrics.silhouette_score(X, labels, noise=noise, sample_size=sample, **metric, **machine):.4f}"
-    facts = [("Silhouette", f"{text} among {sample:,} random rows (see --sample)" if sample else text)]
+    score = metrics.silhouette_score(X, labels, noise=noise, sample_size=sample, **metric, **machine)
+    among = f" among {sample:,} random rows (see --sample)" if sample else ""
+    facts = [Fact("Silhouette", f"{score:.4f}{among}", silhouette=score, silhouette_sample=sample)]
     if metric["metric"] in ("euclidean", "sqeuclidean"):
         options = {"noise": noise, "device": machine["device"], "n_jobs": machine["n_jobs"]}
-        facts.append(("Calinski-Harabasz", f"{metrics.calinski_harabasz_score(X, labels, **options):.6g}"))
+        score = metrics.calinski_harabasz_score(X, labels, **options)
+        facts.append(Fact("Calinski-Harabasz", f"{score:.6g}", calinski_harabasz=score))
     return facts

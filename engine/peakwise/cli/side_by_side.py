@@ -3,6 +3,7 @@
 import contextlib
 import warnings
 from dataclasses import dataclass, field
+from itertools import starmap
 from time import perf_counter
 from typing import Any, NamedTuple
 
@@ -11,8 +12,10 @@ from sklearn.base import clone
 
 from peakwise import metrics
 from peakwise.cli.facts import Fact
+from peakwise.cli.groups import rows_of
+from peakwise.cli.parameters import in_words_of_options
 from peakwise.cli.preparing import Prepared
-from peakwise.cli.summary import count
+from peakwise.cli.summary import count, describe_skipped
 from peakwise.cli.terminal import shows_progress
 from peakwise.neighbors.graph import NeighborGraph, knn_graph
 from peakwise.running import reporter
@@ -20,7 +23,18 @@ from peakwise_kernels import Progress
 
 _REHEARSED_ROWS = 300
 _SILHOUETTE_ROWS = 10_000
-_SCORES = {"ARI": "adjusted_rand", "AMI": "adjusted_mutual_info", "Accuracy": "matched_accuracy"}
+_SCORES = ("adjusted_rand", "adjusted_mutual_info", "matched_accuracy")
+# The heading and the form of each result in the table.
+_COLUMNS = {
+    "n_clusters": ("Clusters", "{:,}"),
+    "noise_share": ("Noise", "{:.1%}"),
+    "adjusted_rand": ("ARI", "{:.4f}"),
+    "adjusted_mutual_info": ("AMI", "{:.4f}"),
+    "matched_accuracy": ("Accuracy", "{:.4f}"),
+    "silhouette": ("Silhouette", "{:.4f}"),
+    "seconds": ("Seconds", "{:.3f}"),
+    "graph_seconds": ("Graph", "+{:.3f}"),
+}
 _SEARCH_OPTIONS = ("metric", "metric_params", "neighbors", "min_recall", "device", "n_jobs", "random_state")
 
 
@@ -29,10 +43,9 @@ class Entry:
     method: str
     model: Any  # never fitted, as each fit holds a copy of the rows
     failure: str | None = None
-    cells: dict[str, str] = field(default_factory=dict)
+    results: dict[str, Any] = field(default_factory=dict)
     input_facts: list[Fact] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
-    took_graph: bool = False
 
 
 class Shared(NamedTuple):
@@ -53,7 +66,7 @@ def _share_search(entries: list[Entry], X: Any, progress: Progress | None) -> Sh
 
 
 def run_all(entries: list[Entry], inputs: dict[str, Prepared], classes: Any) -> Shared | None:
-    """Fills in each entry's cells, or its failure."""
+    """Fills in each entry's results, or its failure."""
     entries = [entry for entry in entries if entry.model is not None]
     with reporter(shows_progress()) as report:
 
@@ -75,8 +88,7 @@ def _rehearse(entries: list[Entry], inputs: dict[str, Prepared]) -> None:
     """Fit a few rows, so that no method's time includes loading the kernels that it is first to use."""
 
     def few_rows(entry: Entry) -> Any:
-        X, rows = inputs[entry.method].X, slice(_REHEARSED_ROWS)
-        return X[rows] if isinstance(X, np.ndarray) else {name: column[rows] for name, column in X.items()}
+        return rows_of(inputs[entry.method].X, slice(_REHEARSED_ROWS))
 
     with warnings.catch_warnings(action="ignore"):
         shared = _share_search(entries, few_rows(entries[0]), None)
@@ -101,42 +113,55 @@ def _run(
         with warnings.catch_warnings(record=True) as caught:
             model = _fit(entry.model, X, shared, progress)
     except (ValueError, MemoryError) as error:
-        entry.failure = str(error)
+        entry.failure = in_words_of_options(str(error), entry.model)
         return
     seconds, labels = perf_counter() - start, model.labels_
     entry.input_facts = prepared.describe(model)
-    entry.notes = list(dict.fromkeys(str(warning.message) for warning in caught))
-    entry.took_graph = getattr(model, "neighbors_", None) == "supplied"
-    entry.cells = {
-        "Method": entry.method,
-        "Clusters": f"{model.n_clusters_:,}",
-        "Noise": f"{(labels < 0).mean():.1%}",
-    }
+    entry.notes = [in_words_of_options(str(warning.message), model) for warning in caught]
+    results = entry.results = {"n_clusters": model.n_clusters_, "noise_share": (labels < 0).mean()}
     if classes is not None and (is_known := classes >= 0).any():
         scores = metrics.label_scores(classes[is_known], labels[is_known])
-        entry.cells |= {heading: f"{scores[name]:.4f}" for heading, name in _SCORES.items()}
+        results |= {name: scores[name] for name in _SCORES}
     if isinstance(X, np.ndarray):
-        entry.cells["Silhouette"] = _silhouette(model, X, labels)
-    entry.cells["Seconds"] = f"{seconds:.3f}"
+        results["silhouette"] = _silhouette(model, X, labels)
+    results["seconds"] = seconds
     if shared is not None:
-        entry.cells["Graph"] = f"+{shared.seconds:.3f}" if entry.took_graph else ""
+        took_graph = _neighbors_wanted(model, X) and model.neighbors_ == "supplied"
+        results["graph_seconds"] = shared.seconds if took_graph else None
 
 
 def describe(entries: list[Entry], shared: Shared | None, prepared: Prepared) -> list[Fact]:
-    facts = []
+    facts = [describe_skipped(prepared.gaps.n_skipped, "left out")]
     if shared is not None:
-        (graph, seconds), n_users = shared, sum(entry.took_graph for entry in entries)
-        lists = f"{count(graph.indices.shape[1], 'neighbour')} by {graph.neighbors_} in {seconds:.2f} s"
-        recall = "" if graph.recall_ == 1 else f", recall {graph.recall_:.3f}"
-        facts.append(("Graph", f"{lists}{recall}, shared by {count(n_users, 'method')}"))
+        graph, n_users = shared.graph, sum(bool(entry.results.get("graph_seconds")) for entry in entries)
+        n_neighbors, recall = (
+            graph.indices.shape[1],
+            "" if graph.recall_ == 1 else f", recall {graph.recall_:.3f}",
+        )
+        lists = f"{count(n_neighbors, 'neighbour')} by {graph.neighbors_} in {shared.seconds:.2f} s"
+        values = {"n_neighbors": n_neighbors, "neighbors": graph.neighbors_, "recall": graph.recall_}
+        facts.append(Fact("Graph", f"{lists}{recall}, shared by {count(n_users, 'method')}", **values))
     if isinstance(prepared.X, np.ndarray) and prepared.n_rows > _SILHOUETTE_ROWS:
-        facts.append(("Silhouette", f"among {_SILHOUETTE_ROWS:,} random rows"))
-    facts += [("Note", f"{entry.method}: {note}") for entry in entries for note in entry.notes]
-    return facts + [("Failed", f"{entry.method}: {entry.failure}") for entry in entries if entry.failure]
+        facts.append(
+            Fact("Silhouette", f"among {_SILHOUETTE_ROWS:,} random rows", silhouette_sample=_SILHOUETTE_ROWS)
+        )
+    return facts + [
+        Fact(
+            "Failed",
+            entry.failure and f"{entry.method}: {entry.failure}",
+            methods=[{"method": entry.method, "error": entry.failure, **entry.results}],
+        )
+        for entry in entries
+    ]
 
 
 def tabulate(entries: list[Entry]) -> list[list[str]]:
-    return [list(entries[0].cells), *(list(entry.cells.values()) for entry in entries)]
+    headings = ["Method", *(_COLUMNS[name][0] for name in entries[0].results)]
+    return [headings, *([entry.method, *starmap(_cell, entry.results.items())] for entry in entries)]
+
+
+def _cell(name: str, value: float | None) -> str:
+    return "" if value is None else _COLUMNS[name][1].format(value)
 
 
 def _neighbors_wanted(model: Any, X: Any) -> int:
@@ -146,12 +171,11 @@ def _neighbors_wanted(model: Any, X: Any) -> int:
     return int(model.neighbors_wanted(len(X)))
 
 
-def _silhouette(model: Any, X: Any, labels: Any) -> str:
-    options = {
-        name: getattr(model, name) for name in ("metric", "metric_params", "n_jobs") if hasattr(model, name)
-    }
+def _silhouette(model: Any, X: Any, labels: Any) -> float | None:
+    params = model.get_params()
+    options = {name: params[name] for name in ("metric", "metric_params", "n_jobs") if name in params}
     sample = _SILHOUETTE_ROWS if len(X) > _SILHOUETTE_ROWS else None
     try:
-        return f"{metrics.silhouette_score(X, labels, sample_size=sample, **options):.4f}"
+        return metrics.silhouette_score(X, labels, sample_size=sample, **options)
     except ValueError:  # one cluster has none
-        return ""
+        return None

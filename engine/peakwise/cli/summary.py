@@ -28,15 +28,17 @@ def describe_table(table: Table, n_rows: int) -> Fact:
 
 def describe_input(table: Table, choice: ColumnChoice, X: Matrix) -> list[Fact]:
     """Only the length and the type of X matter."""
-    return [
-        describe_table(table, len(X)),
-        describe_columns(table, choice.used, str(X.dtype), dtype=X.dtype),
-        *describe_left_out(table, choice),
-    ]
+    return [describe_table(table, len(X)), *describe_choice(table, choice, X.dtype)]
+
+
+def describe_choice(table: Table, choice: ColumnChoice, dtype: Any) -> list[Fact]:
+    return [describe_columns(table, choice.used, str(dtype), dtype=dtype), *describe_left_out(table, choice)]
 
 
 def describe_columns(table: Table, columns: Sequence[int], kind: str, **values: Any) -> Fact:
-    listed = list_briefly([name_of(table, column) for column in columns])
+    columns = table.folded(columns)
+    widths = {vector: f" of {count(len(parts), 'number')}" for vector, parts in table.vectors.items()}
+    listed = list_briefly([name_of(table, column) + widths.get(column, "") for column in columns])
     return Fact("Columns", f"{listed} ({kind})", columns=[table.names[at] for at in columns], **values)
 
 

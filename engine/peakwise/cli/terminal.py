@@ -1,5 +1,6 @@
 """Everything that the commands print. Text goes out as it is, never as Rich markup."""
 
+import os
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -7,7 +8,7 @@ from typing import NoReturn
 
 import typer
 
-from peakwise.cli import DATA_ERROR, INTERRUPTED, USAGE_ERROR
+from peakwise.cli import CLOSED_PIPE, DATA_ERROR, INTERRUPTED, USAGE_ERROR
 from peakwise.io.errors import UsageError
 
 
@@ -43,6 +44,10 @@ def reporting_errors() -> Iterator[None]:
     except KeyboardInterrupt:
         typer.echo("Interrupted.", err=True)
         raise typer.Exit(INTERRUPTED) from None
+    except BrokenPipeError:  # as when `head` has enough
+        # Else Python would try again as it exits, and complain.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        raise typer.Exit(CLOSED_PIPE) from None
     except UsageError as error:
         fail(str(error), USAGE_ERROR)
     except MemoryError as error:

@@ -10,7 +10,7 @@ from typing import Annotated
 
 from typer import Option
 
-from peakwise.cli.facts import print_facts
+from peakwise.cli.facts import Fact, print_facts
 from peakwise.cli.metric import Metric
 from peakwise.cli.options import MACHINE
 from peakwise.cli.parameters import split_methods
@@ -68,10 +68,12 @@ def warmup(
         results.close()
     print_facts(
         [
-            ("Warmed", f"{', '.join(names)}; {', '.join(types)}; {', '.join(measures)}; on {device.value}"),
-            *([("Not offered", ", ".join(dict.fromkeys(skipped)))] if skipped else []),
-            ("Compiled", f"{count(n_compiled, 'new CPU kernel')} in {time.perf_counter() - start:.0f} s"),
-            ("Cache", folder),
+            Fact(
+                "Warmed", f"{', '.join(names)}; {', '.join(types)}; {', '.join(measures)}; on {device.value}"
+            ),
+            Fact("Not offered", ", ".join(dict.fromkeys(skipped)) or None),
+            Fact("Compiled", f"{count(n_compiled, 'new CPU kernel')} in {time.perf_counter() - start:.0f} s"),
+            Fact("Cache", folder),
         ]
     )
 

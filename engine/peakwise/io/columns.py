@@ -1,15 +1,23 @@
 """Which columns are clustered, and what the column of labels is called."""
 
 import re
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
 from itertools import chain, count
+from typing import Self
+
+import numpy as np
 
 from peakwise.io.errors import DataError, UsageError, quoted
-from peakwise.io.table import Table
+from peakwise.io.sql_table import SqlTable
+from peakwise.io.table import Matrix, Table
+from peakwise.tables.identifiers import is_identifier, is_suspect, is_timestamp
 
 _EARLIER_LABELS = re.compile(r"cluster(_\d+)?", re.IGNORECASE)
-_IDENTIFIER = re.compile(r"(.*[_ ])?id|index|unnamed: 0|__index_level_\d+__", re.IGNORECASE)
+_BESIDE_LABELS = re.compile(r"(strength|sure_clusters|possible_clusters)(_\d+)?")
+_IDENTIFIER, _COUNTER = "an identifier", "counts the rows"
+_SAMPLED_ROWS = 20_000
+_COUNTER_PLACES = 16  # a counter with an ordinary name is sought among so many columns
 
 
 @dataclass(frozen=True)
@@ -18,36 +26,42 @@ class ColumnChoice:
     left_out: dict[int, str]  # each with its reason
     truth: int | None
 
+    def without(self, reasons: Mapping[int, str]) -> Self:
+        used = [column for column in self.used if column not in reasons]
+        return replace(self, used=used, left_out={**self.left_out, **reasons})
+
 
 def choose_columns(
     table: Table,
     wanted: Sequence[str] | None = None,
     truth: str | None = None,
     *,
-    labels: int | None = None,
+    aside: Mapping[int, str] | None = None,
     any_kind: bool = False,
 ) -> ColumnChoice:
-    """Take the `wanted` columns, or else every column of measurements; with `any_kind`, text too."""
+    """Take the `wanted` columns, or else every column of measurements; with `any_kind`, text too.
+
+    `aside` says what some columns hold that have another use.
+    """
     truth_column = None if truth is None else find_column(table, truth)
-    left_out = dict.fromkeys(earlier_labels(table), "earlier cluster labels")
-    if labels is not None:
-        left_out[labels] = "the labels"
+    left_out = {**dict.fromkeys(earlier_labels(table), "earlier cluster labels"), **(aside or {})}
     if truth_column is not None:
         left_out[truth_column] = "the truth"
-    others = [column for column in range(len(table.names)) if column not in left_out]
+    others = [column for column in range(table.n_stored) if column not in left_out]
 
     if wanted is not None:
         used = _find_all(table, wanted, barred=left_out)
         left_out |= dict.fromkeys(set(others) - set(used), "not in --columns")
     else:
-        left_out |= {column: "an identifier" for column in others if _is_identifier(table, column)}
-        if not any_kind:
-            left_out |= table.non_numeric([column for column in others if column not in left_out])
+        left_out |= _unsuitable(table, others, any_kind=any_kind)
         used = [column for column in others if column not in left_out]
+        if not any_kind and (vector := _find_embedding(table, others, len(used))) is not None:
+            left_out, used = left_out | dict.fromkeys(used, "not the embedding"), [vector]
+            del left_out[vector]
     left_out = dict(sorted(left_out.items()))
     if not used:
         raise DataError(_nothing_to_cluster(table, left_out))
-    return ColumnChoice(used, left_out, truth_column)
+    return ColumnChoice(list(dict.fromkeys(table.unfolded(used))), left_out, truth_column)
 
 
 def earlier_labels(table: Table) -> list[int]:
@@ -76,10 +90,48 @@ def _fold(name: str) -> str:
     return name.strip().lower()
 
 
-def _is_identifier(table: Table, column: int) -> bool:
-    name = table.names[column].strip()
-    is_unnamed_index = column == 0 and not name  # as pandas and R write it
-    return is_unnamed_index or _IDENTIFIER.fullmatch(name) is not None
+def _unsuitable(table: Table, columns: Sequence[int], *, any_kind: bool) -> dict[int, str]:
+    """Those that measure nothing, each with the reason."""
+    names = {column: table.names[column].strip() for column in columns}
+    first_result = min(earlier_labels(table), default=len(table.names))
+    reasons = {
+        column: "written with earlier labels"
+        for column in columns
+        if column > first_result and _BESIDE_LABELS.fullmatch(names[column])
+    }
+    if names.get(0) == "":  # the index, as pandas and R write it
+        reasons[0] = _IDENTIFIER
+    suspects = [at for at in columns if at not in reasons and (at < _COUNTER_PLACES or is_suspect(names[at]))]
+    if isinstance(table, SqlTable) and suspects:  # an array holds only measurements
+        for column, values in zip(suspects, _first_values(table, suspects), strict=True):
+            if is_identifier(names[column], values, 0 if values is None else len(values)):
+                reasons[column] = _IDENTIFIER if is_suspect(names[column]) else _COUNTER
+            elif values is not None and is_timestamp(names[column], values):
+                reasons[column] = "a timestamp"
+    rest = [column for column in columns if column not in reasons]
+    reasons |= {at: "lists" for at in rest if at in table.vectors} if any_kind else table.non_numeric(rest)
+    # With no other column, one that happens to count is what there is to cluster.
+    is_alone = len(reasons) == len(columns)
+    return {column: reason for column, reason in reasons.items() if not (is_alone and reason == _COUNTER)}
+
+
+def _first_values(table: SqlTable, columns: Sequence[int]) -> list[Matrix | None]:
+    """The numbers among each column's first rows, or None where it has none."""
+    cells = ", ".join(f"coalesce(TRY_CAST(c{at}::VARCHAR AS DOUBLE), 'NaN'::DOUBLE)" for at in columns)
+    n_rows = (
+        _SAMPLED_ROWS if any(is_suspect(table.names[column]) for column in columns) else _SAMPLED_ROWS // 10
+    )
+    rows = np.array(table.fetch(f"SELECT {cells} FROM source LIMIT {n_rows}")).reshape(-1, len(columns))
+    return [values[np.isfinite(values)] if np.isfinite(values).any() else None for values in rows.T]
+
+
+def _find_embedding(table: Table, columns: Sequence[int], n_numeric: int) -> int | None:
+    """A list of numbers that outweighs the plain ones, which would only be noise beside it."""
+    vectors = [column for column in columns if len(table.vectors.get(column, ())) > n_numeric]
+    if len(vectors) > 1:
+        names = list_briefly([quoted(table.names[column]) for column in vectors])
+        raise UsageError(f"{table.path} has several lists of numbers: {names}. Choose one with --columns")
+    return vectors[0] if vectors else None
 
 
 def find_column(table: Table, name: str) -> int:
@@ -87,7 +139,7 @@ def find_column(table: Table, name: str) -> int:
     exact = [column for column, other in enumerate(table.names) if other == name]
     matches = exact or [column for column, other in enumerate(table.names) if _fold(other) == _fold(name)]
     if not matches:
-        known = list_briefly([quoted(other) for other in table.names])
+        known = list_briefly([quoted(other) for other in table.names[: table.n_stored]])
         raise UsageError(f"{table.path} has no column {quoted(name)}; its columns are {known}")
     if len(matches) > 1:
         raise UsageError(f"{table.path} has {len(matches)} columns called {quoted(name)}; rename one")
@@ -109,7 +161,7 @@ def _find_all(table: Table, names: Sequence[str], barred: dict[int, str]) -> lis
 
 
 def _nothing_to_cluster(table: Table, left_out: dict[int, str]) -> str:
-    if not left_out or table.is_padding_from(0):
-        return f"{table.path} has no rows" if left_out else f"{table.path} has no columns"
+    if not left_out or not table.n_rows:
+        return f"{table.path} has no {'rows' if left_out else 'columns'}"
     reasons = list_briefly([f"{quoted(table.names[column])} ({why})" for column, why in left_out.items()])
-    return f"{table.path} has no numeric column to cluster; left out: {reasons}"
+    return f"{table.path} has no numeric column to cluster; left out: {reasons}. --columns takes any that holds numbers"

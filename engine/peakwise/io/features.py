@@ -1,7 +1,6 @@
 """The matrix to cluster: all finite, unless its table allows gaps, or an error that says where it is not."""
 
 import re
-from bisect import bisect_left
 from collections.abc import Iterator, Sequence
 from typing import Any
 
@@ -13,14 +12,12 @@ from peakwise.io.table import Matrix, Table
 from peakwise.io.text_numbers import is_filled, looks_like_number
 
 _MOST_SPREADSHEET_ROWS = 2**20
-_TOTALS = "the last row is the sum of the others; if it is a row of totals, remove it"
+_TOTALS = "the last row is the sum of the others; if it is a row of totals, pass --skip-footer 1"
 
 
 def read_features(table: Table, columns: Sequence[int]) -> Matrix:
     X = table.numbers(columns)
-    if not _is_finite(X):
-        X = _without_padding(table, X)
-        _check_gaps(table, columns, X)
+    check_gaps(table, columns, X, are_allowed=table.allows_gaps)
     if len(X) == 0:
         raise DataError(f"{table.path} has no rows")
     if not table.is_chunk and _ends_with_totals(_sums(X, len(X)), X[-1], len(X)):
@@ -28,36 +25,26 @@ def read_features(table: Table, columns: Sequence[int]) -> Matrix:
     return X
 
 
-def _is_finite(X: Matrix) -> bool:
-    return not X.size or bool(np.isfinite([X.min(), X.max()]).all())
-
-
-def _without_padding(table: Table, X: Matrix) -> Matrix:
-    """A row with no value here is no padding if another column has something in it."""
-    is_blank = np.isnan(X).all(axis=1)
-    first = 0 if is_blank.all() else len(X) - int(is_blank[::-1].argmin())
-    if (n_kept := bisect_left(range(len(X)), True, first, key=table.is_padding_from)) < len(X):
-        table.note_padding(len(X) - n_kept)
-    return X[:n_kept]
-
-
-def _check_gaps(table: Table, columns: Sequence[int], X: Matrix) -> None:
+def check_gaps(table: Table, columns: Sequence[int], X: Matrix, *, are_allowed: bool) -> None:
+    """X is `table.numbers(columns)`. A number that is written in a way that cannot be read is never a gap."""
+    if not X.size or np.isfinite([X.min(), X.max()]).all():
+        return
     is_bad = ~np.isfinite(X)
-    if getattr(table, "allows_gaps", False):
+    if are_allowed:
         # To skip 1,500 or 12 kg would leave out just the large values, or those of one source.
         for place in np.flatnonzero(is_bad.any(axis=0)).tolist():
-            is_bad[:, place] &= _has_digits(table, columns[place], len(X))
+            is_bad[:, place] &= _has_digits(table, columns[place])
     if is_bad.any():
         row, place = divmod(int(is_bad.argmax()), X.shape[1])
         raise DataError(describe_bad_value(table, row, columns[place], int(is_bad[:, place].sum())))
 
 
-def _has_digits(table: Table, column: int, n_rows: int) -> Any:
+def _has_digits(table: Table, column: int) -> Any:
     """For each row, whether its cell is text with a digit in it, and no marker such as #DIV/0!."""
-    if not isinstance(table, SqlTable) or column >= len(table.types) or table.types[column] != "varchar":
+    if not isinstance(table, SqlTable) or column >= table.n_stored or table.types[column] != "varchar":
         return False
     cell = f"coalesce(c{column}, '')"
-    return table.fetch_arrays([f"regexp_matches({cell}, '[0-9]') AND {is_filled(cell)}"])[0][:n_rows]
+    return table.fetch_arrays([f"regexp_matches({cell}, '[0-9]') AND {is_filled(cell)}"])[0]
 
 
 def feature_chunks(table: Table, columns: Sequence[int], n_rows: int) -> Iterator[tuple[Table, Matrix]]:
@@ -91,21 +78,25 @@ def _ends_with_totals(sums: Matrix, last: Matrix, n_rows: int) -> bool:
 
 
 def describe_bad_value(table: Table, row: int, column: int, n_bad: int) -> str:
-    text = table.text_at(row, column)
-    advice = "Correct or remove such rows"
-    if text is None or not text.strip():
+    column = table.stored_column(column)
+    text = table.text_at(row, column) or ""
+    advice = "--missing skip keeps such rows and labels them -1"
+    if not text.strip():
         problem = "the value is missing"
+    elif column in table.vectors:
+        problem = "the list has a value that is missing or not finite"
     elif re.fullmatch(r"[-+]?(nan|inf|infinity|[\d.]+e\+?\d+)", text.strip(), re.IGNORECASE):
         problem = f"{quoted(text)} is not a finite number"
     elif looks_like_number(text):
         problem = f"{quoted(text)} is not a plain number"
-        advice = "Write numbers like -1234.5, with no decimal comma, thousands separator or unit"
+        advice = "Write numbers like -1234.5, with no unit; or, if that is how this file writes them, pass --decimal"
     else:
         problem = f"{quoted(text)} is not a number"
-        if table.first_row + row == 0:
-            advice = "Correct or remove such rows (a row of units too)"
+        advice = "Correct such values" if re.search(r"\d", text) and not text.startswith("#") else advice
+        if table.first_row + row == 0 and n_bad == 1:
+            advice = f"If the row holds units, pass --units. {advice}"
     others = f" (the first of {'at least ' * table.is_chunk}{n_bad:,} in this column)" if n_bad > 1 else ""
     return (
-        f"{table.path}, row {table.first_row + row + 1:,}, column {quoted(table.names[column])}: "
-        f"{problem}{others}. {advice}, or choose other columns with --columns"
+        f"{table.place_of(row)}, column {quoted(table.names[column])}: "
+        f"{problem}{others}. {advice}; --columns chooses other columns"
     )

@@ -1,13 +1,18 @@
 """Takes out the rows that have missing values, and puts their results back in place."""
 
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 
+from peakwise.io.errors import DataError, quoted
+from peakwise.io.table import Table
 from peakwise.labelling import NOISE
 from peakwise_kernels import spill
+from peakwise_kernels.residence import room_on
 
 _VALUES_PER_BLOCK = 1 << 18
+_MOST_COPIED = 1 / 4  # of the memory; a larger copy goes to a scratch file
 
 
 class Gaps:
@@ -29,9 +34,10 @@ class Gaps:
             return values
         if isinstance(values, dict):
             return {name: self.drop(column) for name, column in values.items()}
-        if not isinstance(values, np.ndarray) or values.flags.owndata:
+        if not isinstance(values, np.ndarray):
             return values[self.is_kept]
-        # A mapped file may not fit in memory.
+        if self.n_skipped == len(values) or values.nbytes <= room_on("cpu") * _MOST_COPIED:
+            return values.compress(self.is_kept, axis=0)
         return spill.join(values[rows][self.is_kept[rows]] for rows in _blocks(values))
 
     def restore(self, values: Any, fill: float = NOISE) -> Any:
@@ -48,6 +54,29 @@ class Gaps:
     def rows_in_table(self, rows: Any) -> Any:
         """The numbers that kept rows have among all."""
         return np.flatnonzero(self.is_kept)[rows] if self.n_skipped else rows
+
+    def rows_among_kept(self, rows: list[Any]) -> list[Any]:
+        """The reverse, for rows that a user names. Whatever is no row is left for its taker to refuse."""
+        if not self.n_skipped or not all(row in range(len(self.is_kept)) for row in rows):
+            return rows
+        if skipped := [row for row in rows if not self.is_kept[int(row)]]:
+            raise DataError(f"row {skipped[0]}, counted from 0, has a missing value and is skipped")
+        return [int(self.is_kept[: int(row)].sum()) for row in rows]
+
+
+def find_gaps(table: Table, columns: Sequence[int], X: Any, *more: Any) -> Gaps:
+    """The rows that `--missing skip` leaves out of X, which holds these columns, and of `more`."""
+    if not table.allows_gaps:
+        return Gaps()
+    gaps = Gaps.find(X, *more)
+    if gaps.n_skipped and not gaps.is_kept.any():
+        shares = [_has_gap(values).mean() for values in (X.values() if isinstance(X, dict) else X.T)]
+        worst = table.names[table.stored_column(columns[int(np.argmax(shares))])]
+        advice = f"; {quoted(worst)} lacks {max(shares):.0%}, so leave it out of --columns" * bool(
+            max(shares)
+        )
+        raise DataError(f"every row of {table.path} has a missing value{advice}")
+    return gaps
 
 
 def _has_gap(values: Any) -> Any:

@@ -33,8 +33,8 @@ def _read_file(table: Table, path: Path) -> NDArray[np.intp]:
         raise UsageError(f"there is no file {path}")
     if len((file := NpyTable(path)).names) != 1:
         raise DataError(f"{path} has {len(file.names)} columns; labels are one")
-    labels, n_rows = _read_column(file, 0), len(table.classes(0))
-    if len(labels) > n_rows or (len(labels) < n_rows and not table.is_padding_from(len(labels))):
+    labels, n_rows = _read_column(file, 0), table.n_rows
+    if len(labels) != n_rows:
         raise DataError(f"{path} has {len(labels):,} labels, but {table.path} has {n_rows:,} rows")
     return labels
 
@@ -42,12 +42,8 @@ def _read_file(table: Table, path: Path) -> NDArray[np.intp]:
 def _read_column(table: Table, column: int) -> NDArray[np.intp]:
     codes = table.classes(column)
     if len(missing := np.flatnonzero(codes < 0)):
-        if not table.is_padding_from(int(missing[0])):
-            raise DataError(
-                f"{table.path}, row {table.first_row + missing[0] + 1:,}, "
-                f"column {quoted(table.names[column])}: the label is missing. Mark noise with -1"
-            )
-        codes = codes[: missing[0]]
+        place = f"{table.place_of(int(missing[0]))}, column {quoted(table.names[column])}"
+        raise DataError(f"{place}: the label is missing. Mark noise with -1")
     if len(codes) == 0:
         raise DataError(f"{table.path} has no rows")
-    return np.where(table.numbers([column])[: len(codes), 0] == -1, -1, codes)
+    return np.where(table.numbers([column])[:, 0] == -1, -1, codes)

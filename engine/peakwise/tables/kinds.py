@@ -8,6 +8,7 @@ import numpy as np
 
 from peakwise_kernels import Array
 
+from .identifiers import is_identifier
 from .names import are_axes, names_a_code
 
 MEASURE, FLAG, CODE, TEXT = "measure", "flag", "code", "text"
@@ -23,7 +24,7 @@ class Reading(NamedTuple):
     rule: str  # of scaling, for the measures
 
 
-def read_kinds(sample: Array, names: Sequence[str] | None, *, drop_categories: bool) -> Reading:
+def read_kinds(sample: Array, n_rows: int, names: Sequence[str] | None, *, drop_categories: bool) -> Reading:
     """A flag has two values; a code has a few whole ones, or a code's name. Both need continuous columns."""
     ordered = np.sort(sample, axis=0).astype(np.float64)
     n_values = 1 + (ordered[1:] != ordered[:-1]).sum(axis=0)
@@ -39,10 +40,10 @@ def read_kinds(sample: Array, names: Sequence[str] | None, *, drop_categories: b
         )
 
     is_whole = (n_values > 2) & (ordered == np.rint(ordered)).all(axis=0)
-    is_code = is_whole & [
-        names_a_code(name, has_repeats=count < len(sample))
-        for name, count in zip(names or [""] * len(n_values), n_values, strict=True)
-    ]
+    is_code = np.zeros(len(is_whole), bool)
+    for place, name in enumerate(names or ()):
+        if is_whole[place]:
+            is_code[place] = names_a_code(name) or is_identifier(name, sample[:, place], n_rows)
     kinds = np.full(sample.shape[1], MEASURE, object)
     is_mixed = differ((n_values > 2) & ~is_code)
     # Pixels and counts of words may have few values, and are measures all the same.

@@ -6,15 +6,14 @@ from itertools import product
 
 LATITUDES = {"lat", "latitude"}
 LONGITUDES = {"lon", "lng", "long", "longitude"}
-_AXES = {"x", "y", "z", "east", "easting", "north", "northing", "alt", "altitude", "elev", "elevation"}
-_AXES |= LATITUDES | LONGITUDES
+AXES = {"x", "y", "z", "east", "easting", "north", "northing", "alt", "altitude", "elev", "elevation"}
+AXES |= LATITUDES | LONGITUDES
 _DEGREES = {"deg", "degrees", "n", "s", "e", "w"}
-_LENGTHS = {"m", "km", "mm", "cm", "ft", "px"}
-_NOT_DEGREES = _LENGTHS | {"rad", "radians", "ms"}
-_CODE_ENDINGS = {"id", "code", "zip", "zipcode", "postcode", "fips", "sku"}
+LENGTHS = {"m", "km", "mm", "cm", "ft", "px"}
+_NOT_DEGREES = LENGTHS | {"rad", "radians", "ms"}
+_CODE_ENDINGS = {"code", "zip", "zipcode", "postcode", "fips", "sku"}
 # Only as the whole name: distance_to_store is a measure.
 _CODE_NAMES = {"region", "state", "country", "county", "district", "city", "store", "branch", "category"}
-_NUMBER_ENDINGS = {"number", "no", "nr", "num", "key", "index", "row", "unnamed"}
 
 
 def words_of(name: str) -> list[str]:
@@ -40,19 +39,15 @@ def find_coordinates(names: Sequence[str]) -> tuple[int, int] | None:
 
 def are_axes(names: Sequence[str]) -> bool:
     words = [set(words_of(name)) for name in names]
-    return all(each & _AXES for each in words) and _name_one_thing(words)
+    return all(each & AXES for each in words) and _name_one_thing(words)
 
 
-def names_a_code(name: str, *, has_repeats: bool) -> bool:
-    """For whole numbers. `order_no` may be a count or a serial number; only a count repeats."""
+def names_a_code(name: str) -> bool:
+    """For whole numbers."""
     *before, last = words_of(name) or [""]
-    return (
-        last in _CODE_ENDINGS
-        or (last in _CODE_NAMES and not before)
-        or (last in _NUMBER_ENDINGS and not has_repeats)
-    )
+    return last in _CODE_ENDINGS or (last in _CODE_NAMES and not before)
 
 
 def _name_one_thing(words: Collection[set[str]]) -> bool:
     """The names differ only in their axes and units."""
-    return len({frozenset(each - _AXES - _DEGREES - _LENGTHS) for each in words}) == 1
+    return len({frozenset(each - AXES - _DEGREES - LENGTHS) for each in words}) == 1

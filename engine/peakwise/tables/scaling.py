@@ -81,7 +81,7 @@ class TableScaler(TransformerMixin, Estimator):  # type: ignore[misc]
         check_switch("drop_categories", self.drop_categories)
         check_switch("smooth", self.smooth)
         sample = _sample_of(X)
-        self.kinds_, rule = read_kinds(sample, names, drop_categories=self.drop_categories)
+        self.kinds_, rule = read_kinds(sample, len(X), names, drop_categories=self.drop_categories)
         self.scale_, self.n_features_in_ = rule if self.scale == "auto" else self.scale, X.shape[1]
         kept = self.kept_columns()
         self.center_, spread = _statistics(X, sample, self.scale_)

@@ -11,13 +11,14 @@ from peakwise_kernels import Array
 from ..categorical.base import CategoricalEstimator
 from ..distributed import refuse_dask
 from ..frames.columns import Columns, split_columns
-from ..frames.reading import holds_numbers, read_categories, read_numbers
+from ..frames.reading import read_categories, read_numbers
 from ..frames.values import plain_values
+from ..metrics.labels import count_labels
 from ..validation import check_points, check_weights, on_host
 from .frames import is_frame, stack_numbers
 from .model import TableModel
 from .places import Places, locate_clusters, pick_exemplars, space_of
-from .traits import Profile, describe_traits, profile_categories, profile_numbers
+from .traits import Profile, describe_traits, profile_column
 
 
 def summary(model: Any, X: Any, *, sample_weight: Any = None) -> Any:
@@ -47,6 +48,8 @@ def summary_columns(
     sample_weight: Any,
     names: list[str] | None = None,
     others: Mapping[str, Any] | None = None,
+    *,
+    with_places: bool = True,
 ) -> dict[str, Array]:
     """`names` are those of an array's columns, and `others` are more columns to profile."""
     check_is_fitted(model)
@@ -59,7 +62,7 @@ def summary_columns(
         )
     labels, weights = np.asarray(on_host(inner.labels_)), check_weights(sample_weight, table.n_rows)
     n_clusters = max(int(inner.n_clusters_), int(labels.max()) + 1)
-    sizes = np.bincount(labels + 1, minlength=n_clusters + 1)[1:]
+    sizes = count_labels(labels, n_clusters + 1)[1:]
     counted = np.ones(len(labels)) if weights is None else weights
 
     clustered, names = (
@@ -73,22 +76,23 @@ def summary_columns(
         *zip(names, table.items, as_categories, strict=True),
         *((*pair, False) for pair in (others or {}).items()),
     ]
-    profiles = [_profile(*column, labels, counted, n_clusters) for column in named]
-    places = _locate(model, X, table, clustered, labels, counted, n_clusters, profiles)
+    profiles = [profile_column(*column, labels, counted, n_clusters) for column in named]
 
     columns = {"cluster": np.arange(n_clusters) if inner is model else model.numbers_, "size": sizes}
     columns["share"] = sizes / len(labels)
     if weights is not None:
         columns["weight"] = np.bincount(labels + 1, weights, n_clusters + 1)[1:]
-    for place in clustered:
-        rows = places.center_rows
-        center = profiles[place].typical if rows is None else read_numbers(np, table.items[place])[rows]
-        name = f"center_{names[place]}"
-        columns[f"{name}_{place}" if name in columns else name] = center
-    significance = getattr(inner, "significance_", None)
-    columns["extent"] = places.extents
-    columns["significance"] = np.full(n_clusters, np.nan) if significance is None else significance
-    columns["exemplars"] = np.fromiter(places.exemplars, object, n_clusters)
+    if with_places:
+        places = _locate(model, X, table, clustered, labels, counted, n_clusters, profiles)
+        for place in clustered:
+            rows = places.center_rows
+            center = profiles[place].typical if rows is None else read_numbers(np, table.items[place])[rows]
+            name = f"center_{names[place]}"
+            columns[f"{name}_{place}" if name in columns else name] = center
+        significance = getattr(inner, "significance_", None)
+        columns["extent"] = places.extents
+        columns["significance"] = np.full(n_clusters, np.nan) if significance is None else significance
+        columns["exemplars"] = np.fromiter(places.exemplars, object, n_clusters)
     columns["distinctive"] = np.array(describe_traits(profiles, sizes), object)
     shown = np.flatnonzero(sizes)
     shown = shown[columns["cluster"][shown].argsort()]
@@ -105,14 +109,6 @@ def _clustered_columns(model: Any, table: Columns) -> list[int]:
             f"X has {len(table.items)} columns, but the model was fitted on {model.n_features_in_}."
         )
     return kept
-
-
-def _profile(
-    name: str, column: Any, is_category: bool, labels: Array, weights: Array, n_clusters: int
-) -> Profile:
-    if holds_numbers(column) and not is_category:
-        return profile_numbers(name, read_numbers(np, column), labels, weights, n_clusters)
-    return profile_categories(name, read_categories(np, column), labels, weights, n_clusters)
 
 
 def _locate(

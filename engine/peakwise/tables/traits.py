@@ -1,16 +1,17 @@
 """What sets each cluster apart: the columns in which it differs most from all rows. On the host."""
 
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from peakwise_kernels import Array
 
 from ..frames.columns import CodedColumn
+from ..frames.reading import holds_numbers, read_categories, read_numbers
 from ..frames.values import Value, plain_values
-from .places import sum_by_cluster
 
+_ROWS_PER_BLOCK = 1 << 15
 _MOST_TRAITS = 3
 _LEAST_EFFECT = 0.2  # deviations of the column
 _LEAST_ERRORS = 3  # standard errors of the cluster's mean
@@ -35,32 +36,49 @@ class Profile(NamedTuple):
         return f"more {self.name} = {value} ({inside:.0%} against {overall:.0%})"
 
 
-def profile_numbers(name: str, values: Array, labels: Array, weights: Array, n_clusters: int) -> Profile:
+def profile_column(
+    name: str, column: Any, is_category: bool, labels: Array, weights: Array, n_clusters: int
+) -> Profile:
+    if holds_numbers(column) and not is_category:
+        return _profile_numbers(name, read_numbers(np, column), labels, weights, n_clusters)
+    return _profile_categories(name, read_categories(np, column), labels, weights, n_clusters)
+
+
+def _profile_numbers(name: str, values: Array, labels: Array, weights: Array, n_clusters: int) -> Profile:
     """Gaps are passed over."""
-    is_present = np.isfinite(values)
-    origin = float(values[is_present.argmax()]) if is_present.any() else 0.0
-    centred = np.where(is_present, values.astype(np.float64) - origin, 0)
-    sums = sum_by_cluster(
-        labels, weights, np.column_stack([is_present, centred, centred * centred]), n_clusters
-    )
+    totals, sums, square, origin = np.zeros(n_clusters + 1), np.zeros(n_clusters + 1), 0.0, None
+    size = max(_ROWS_PER_BLOCK, n_clusters)
+    for start in range(0, len(values), size):
+        block, places, counted = (each[start : start + size] for each in (values, labels, weights))
+        block, places = block.astype(np.float64), np.add(places, 1, dtype=np.intp)
+        if not (is_present := np.isfinite(block)).all():
+            block, places, counted = block[is_present], places[is_present], counted[is_present]
+        if len(block):
+            # Sums from a value of the column keep their precision far from 0.
+            origin = block[0] if origin is None else origin
+            block -= origin
+            weighted = counted * block
+            totals += np.bincount(places, counted, len(totals))
+            sums += np.bincount(places, weighted, len(sums))
+            square += np.einsum("i,i", weighted, block)
     with np.errstate(all="ignore"):
-        means, (_, overall, square) = sums[:-1, 1] / sums[:-1, 0], sums.sum(axis=0) / sums[:, 0].sum()
-        effects = np.nan_to_num(np.abs(means - overall) / np.sqrt(square - overall**2), posinf=0)
-    return Profile(name, means + origin, effects, means + origin, np.full(n_clusters, overall + origin))
+        means, overall = sums[1:] / totals[1:], sums.sum() / totals.sum()
+        effects = np.nan_to_num(
+            np.abs(means - overall) / np.sqrt(square / totals.sum() - overall**2), posinf=0
+        )
+    means, overall = means + (origin or 0), overall + (origin or 0)
+    return Profile(name, means, effects, means, np.full(n_clusters, overall))
 
 
-def profile_categories(
+def _profile_categories(
     name: str, column: CodedColumn, labels: Array, weights: Array, n_clusters: int
 ) -> Profile:
     values: list[Value] = [*plain_values(np.asarray(column.values)), None]
     codes = np.asarray(column.codes, np.int64) % len(values)
     overall = np.bincount(codes, weights, len(values)) / weights.sum()
-    is_member = labels >= 0
-    cells, places = np.unique(
-        labels[is_member].astype(np.int64) * len(values) + codes[is_member], return_inverse=True
-    )
-    clusters, codes = np.divmod(cells, len(values))
-    counts = np.bincount(places, weights[is_member])
+    cells, counts = _weigh_cells((labels + np.int64(1)) * len(values) + codes, weights)
+    is_member = cells >= len(values)
+    (clusters, codes), counts = np.divmod(cells[is_member] - len(values), len(values)), counts[is_member]
     with np.errstate(all="ignore"):
         shares = np.nan_to_num(counts / np.bincount(clusters, counts)[clusters])
         # A rare value is many deviations above its share, and yet says nothing of the cluster.
@@ -82,6 +100,15 @@ def profile_categories(
         next(figures),
         at_best(effects, named, None),
     )
+
+
+def _weigh_cells(cells: Array, weights: Array) -> tuple[Array, Array]:
+    """The cells that occur, and the weight in each. Few are counted, which is quicker than sorting."""
+    if cells.max() < len(cells):
+        present = np.flatnonzero(np.bincount(cells))
+        return present, np.bincount(cells, weights)[present]
+    present, places = np.unique(cells, return_inverse=True)
+    return present, np.bincount(places, weights)
 
 
 def describe_traits(profiles: Sequence[Profile], sizes: Array) -> list[str]:

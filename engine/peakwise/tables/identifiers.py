@@ -1,0 +1,84 @@
+"""Tells the columns that name, number or date the rows from those that measure them."""
+
+import re
+from typing import Any
+
+import numpy as np
+
+from peakwise_kernels import Array
+
+from .names import AXES, LENGTHS, words_of
+
+_ID_WORDS = {"id", "uid", "uuid", "guid"}
+# Written as one word. Any other that ends so, such as humid or lipid, is a measure.
+_JOINED_ID = re.compile(
+    "(user|customer|cust|client|member|account|order|invoice|transaction|product|item|store|row|record"
+    "|object|obj|sample|subject|patient|person|student|employee|emp|passenger|device|session|trip|event)id"
+)
+_WRITTEN_INDEX = re.compile(r"unnamed: \d+(\.\d+)?|__index_level_\d+__|level_0", re.IGNORECASE)
+# These end the names of counts and measures too: visits_no, heat_index, NO.
+_SERIAL_WORDS = {"number", "no", "nr", "num", "key", "index", "idx", "row", "rownum", "seq", "serial", "sno"}
+# What may well go up in even steps.
+_MEASURE_WORDS = AXES | LENGTHS | {"t", "time", "year", "month", "week", "day", "hour", "minute", "second"}
+_MEASURE_WORDS |= {"age", "depth", "height", "width", "length", "distance", "position", "angle", "dose"}
+_TIME_WORDS = {"timestamp", "ts", "time", "datetime", "date", "epoch", "unix", "unixtime", "at"}
+_TIME_WORDS |= {"created", "updated"}
+_UNIX_SECONDS = (6e8, 4.2e9)  # from 1989 to 2103
+_FEWEST_COUNTED = 10
+
+
+def is_identifier(name: str, values: Array | None, n_rows: int) -> bool:
+    """`values` are those of some of `n_rows` rows, in their order; None if the column holds no numbers."""
+    words = words_of(name)
+    if _WRITTEN_INDEX.fullmatch(name.strip()):
+        return True
+    if values is None:
+        return _names_an_id(words) or words == ["index"]
+    if (np.rint(values) != values).any():  # such as an inner diameter, or a price index
+        return False
+    if _names_an_id(words):
+        return True
+    rises = bool((values[1:] > values[:-1]).all())
+    if _names_a_serial(name):
+        return rises or counts_rows(np, values)
+    is_counter = rises and len(values) >= _FEWEST_COUNTED and values[0] >= 0 and values[-1] <= n_rows
+    return bool(is_counter) and not names_a_measure(name)
+
+
+def is_timestamp(name: str, values: Array) -> bool:
+    """Named as one, and in seconds since 1970 or a thousandth, millionth or billionth of them; or 20240131."""
+    if _TIME_WORDS.isdisjoint(words_of(name)) or not len(values):
+        return False
+    spans = [np.multiply(_UNIX_SECONDS, 1000**power) for power in range(4)]
+    is_date = (values % 100 <= 31).all() and (values % 10_000 <= 1231).all()
+    spans += [(19_000_101, 21_001_231)] if is_date else []
+    return any(low <= values.min() and values.max() <= high for low, high in spans)
+
+
+def is_suspect(name: str) -> bool:
+    """Whether the name calls for a look at the values. Under any other, only a counter is left out."""
+    words = words_of(name)
+    is_written = _WRITTEN_INDEX.fullmatch(name.strip()) is not None
+    return is_written or _names_an_id(words) or _names_a_serial(name) or not _TIME_WORDS.isdisjoint(words)
+
+
+def names_a_measure(name: str) -> bool:
+    return not _MEASURE_WORDS.isdisjoint(words_of(name))
+
+
+def counts_rows(xp: Any, numbers: Array) -> bool:
+    """Whole numbers with no repeat, in a range so narrow that chance would give ten of them."""
+    lowest, highest, n_rows = float(numbers.min()), float(numbers.max()), len(numbers)
+    if not (lowest.is_integer() and highest.is_integer() and n_rows - 1 <= highest - lowest < n_rows**2 / 20):
+        return False
+    return bool((xp.rint(numbers) == numbers).all()) and len(xp.unique(numbers)) == n_rows
+
+
+def _names_an_id(words: list[str]) -> bool:
+    return bool(words) and (
+        words[0] == "id" or words[-1] in _ID_WORDS or bool(_JOINED_ID.fullmatch(words[-1]))
+    )
+
+
+def _names_a_serial(name: str) -> bool:
+    return name.strip().endswith(("#", "№")) or not _SERIAL_WORDS.isdisjoint(words_of(name)[-1:])
