@@ -10,10 +10,10 @@ from peakwise_kernels import Array
 
 from ..io.errors import DataError, UsageError
 from ..io.features import read_features
-from ..io.folder import parquet_files
 from ..io.npy import NpyTable
 from ..io.parquet import ParquetTable
 from ..io.reader import open_table
+from ..io.sources import files_of
 from ..io.table import Table
 from ..io.writer import LabelWriter
 from .held import adopt, fetch, fetch_all, join_blocks, keep_all, task
@@ -79,8 +79,7 @@ def require_splittable(table: Table) -> None:
 
 
 def _version(path: Path) -> list[tuple[int, int]]:
-    files = parquet_files(path) if path.is_dir() else [path]
-    return [(status.st_size, status.st_mtime_ns) for status in map(Path.stat, files)]
+    return [(status.st_size, status.st_mtime_ns) for status in map(Path.stat, files_of(path))]
 
 
 def _read(file: _File, columns: Sequence[int], number: int) -> Array:

@@ -1,21 +1,27 @@
 """DuckDB, set up to do only what it is told.
 
-Users' text never enters SQL: paths travel as arguments, and queries call the columns c0, c1, ...
+Users' text never enters SQL: paths and keys travel as arguments or variables, and queries call
+the columns c0, c1, ...
 """
 
 import glob
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from pathlib import Path
-from typing import TypeVar
+from typing import NamedTuple, TypeVar
 
 import duckdb
 
 from peakwise.io.errors import DataError, UsageError, quoted
 
 Result = TypeVar("Result")
+
+
+class Query(NamedTuple):
+    connection: duckdb.DuckDBPyConnection
+    sql: str
 
 
 def connect(n_threads: int | None = None) -> duckdb.DuckDBPyConnection:
@@ -46,6 +52,12 @@ def interruptibly(connection: duckdb.DuckDBPyConnection, query: Callable[[], Res
         except (KeyboardInterrupt, SystemExit):
             connection.interrupt()
             raise
+
+
+def copy_to(rows: Query, file: Path, options: Mapping[str, object]) -> None:
+    settings = ", ".join(f"{option} ${option}" for option in options)
+    statement, arguments = f"COPY ({rows.sql}) TO $path ({settings})", {"path": plain_path(file), **options}
+    interruptibly(rows.connection, lambda: rows.connection.execute(statement, arguments))
 
 
 def plain_path(path: Path) -> str:

@@ -8,19 +8,21 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from peakwise.io.errors import UsageError
+from peakwise.io.sources import files_of, is_pattern, would_read
 
 
 def check_destination(path: Path, *, source: Path | None = None) -> None:
     """Refuse a path that cannot be written, so that no work is lost to it later."""
     try:
-        if (
-            source is not None
-            and source.is_dir()
-            and _follow_links(path).is_relative_to(_follow_links(source))
-        ):
+        if source is not None and source.is_dir() and would_read(source, path):
             raise UsageError(f"cannot write {path}: it is inside the input folder; choose another place")
+        if source is not None and is_pattern(source) and would_read(source, path):
+            raise UsageError(
+                f"cannot write {path}: the pattern {source} would match it, so the next run would read it "
+                "as input; choose another name or place"
+            )
         if path.exists():
-            if source is not None and source.exists() and path.samefile(source):
+            if source is not None and any(file.exists() and path.samefile(file) for file in files_of(source)):
                 raise UsageError(f"cannot write {path}: it is the input file; choose another name")
             if not path.is_file():
                 raise UsageError(f"cannot write {path}: it is not a regular file")

@@ -1,6 +1,6 @@
 """File formats, told from the file's name."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Literal
 
@@ -9,18 +9,21 @@ from peakwise.io.errors import UsageError
 
 @dataclass(frozen=True)
 class Format:
-    kind: Literal["parquet", "delimited", "npy"]
+    kind: Literal["parquet", "delimited", "jsonl", "npy"]
     delimiter: str = ","
     compression: Literal["none", "gzip"] = "none"
 
 
+_TEXT_FORMATS = {
+    ".csv": Format("delimited"),
+    **dict.fromkeys((".tsv", ".tab", ".txt", ".dat", ".data"), Format("delimited", delimiter="\t")),
+    **dict.fromkeys((".jsonl", ".ndjson"), Format("jsonl")),
+}
 FORMATS = {
     ".parquet": Format("parquet"),
-    ".csv": Format("delimited"),
-    ".csv.gz": Format("delimited", compression="gzip"),
-    ".tsv": Format("delimited", delimiter="\t"),
-    ".tsv.gz": Format("delimited", delimiter="\t", compression="gzip"),
     ".npy": Format("npy"),
+    **_TEXT_FORMATS,
+    **{f"{ending}.gz": replace(plain, compression="gzip") for ending, plain in _TEXT_FORMATS.items()},
 }
 STANDARD_STREAM = Path("-")  # CSV on standard input or output
 
@@ -31,4 +34,7 @@ def format_of(path: Path, *, may_be_piped: bool = False) -> Format:
     for ending, file_format in FORMATS.items():
         if path.name.lower().endswith(ending):
             return file_format
-    raise UsageError(f"cannot tell the format of {path}: its name must end in one of {', '.join(FORMATS)}")
+    raise UsageError(
+        f"cannot tell the format of {path}: its name must end in .parquet, .npy or, "
+        f"with or without .gz, one of {', '.join(_TEXT_FORMATS)}"
+    )

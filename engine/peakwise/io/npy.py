@@ -1,9 +1,11 @@
 """NumPy's .npy files."""
 
 import copy
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 from tokenize import TokenError
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -53,6 +55,10 @@ class NpyTable(Table):
         with np.errstate(over="ignore"):  # a long double that overflows is reported as infinite
             return np.array(array, dtype=dtype, order="C")
 
+    def head(self, columns: Sequence[int], n_rows: int) -> Matrix:
+        with np.errstate(over="ignore"):
+            return self._array[:n_rows, columns].astype(np.float64)
+
     def classes(self, column: int) -> NDArray[np.intp]:
         values = self._array[:, column]
         return class_codes(values, np.strings.str_len(values) == 0 if self._is_text else np.isnan(values))
@@ -60,6 +66,25 @@ class NpyTable(Table):
     def text_at(self, row: int, column: int) -> str:
         value = self._array[row, column]
         return value.decode(errors="backslashreplace") if isinstance(value, bytes) else str(value)
+
+
+@contextmanager
+def appending(path: Path) -> Iterator[Callable[[NDArray[Any]], None]]:
+    """Gives a function that adds to a new 1-D array. np.save would miss an error in writing its last bytes."""
+    # NumPy pads a header so that the first length can grow in place.
+    header: dict[str, Any] = {"descr": "<i8", "fortran_order": False, "shape": (0,)}
+
+    def append(values: NDArray[Any]) -> None:
+        if header["shape"] == (0,):
+            header["descr"] = values.dtype.str
+        file.write(values.astype(header["descr"], order="C", casting="safe", copy=False).data)
+        header["shape"] = (header["shape"][0] + len(values),)
+
+    with path.open("wb") as file:
+        np.lib.format.write_array_header_1_0(file, header)
+        yield append
+        file.seek(0)
+        np.lib.format.write_array_header_1_0(file, header)
 
 
 def _not_numbers(path: Path, dtype: np.dtype) -> DataError:

@@ -5,11 +5,13 @@ from pathlib import Path
 from peakwise.io.csv_layout import detect_layout, first_lines, open_bytes
 from peakwise.io.database import connect, explaining_errors
 from peakwise.io.delimited import DelimitedTable
-from peakwise.io.formats import FORMATS, STANDARD_STREAM, format_of
+from peakwise.io.formats import STANDARD_STREAM
+from peakwise.io.json_lines import JsonLinesTable
 from peakwise.io.npy import NpyTable
 from peakwise.io.parquet import ParquetTable
 from peakwise.io.piped import PipedTable
 from peakwise.io.read_options import ReadOptions
+from peakwise.io.sources import format_of_source
 from peakwise.io.table import Table
 
 
@@ -27,15 +29,15 @@ def open_table(
     """
     has_header = options.header if options else has_header
     is_piped = path == STANDARD_STREAM
-    file_format = (
-        FORMATS[".parquet"] if path.is_dir() and not is_piped else format_of(path, may_be_piped=True)
-    )
+    file_format = format_of_source(path)
     if file_format.kind == "npy":
         return NpyTable(path)
     with explaining_errors(f"read {PipedTable.NAME if is_piped else path}"):
         connection = connect(n_threads)
         if file_format.kind == "parquet":
             return ParquetTable(path, connection)
+        if file_format.kind == "jsonl":
+            return JsonLinesTable(path, connection, file_format)
         if is_piped:
             table: DelimitedTable = PipedTable(connection, has_header)
         else:

@@ -1,5 +1,6 @@
 """A file that DuckDB reads."""
 
+from collections import Counter
 from collections.abc import Sequence
 from contextlib import AbstractContextManager
 from pathlib import Path
@@ -17,7 +18,11 @@ from peakwise.io.text_numbers import as_number
 _FITS_FLOAT32 = {"float", "boolean", "tinyint", "utinyint", "smallint", "usmallint"}
 _NEEDS_FLOAT64 = {"double", "decimal", "integer", "uinteger", "bigint", "ubigint"}
 _CASTABLE = _FITS_FLOAT32 | _NEEDS_FLOAT64
+_NUMERIC = _CASTABLE - {"boolean"}
 _DESCRIPTIONS = {"varchar": "text", "boolean": "true or false", "blob": "bytes", "null": "empty"}
+_SQL_TYPES = {np.float32: "FLOAT", np.float64: "DOUBLE"}
+_SAMPLE_LISTS, _LONGEST_VECTOR, _SHORTEST_EMBEDDING = 500, 1 << 16, 8
+_TILE_ROWS = 4096
 
 
 class SqlTable(Table):
@@ -37,12 +42,19 @@ class SqlTable(Table):
         super().__init__(path, names)
         self.connection = connection
         self.types = [column_type.id for column_type in relation.types]
+        self._item_types = {
+            column: column_type.children[0][1].id  # type: ignore[union-attr]
+            for column, column_type in enumerate(relation.types)
+            if column_type.id in ("list", "array")
+        }
+        self._list_descriptions: dict[int, str] = {}
         self._arrays_view = "source"
         self._files, self._lines_left_out = files, 0
         self._n_rows: int | None = None
         self._version = self._file_versions()
         relation.create_view("file")
         self._define_source("file")
+        self.find_vectors([column for column, kind in self._item_types.items() if kind in _NUMERIC])
 
     @property
     def n_rows(self) -> int:
@@ -54,16 +66,30 @@ class SqlTable(Table):
         return {
             column: self._describe(column)
             for column in columns
-            if self.types[column] not in _CASTABLE - {"boolean"}
+            if self.types[column] not in _NUMERIC
         }
 
     def numbers(self, columns: Sequence[int]) -> Matrix:
-        is_narrow = all(self.types[column] in _FITS_FLOAT32 for column in columns)
-        sql_type = "FLOAT" if is_narrow else "DOUBLE"
-        arrays = self.fetch_arrays(
-            [f"coalesce({self._number(column, sql_type)}, 'NaN'::{sql_type})" for column in columns]
-        )
-        return np.stack(arrays, axis=1)
+        dtype = self.dtype_of(columns)
+        sql_type = _SQL_TYPES[dtype]
+        if len(whole := self.folded(columns)) == 1 and list(columns) == list(self.vectors.get(whole[0], ())):
+            return self._read_vector(whole[0], sql_type)
+        plain = [column for column in columns if column < self.n_stored]
+        cells = [f"coalesce({self._number(column, sql_type)}, 'NaN'::{sql_type})" for column in plain]
+        arrays = dict(zip(plain, self.fetch_arrays(cells) if plain else [], strict=True))
+        for vector, components in self.vectors.items():
+            if any(column in components for column in columns):
+                arrays |= zip(components, self._read_vector(vector, sql_type).T, strict=True)
+        return _side_by_side([arrays[column] for column in columns], dtype)
+
+    def dtype_of(self, columns: Sequence[int]) -> type[np.floating[Any]]:
+        """That of their `numbers`."""
+        return np.float32 if all(self.types[column] in _FITS_FLOAT32 for column in columns) else np.float64
+
+    def head(self, columns: Sequence[int], n_rows: int) -> Matrix:
+        cells = ", ".join(self._number(column, "DOUBLE") for column in columns)
+        rows = self.fetch(f"SELECT {cells} FROM (FROM source LIMIT {n_rows})")
+        return np.array(rows, np.float64).reshape(-1, len(columns))
 
     def classes(self, column: int) -> NDArray[np.intp]:
         value = f"c{column}"
@@ -76,8 +102,40 @@ class SqlTable(Table):
         return class_codes(hashes, missing)
 
     def text_at(self, row: int, column: int) -> str | None:
-        text: str | None = self.fetch(f"SELECT c{column}::VARCHAR FROM source LIMIT 1 OFFSET {row}")[0][0]
+        cell = f"c{(stored := self.stored_column(column))}::VARCHAR"
+        if column != stored:
+            place = self.vectors[stored].index(column) + 1
+            cell = f"coalesce(TRY_CAST(c{stored} AS VARCHAR[]), list_resize([], {place}, {cell}))[{place}]"
+        text: str | None = self.fetch(f"SELECT {cell} FROM (FROM source LIMIT 1 OFFSET {row})")[0][0]
         return text
+
+    def find_vectors(self, columns: Sequence[int]) -> None:
+        """Among columns that hold lists of numbers, or their text: those whose first lists are mostly alike."""
+        for column in columns:
+            lists = f"(SELECT {self._items(column)} AS items FROM {self._arrays_view} LIMIT {_SAMPLE_LISTS})"
+            lengths = [length for (length,) in self.fetch(f"SELECT len(items) FROM {lists}")]
+            counts = Counter(filter(None, lengths))
+            width, count = max(counts.items(), key=lambda item: item[1], default=(0, 0))
+            if 2 * count > counts.total() and 1 < width <= _LONGEST_VECTOR:
+                item_type = self._item_types.get(column) or self._guess_item_type(lists, width)
+                self.add_vector(column, width)
+                self.types += [item_type] * width
+                self._list_descriptions[column] = f"lists of {width:,} numbers"
+            elif len(counts) > 1:
+                examples = [f"{n:,} in {self.row_name(lengths.index(n))}" for n in list(counts)[:2]]
+                self._list_descriptions[column] = f"lists of differing lengths: {', '.join(examples)}"
+
+    def typed(self, columns: Sequence[int], rows: str = "source") -> dict[int, str]:
+        """For a format with types: SQL for those columns that are held as text, but are better as something else.
+
+        `columns` are known to hold numbers. `rows` is a view of all the values.
+        """
+        vectors = [column for column in self.folded(columns) if self.types[column] == "varchar"]
+        return {
+            vector: f"TRY_CAST(c{vector} AS {self.types[self.vectors[vector][0]]}[])"
+            for vector in vectors
+            if vector in self.vectors
+        }
 
     def fetch(self, query: str) -> list[tuple[Any, ...]]:
         with self.reading():
@@ -90,10 +148,10 @@ class SqlTable(Table):
         if self._file_versions() != self._version:
             raise DataError(f"{self.path} changed while it was being clustered; nothing was written")
 
-    def _define_source(self, rows: str, condition: str = "true") -> None:
-        aliases = ", ".join(f"c{column}" for column in range(len(self.names)))
+    def _define_source(self, rows: str) -> None:
+        aliases = ", ".join(f"c{column}" for column in range(self.n_stored))
         self.connection.execute(
-            f"CREATE OR REPLACE VIEW source AS SELECT * FROM {rows} AS renamed({aliases}) WHERE {condition}"
+            f"CREATE OR REPLACE VIEW source AS SELECT * FROM {rows} AS renamed({aliases})"
         )
 
     def _file_versions(self) -> list[tuple[int, int]]:
@@ -104,7 +162,48 @@ class SqlTable(Table):
         return connect(self.fetch("SELECT current_setting('threads')")[0][0])
 
     def _describe(self, column: int) -> str:
-        return _DESCRIPTIONS.get(self.types[column], f"{self.types[column]} values")
+        kind = self.types[column]
+        return self._list_descriptions.get(column) or _DESCRIPTIONS.get(kind, f"{kind} values")
+
+    def _items(self, column: int) -> str:
+        """SQL for a list of numbers."""
+        return f"c{column}" if column in self._item_types else f"TRY_CAST(c{column} AS DOUBLE[])"
+
+    def _guess_item_type(self, lists: str, width: int) -> str:
+        """An embedding that was written out from float32, in full or in its fewest digits, is that again."""
+        narrow = "TRY_CAST(item AS FLOAT)"
+        is_narrow = f"bool_and(coalesce(item IN ({narrow}::DOUBLE, {narrow}::VARCHAR::DOUBLE), item IS NULL))"
+        query = f"SELECT {is_narrow} FROM (SELECT unnest(items) AS item FROM {lists})"
+        return "float" if width >= _SHORTEST_EMBEDDING and self.fetch(query)[0][0] else "double"
+
+    def _read_vector(self, column: int, sql_type: str) -> Matrix:
+        """As one long column of items. A null or empty list is missing."""
+        items, width = self._items(column), len(self.vectors[column])
+        lists = f"(SELECT {items} AS items FROM {self._arrays_view}) WHERE len(items) = {width}"
+        (values,) = self._arrays(f"SELECT unnest(items)::{sql_type} FROM {lists}")
+        rows: Matrix = np.ma.filled(values, np.nan).reshape(-1, width)
+        if len(rows) == self.n_rows:
+            return rows
+        (lengths,) = self.fetch_arrays([f"coalesce(len({items}), 0)"])
+        if (is_ragged := (lengths != width) & (lengths != 0)).any():
+            row = int(is_ragged.argmax())
+            raise DataError(
+                f"{self.place_of(row)}, column {quoted(self.names[column])}: the list has {lengths[row]:,} "
+                f"numbers, and the others have {width:,}. Correct or remove such rows"
+            )
+        X = np.full((len(lengths), width), np.nan, rows.dtype)
+        X[lengths != 0] = rows
+        return X
+
+    def _aggregate(self, columns: Sequence[int], aggregate: str, rows: str = "source") -> dict[int, Any]:
+        """An SQL aggregate of `cell` for each of `columns` that has any value."""
+        if not columns:
+            return {}
+        # One expression over stacked columns: DuckDB takes minutes over thousands of separate ones.
+        names = ", ".join(f"c{column}" for column in columns)
+        stacked = f"(SELECT {names} FROM {rows}) UNPIVOT (cell FOR name IN ({names}))"
+        found = self.fetch(f"SELECT name, {aggregate} FROM {stacked} GROUP BY name")
+        return {int(name.removeprefix("c")): value for name, value in found}
 
     def _number(self, column: int, sql_type: str) -> str:
         if self.types[column] == "varchar":
@@ -115,8 +214,19 @@ class SqlTable(Table):
 
     def fetch_arrays(self, expressions: Sequence[str]) -> list[NDArray[Any]]:
         selection = ", ".join(f"{expression} AS a{place}" for place, expression in enumerate(expressions))
-        query = f"SELECT {selection} FROM {self._arrays_view}"
+        arrays = self._arrays(f"SELECT {selection} FROM {self._arrays_view}")
+        self._n_rows = len(arrays[0])
+        return list(map(np.asarray, arrays))
+
+    def _arrays(self, query: str) -> list[Any]:
+        # A relation's arrays come in little more than half the time of an executed statement's.
         with self.reading():
-            arrays = interruptibly(self.connection, lambda: self.connection.execute(query).fetchnumpy())
-        self._n_rows = len(arrays["a0"])
-        return [np.asarray(array) for array in arrays.values()]
+            return list(interruptibly(self.connection, self.connection.sql(query).fetchnumpy).values())
+
+
+def _side_by_side(columns: Sequence[NDArray[Any]], dtype: type[np.floating[Any]]) -> Matrix:
+    """As np.stack, but in tiles, so that the rows stay in the cache until they are full."""
+    X = np.empty((len(columns[0]), len(columns)), dtype)
+    for start in range(0, len(X), _TILE_ROWS):
+        X[start : start + _TILE_ROWS] = np.array([column[start : start + _TILE_ROWS] for column in columns]).T
+    return X

@@ -82,6 +82,10 @@ class Table(ABC):
         """A row-major matrix of `columns`, with NaN for what is missing or not a number."""
 
     @abstractmethod
+    def head(self, columns: Sequence[int], n_rows: int) -> Matrix:
+        """The first rows of numeric columns, in float64."""
+
+    @abstractmethod
     def classes(self, column: int) -> NDArray[np.intp]:
         """A code for each row, equal for equal values, and -1 where the value is missing."""
 
@@ -91,7 +95,10 @@ class Table(ABC):
 
     def place_of(self, row: int) -> str:
         """Where a row is, for a message."""
-        return f"{self.path}, row {self.first_row + row + 1:,}"
+        return f"{self.path}, {self.row_name(row)}"
+
+    def row_name(self, row: int) -> str:
+        return f"row {self.first_row + row + 1:,}"
 
     def is_padding_from(self, row: int) -> bool:
         """Whether the rows from `row` on are only the empty ones that a spreadsheet leaves."""

@@ -1,34 +1,29 @@
 """Writing the labels beside the rows that they belong to."""
 
-import csv
 import gzip
-import io
+import secrets
 import sys
 from collections.abc import Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager
 from functools import cached_property
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import Any, BinaryIO, Protocol
+from typing import BinaryIO, Protocol
 
 import duckdb
-import numpy as np
 
 from peakwise.io.columns import list_briefly, name_labels
-from peakwise.io.database import connect, explaining_errors, interruptibly, literal_pattern, plain_path
+from peakwise.io.database import Query, connect, copy_to, explaining_errors, literal_pattern, plain_path
 from peakwise.io.delimited import DelimitedTable
 from peakwise.io.destination import replacing
-from peakwise.io.errors import DataError, quoted
 from peakwise.io.formats import STANDARD_STREAM, format_of
+from peakwise.io.npy import appending
 from peakwise.io.parquet import ParquetTable
+from peakwise.io.parquet_output import ParquetOutput
 from peakwise.io.results import Extras, Labels, register_results
 from peakwise.io.sql_table import SqlTable
 from peakwise.io.table import Table
-from peakwise_kernels.residence import room_on
-
-_SHORTEST_GROUP, _USUAL_GROUP = 2048, 122_880
-_GROUP_VALUE_BYTES = 128  # a value takes about a quarter of this, and other work needs room too
-_Rows = tuple[duckdb.DuckDBPyConnection, str]  # a query with columns c0, c1, ..., and where to run it
+from peakwise.io.text_output import CsvOutput, JsonLinesOutput
 
 
 class WriteChunk(Protocol):
@@ -42,6 +37,8 @@ class LabelWriter:
     `extra_names` are those of further results, which follow the labels.
     """
 
+    text: CsvOutput | JsonLinesOutput  # if the format is one of these
+
     def __init__(
         self,
         table: Table | None,
@@ -51,52 +48,57 @@ class LabelWriter:
         label_name: str | None = None,
         extra_names: Sequence[str] = (),
     ) -> None:
-        self.path = path
-        self.notes: list[str] = []
-        self._format = format_of(path, may_be_piped=True)
-        self._clustered = clustered
-        self._source = table if isinstance(table, SqlTable) and self._format.kind != "npy" else None
-        carried = self._source.names if self._source else []
+        self.path, self._extra_names = path, extra_names
+        self._format = file_format = format_of(path, may_be_piped=True)
+        self._source = source = table if isinstance(table, SqlTable) and file_format.kind != "npy" else None
+        carried = source.names[: source.n_stored] if source else []
         self.label_name = name_labels(carried, label_name)
-        self._names = [*carried, self.label_name]
-        self._extra_names = extra_names
+        names = [*carried, self.label_name]
         for name in extra_names:
-            self._names.append(name_labels(self._names, stem=name))
+            names.append(name_labels(names, stem=name))
+        self.result_names = names[len(carried) :]  # as written, the labels' first
 
-        if extra_names and self._format.kind == "npy":
-            self.notes.append(f"a .npy file holds the labels alone, without {list_briefly(extra_names)}")
+        self.notes: list[str] = []
         if label_name is None and self.label_name != "cluster":
             self.notes.append(
                 f"the input has a cluster column, so the labels are in {self.label_name} "
                 "(--label-column chooses the name)"
             )
-        if self._format.kind != "npy":
-            plain_path(path)
-        if self._format.kind == "parquet":
-            _check_parquet_names(self._names)
-        if isinstance(self._source, ParquetTable):
-            self._source.check_copyable()
-            if self._format.kind == "parquet" and (widened := self._source.widened_columns()):
-                self.notes.append(f"written with the same values in a wider type: {list_briefly(widened)}")
+        if file_format.kind == "npy":
+            if extra_names:
+                self.notes.append(f"a .npy file holds the labels alone, without {list_briefly(extra_names)}")
+            return
+        plain_path(path)
+        if isinstance(source, ParquetTable):
+            source.check_copyable()
+        if file_format.kind == "parquet":
+            self._parquet = ParquetOutput(source, names, clustered)
+            self.notes += self._parquet.notes
+        elif file_format.kind == "jsonl":
+            self.text = JsonLinesOutput(source, names, file_format, clustered)
+        else:
+            self.text = CsvOutput(source, names, file_format)
 
     @property
     def writes_labels_alone(self) -> bool:
         return self._source is None
 
     @property
-    def result_names(self) -> list[str]:
-        """The new columns' names as written, the labels' first."""
-        return self._names[-1 - len(self._extra_names) :]
+    def rereads(self) -> bool:
+        """Whether `chunks` goes through the whole table again at its end, so that `write` is quicker."""
+        return self._format.kind == "parquet" and not isinstance(self._source, DelimitedTable)
 
     def write(self, labels: Labels, extras: Extras | None = None) -> None:
+        if self.path == STANDARD_STREAM or self._format.kind == "npy":
+            with self.chunks() as write:
+                write(self._source, labels, extras)
+            return
         with self._draft() as draft, self._writing():
-            if self._format.kind == "npy":
-                with draft.open("wb") as file, _npy_chunks(file) as write:
-                    write(None, labels)
-            elif self._format.kind == "parquet":
-                self._write_parquet(self._labelled(self._source, labels, extras), draft, "source")
+            rows = self._labelled(self._source, labels, extras)
+            if self._format.kind == "parquet":
+                self._parquet.write(rows, draft)
             else:
-                self._write_delimited(self._labelled(self._source, labels, extras), draft, self.csv_header())
+                self.text.write(rows, draft, with_header=True)
 
     @contextmanager
     def chunks(self) -> Iterator[WriteChunk]:
@@ -105,29 +107,30 @@ class LabelWriter:
         A file appears when the block ends, and only if it succeeds. Standard output gets each chunk at once.
         """
         if self.path == STANDARD_STREAM:
-            with self._delimited_chunks(sys.stdout.buffer) as write:
+            yield self._text_chunks(sys.stdout.buffer)
+        elif self._format.kind == "parquet":
+            with self._draft() as draft, self._parquet_chunks(draft) as write:
                 yield write
-            return
-        with self._draft() as draft:
-            if self._format.kind == "parquet":
-                with self._parquet_chunks(draft) as write:
-                    yield write
-                return
-            chunks_into = _npy_chunks if self._format.kind == "npy" else self._delimited_chunks
-            with draft.open("wb") as file, chunks_into(file) as write:
-                yield write
+        elif self._format.kind == "npy":
+            with self._draft() as draft, appending(draft) as append:
+                yield lambda chunk, labels, extras=None: append(labels)
+        else:
+            with self._draft() as draft, draft.open("wb") as file:
+                yield self._text_chunks(file)
 
-    def csv_header(self) -> bytes:
-        # DuckDB's own header would rename repeated and empty names.
-        header = io.StringIO()
-        csv.writer(header, delimiter=self._delimiter).writerow(self._names)
-        return header.getvalue().removesuffix("\r\n").encode() + b"\n"
+    def unlabelled_rows(self, chunk: Table) -> list[bytes]:
+        """The text of each row up to its label, which `text.row_end` is to follow."""
+        mark = 10**17 + secrets.randbelow(10**17)  # a label that no value holds
+        label = f"{mark} AS c{self._n_carried}"
+        query = f"SELECT *, {label} FROM {self.text.view}" if self._source else f"SELECT {label}"
+        with self._writing():
+            text = self._as_text(Query(self._connection(self._source and chunk), query))
+        rows = text.split(b"%d%b" % (mark, self.text.row_end))[:-1]
+        return rows if self._source else rows * chunk.n_rows
 
-    def csv_rows(self, chunk: Table | None, labels: Labels, extras: Extras | None = None) -> bytes:
-        """A chunk's first `len(labels)` rows as they stand in a CSV file, compressed if that is."""
-        with TemporaryDirectory(prefix="peakwise-") as folder, self._writing():
-            self._write_delimited(self._labelled(chunk, labels, extras), part := Path(folder, "rows"))
-            return part.read_bytes()
+    @property
+    def _n_carried(self) -> int:
+        return self._source.n_stored if self._source else 0
 
     def _writing(self) -> AbstractContextManager[None]:
         return explaining_errors(f"write {self.path}")
@@ -139,33 +142,34 @@ class LabelWriter:
             if self._source:
                 self._source.check_unchanged()
 
-    @contextmanager
-    def _delimited_chunks(self, file: BinaryIO) -> Iterator[WriteChunk]:
+    def _as_text(self, rows: Query) -> bytes:
+        with TemporaryDirectory(prefix="peakwise-") as folder:
+            self.text.write(rows, part := Path(folder, "rows"))
+            return part.read_bytes()
+
+    def _text_chunks(self, file: BinaryIO) -> WriteChunk:
         # Gzip files can be joined end to end.
-        is_packed = self._format.compression == "gzip"
-        file.write(gzip.compress(self.csv_header(), mtime=0) if is_packed else self.csv_header())
+        is_packed = self._format.compression == "gzip" and self.text.header
+        file.write(gzip.compress(self.text.header, mtime=0) if is_packed else self.text.header)
 
         def write(chunk: Table | None, labels: Labels, extras: Extras | None = None) -> None:
-            file.write(self.csv_rows(chunk, labels, extras))
+            with self._writing():
+                text = self._as_text(self._labelled(chunk, labels, extras))
+            file.write(text)
             file.flush()
 
-        yield write
+        return write
 
     @contextmanager
     def _parquet_chunks(self, draft: Path) -> Iterator[WriteChunk]:
         """Nothing can be added to a Parquet file, and a CSV column's type is known only at its end."""
         parts: list[Path] = []
-        # Parquet is quicker to read again than to copy twice.
-        is_reread = isinstance(self._source, ParquetTable)
 
         def write(chunk: Table | None, labels: Labels, extras: Extras | None = None) -> None:
             parts.append(draft.with_name(f"part {len(parts)}"))
             with self._writing():
-                _copy(
-                    self._labelled(None if is_reread else chunk, labels, extras),
-                    parts[-1],
-                    {"format": "parquet"},
-                )
+                rows = self._labelled(None if self.rereads else chunk, labels, extras)
+                copy_to(rows, parts[-1], {"format": "parquet"})
 
         yield write
         connection = self._connection(self._source)
@@ -174,8 +178,10 @@ class LabelWriter:
             connection.read_parquet(patterns, hive_partitioning=False).create_view("parts")
             # More threads would hold rows back, to write them in order.
             connection.execute("SET threads = 1")
-            query = "FROM source POSITIONAL JOIN parts" if is_reread else "FROM parts"
-            self._write_parquet((connection, query), draft, "parts")
+            if self._source and self.rereads:
+                self._parquet.write(Query(connection, "FROM source POSITIONAL JOIN parts"), draft)
+            else:
+                self._parquet.write(Query(connection, "FROM parts"), draft, "parts")
 
     def _connection(self, table: Table | None) -> duckdb.DuckDBPyConnection:
         return table.connection if isinstance(table, SqlTable) else self._own_connection
@@ -184,91 +190,16 @@ class LabelWriter:
     def _own_connection(self) -> duckdb.DuckDBPyConnection:
         return connect()
 
-    @property
-    def _delimiter(self) -> str:
-        source, usual = self._source, self._format.delimiter
-        if usual == "," and isinstance(source, DelimitedTable) and source.delimiter != "\t":
-            return source.delimiter
-        return usual
-
-    def _labelled(self, table: Table | None, labels: Labels, extras: Extras | None) -> _Rows:
+    def _labelled(self, table: Table | None, labels: Labels, extras: Extras | None) -> Query:
+        """With columns c0, c1, ..."""
         connection, columns = self._connection(table), [(extras or {})[name] for name in self._extra_names]
         results = register_results(connection, labels, columns, as_text=self._format.kind == "delimited")
-        first = len(self._names) - len(results)
-        selection = ", ".join(f"{cell} AS c{column}" for column, cell in enumerate(results, first))
+        selection = ", ".join(f"{cell} AS c{column}" for column, cell in enumerate(results, self._n_carried))
         if table is None or self._source is None:
-            return connection, f"SELECT {selection} FROM results"
+            return Query(connection, f"SELECT {selection} FROM results")
+        view = "source" if self._format.kind == "parquet" else self.text.view
         # The limit leaves out the empty rows that may end a CSV file.
-        return (
+        return Query(
             connection,
-            f"SELECT source.*, {selection} FROM source POSITIONAL JOIN results LIMIT {len(labels)}",
+            f"SELECT {view}.*, {selection} FROM {view} POSITIONAL JOIN results LIMIT {len(labels)}",
         )
-
-    def _write_parquet(self, rows: _Rows, draft: Path, text_view: str) -> None:
-        connection, query = rows
-        typed = (
-            self._source.typed(self._clustered, text_view) if isinstance(self._source, DelimitedTable) else {}
-        )
-        named = [
-            duckdb.SQLExpression(typed.get(column, f"c{column}")).alias(name)
-            for column, name in enumerate(self._names)
-        ]
-        connection.sql(query).select(*named).create_view("labelled")
-        options: dict[str, object] = {"format": "parquet", "row_group_size": _group_rows(len(self._names))}
-        if isinstance(self._source, ParquetTable) and (metadata := self._source.metadata()):
-            options["kv_metadata"] = metadata
-        _copy((connection, "FROM labelled"), draft, options)
-
-    def _write_delimited(self, rows: _Rows, draft: Path, header: bytes = b"") -> None:
-        options: dict[str, object] = {
-            "format": "csv",
-            "header": False,
-            "delimiter": self._delimiter,
-            "compression": self._format.compression,
-        }
-        _copy(rows, draft, options | {"prefix": header.decode(), "suffix": "\n"} if header else options)
-
-
-@contextmanager
-def _npy_chunks(file: BinaryIO) -> Iterator[WriteChunk]:
-    """Not through np.save, which misses an error in writing its last bytes."""
-    # NumPy pads a header so that the first length can grow in place.
-    header: dict[str, Any] = {"descr": "<i8", "fortran_order": False, "shape": (0,)}
-    np.lib.format.write_array_header_1_0(file, header)
-
-    def write(chunk: Table | None, labels: Labels, extras: Extras | None = None) -> None:
-        if header["shape"] == (0,):
-            header["descr"] = labels.dtype.str
-        file.write(labels.astype(header["descr"], order="C", casting="safe", copy=False).data)
-        header["shape"] = (header["shape"][0] + len(labels),)
-
-    yield write
-    file.seek(0)
-    np.lib.format.write_array_header_1_0(file, header)
-
-
-def _copy(rows: _Rows, file: Path, options: dict[str, object]) -> None:
-    connection, query = rows
-    settings = ", ".join(f"{option} ${option}" for option in options)
-    arguments = {"path": plain_path(file), **options}
-    interruptibly(connection, lambda: connection.execute(f"COPY ({query}) TO $path ({settings})", arguments))
-
-
-def _group_rows(n_columns: int) -> int:
-    """DuckDB holds a whole row group of Parquet before it writes any."""
-    fitting = room_on("cpu") / (n_columns * _GROUP_VALUE_BYTES)
-    return int(min(max(fitting, _SHORTEST_GROUP), _USUAL_GROUP))
-
-
-def _check_parquet_names(names: Sequence[str]) -> None:
-    """DuckDB would rename these as it writes."""
-    advice = "rename it, or write to a .csv file, which keeps any name"
-    seen: dict[bytes, str] = {}
-    for number, name in enumerate(names, start=1):
-        if not name:
-            raise DataError(f"cannot write Parquet: column {number} has no name; {advice}")
-        folded = name.encode().lower()  # DuckDB folds ASCII letters only
-        if folded in seen:
-            clash = f"column {quoted(name)} repeats the name {quoted(seen[folded])}"
-            raise DataError(f"cannot write Parquet: {clash}; {advice}")
-        seen[folded] = name

@@ -1,0 +1,194 @@
+"""JSON Lines: an object on each line. Values are read as text, so that none changes on its way through."""
+
+import copy
+import gzip
+import io
+import json
+import zlib
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from itertools import islice
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import duckdb
+
+from peakwise.io.database import literal_pattern
+from peakwise.io.errors import DataError, quoted
+from peakwise.io.formats import Format
+from peakwise.io.sql_table import SqlTable
+from peakwise.io.table import Table
+from peakwise.io.text_numbers import as_number, is_filled, is_meant_as_number
+
+_MOST_KEYS, _SAMPLE_ROWS, _CHUNK_BYTES = 10_000, 200, 32 << 20
+_WHOLE, _NUMBERS, _NESTED = {"BIGINT", "UBIGINT"}, {"BIGINT", "UBIGINT", "DOUBLE"}, {"ARRAY", "OBJECT"}
+_DESCRIPTIONS = {"VARCHAR": "text", "BOOLEAN": "true or false", "ARRAY": "list values", "OBJECT": "objects"}
+_FAULT = """CASE WHEN line IS NULL OR NOT starts_with(line, '{') THEN 'is not a JSON object'
+    WHEN list_unique(keys) < len(keys) THEN 'has a key twice' END"""
+_KEYED_LINES = "(SELECT line, json_keys(line) AS keys FROM lines)"
+
+
+class JsonLinesTable(SqlTable):
+    """Each key that any line has is a column. The view `lines` has the lines as they stand."""
+
+    def __init__(self, path: Path, connection: duckdb.DuckDBPyConnection, file_format: Format) -> None:
+        self.path, self.connection, self._format = path, connection, file_format
+        self.first_row = self._lines_left_out = 0
+        try:
+            with self._open() as file:
+                file.seek(0, io.SEEK_END)  # verifies a gzip file's checksum, which DuckDB ignores
+        except (gzip.BadGzipFile, EOFError, zlib.error) as error:
+            raise DataError(f"cannot read {path}: it is not a whole gzip file ({error})") from error
+        self._read_lines(path, file_format.compression)
+        n_rows, kinds = self._survey()
+        self._keys, self._kinds = list(kinds), list(kinds.values())
+        super().__init__(path, self._keys, connection, self._parse_lines(), [path])
+        self._n_rows, self._arrays_view = n_rows, "parsed"
+        self.find_vectors([column for column in self._lists() if self._lists_numbers(column)])
+
+    def _chunks(self, n_rows: int) -> Iterator[Table]:
+        chunk = copy.copy(self)
+        chunk.connection = self._connect_again()
+        with self._open() as file, TemporaryDirectory(prefix="peakwise-") as folder:
+            (block := Path(folder, "block")).touch()
+            with self.reading():
+                chunk._read_lines(block, "none")
+                chunk._parse_lines().create_view("source")
+            while lines := file.readlines(_CHUNK_BYTES):
+                lines = list(filter(_is_row, lines))
+                for start in range(0, len(lines), n_rows):
+                    block.write_bytes(b"".join(lines[start : start + n_rows]))
+                    chunk._n_rows = min(n_rows, len(lines) - start)
+                    yield chunk
+
+    def row_name(self, row: int) -> str:
+        return f"line {self._find_line(row)[0]:,}"
+
+    def non_numeric(self, columns: Sequence[int]) -> dict[int, str]:
+        stored = [column for column in columns if column < self.n_stored]
+        return {column: self._describe(column) for column in stored if not self._holds_numbers(column)}
+
+    def typed(self, columns: Sequence[int], rows: str = "source") -> dict[int, str]:
+        """What no one type would hold unchanged stays text."""
+        types = {column: "JSON" for column, kinds in enumerate(self._kinds) if kinds and set(kinds) <= _NESTED}
+        numeric = [column for column, kinds in enumerate(self._kinds) if kinds and set(kinds) <= _NUMBERS]
+        has_long = r"bool_or(regexp_full_match(cell, '-?\d{16,}'))"
+        fits = [f"bool_and(TRY_CAST(cell AS {name}) IS NOT NULL)" for name in ("BIGINT", "UBIGINT")]
+        found = self._aggregate(numeric, f"[{has_long}, {', '.join(fits)}]", rows)
+        for column, (is_long, is_signed, is_unsigned) in found.items():
+            if set(self._kinds[column]) <= _WHOLE and (is_signed or is_unsigned):
+                types[column] = "BIGINT" if is_signed else "UBIGINT"
+            elif not is_long:
+                types[column] = "DOUBLE"
+        casts = {column: f"c{column}::{name}" for column, name in types.items()}
+        return casts | super().typed(columns, rows)
+
+    def _open(self) -> io.BufferedReader:
+        is_packed = self._format.compression == "gzip"
+        return io.BufferedReader(gzip.open(self.path)) if is_packed else self.path.open("rb")
+
+    def _read_lines(self, file: Path, compression: str) -> None:
+        # A malformed line is NULL. DuckDB's own error would give a wrong line number.
+        self.connection.execute("SET VARIABLE file = ?", [literal_pattern(file)])
+        self.connection.execute(
+            f"""CREATE VIEW lines AS SELECT json AS line FROM read_ndjson_objects(getvariable('file'),
+            compression = '{compression}', ignore_errors = true, hive_partitioning = false)"""
+        )
+
+    def _survey(self) -> tuple[int, dict[str, Counter[str]]]:
+        """The number of rows, and for each key how often it has each type of value."""
+        # Each line gives its keys, and then one entry with no key.
+        counts = self.fetch(
+            f"""SELECT key, kind, count(*) FROM (
+                SELECT unnest(keys) AS key, unnest(list_append(json_type(line, '$.*'), {_FAULT})) AS kind
+                FROM {_KEYED_LINES}
+            ) GROUP BY ALL ORDER BY key NULLS FIRST, kind LIMIT {8 * _MOST_KEYS + 8}"""
+        )
+        if any(key is None and fault for key, fault, _ in counts):
+            raise self._first_fault()
+        if len(counts) < 2:
+            raise DataError(f"{self.path} has no {'columns' if counts else 'rows'}")
+        early = self.fetch(f"SELECT keys FROM {_KEYED_LINES} LIMIT {_SAMPLE_ROWS}")
+        kinds: dict[str, Counter[str]] = {key: Counter() for (keys,) in early for key in keys}
+        for key, kind, count in counts[1:]:
+            kinds.setdefault(key, Counter()).update({} if kind == "NULL" else {kind: count})
+        if len(kinds) > _MOST_KEYS:
+            raise DataError(f"{self.path} has more than {_MOST_KEYS:,} different keys; each is a column")
+        return counts[0][2], kinds
+
+    def _first_fault(self) -> DataError:
+        ((row, fault),) = self.fetch(
+            f"""FROM (SELECT row_number() OVER () - 1, {_FAULT} AS fault FROM {_KEYED_LINES})
+            WHERE fault IS NOT NULL LIMIT 1"""
+        )
+        number, line = self._find_line(row)
+        return DataError(
+            f"{self.path}, line {number:,} ({quoted(line.strip().decode(errors='replace'))}) {fault}. "
+            "JSON Lines is UTF-8 text with one whole object on each line, and no comma after it"
+        )
+
+    def _find_line(self, row: int) -> tuple[int, bytes]:
+        with self._open() as file:
+            rows = ((number, line) for number, line in enumerate(file, start=1) if _is_row(line))
+            return next(islice(rows, self.first_row + row, None))
+
+    def _parse_lines(self) -> duckdb.DuckDBPyRelation:
+        """Defines `parsed`, which beside c0, c1, ... has any list as numbers. Keys travel as variables."""
+        keys, lists = self._keys, self._lists()
+        types = ["BOOLEAN" if set(kinds) == {"BOOLEAN"} else "VARCHAR" for kinds in self._kinds]
+        # One call parses a line for all keys that a struct can have. A long list is not made text unasked.
+        uses = Counter(key.lower() for key in keys)
+        plain = {column for column, key in enumerate(keys) if key and uses[key.lower()] == 1}
+        together = sorted(plain - set(lists))
+        shapes = [{keys[column]: types[column] for column in together} or {"none": "VARCHAR"}]
+        cells = {f"c{c}": f"struct_extract_at(fields, {place})" for place, c in enumerate(together, start=1)}
+        pointers = []
+
+        def alone(column: int, sql_type: str) -> str:
+            if column in plain:
+                shapes.append({keys[column]: sql_type})
+                return f"struct_extract_at(from_json(line, getvariable('shapes')[{len(shapes)}]), 1)"
+            pointers.append("/" + keys[column].replace("~", "~0").replace("/", "~1"))
+            return f"TRY_CAST(line ->> getvariable('pointers')[{len(pointers)}] AS {sql_type})"
+
+        cells |= {f"c{c}": alone(c, types[c]) for c in range(len(keys)) if f"c{c}" not in cells}
+        cells |= {f"v{column}": alone(column, "DOUBLE[]") for column in lists}
+        self.connection.execute("SET VARIABLE shapes = ?", [list(map(json.dumps, shapes))])
+        self.connection.execute("SET VARIABLE pointers = ?", [pointers])
+        self.connection.execute(
+            f"""CREATE VIEW parsed AS SELECT {", ".join(f"{sql} AS {name}" for name, sql in cells.items())}
+            FROM (SELECT line, from_json(line, getvariable('shapes')[1]) AS fields FROM lines)"""
+        )
+        return self.connection.sql(f"SELECT {', '.join(f'c{c}' for c in range(len(keys)))} FROM parsed")
+
+    def _lists(self) -> list[int]:
+        return [column for column, kinds in enumerate(self._kinds) if 2 * kinds["ARRAY"] > kinds.total()]
+
+    def _lists_numbers(self, column: int) -> bool:
+        firsts = f"(SELECT c{column} AS cell FROM source WHERE cell LIKE '[_%]' LIMIT {_SAMPLE_ROWS})"
+        return bool(self.fetch(rf"SELECT avg(regexp_matches(cell, '^\[ *-?\d')::INT) > 0.5 FROM {firsts}")[0][0])
+
+    def _items(self, column: int) -> str:
+        return f"v{column}"
+
+    def _holds_numbers(self, column: int) -> bool:
+        """Mostly so. Text among them is then an error on loading, and no reason to leave the column out."""
+        kinds = self._kinds[column]
+        n_numbers = sum(kinds[kind] for kind in _NUMBERS)
+        if 2 * n_numbers >= kinds.total() or not kinds["VARCHAR"]:
+            return 0 < 2 * n_numbers >= kinds.total()
+        # Some programs quote every number. But whole numbers that are all in quotes are codes, such as "007".
+        filled = is_filled("cell")
+        is_number = f"{filled} AND {is_meant_as_number('cell')}"
+        has_fraction = f"bool_or({as_number('cell')} % 1 != 0 OR regexp_full_match(cell, '-?\\d+,\\d+'))"
+        verdict = f"2 * count_if({is_number}) >= count_if({filled}) AND ({n_numbers > 0} OR {has_fraction})"
+        rows = "source" if n_numbers else f"(FROM source LIMIT {_SAMPLE_ROWS})"
+        return bool(self._aggregate([column], verdict, rows).get(column))
+
+    def _describe(self, column: int) -> str:
+        kinds = [kind for kind, _ in self._kinds[column].most_common() if kind in _DESCRIPTIONS]
+        return self._list_descriptions.get(column) or (_DESCRIPTIONS[kinds[0]] if kinds else "empty")
+
+
+def _is_row(line: bytes) -> bool:
+    return bool(line.removeprefix(b"\xef\xbb\xbf").strip())

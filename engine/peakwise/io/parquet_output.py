@@ -1,0 +1,65 @@
+"""Labelled rows as Parquet."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+import duckdb
+
+from peakwise.io.columns import list_briefly
+from peakwise.io.database import Query, copy_to
+from peakwise.io.errors import DataError, quoted
+from peakwise.io.parquet import ParquetTable
+from peakwise.io.sql_table import SqlTable
+from peakwise_kernels.residence import room_on
+
+_SHORTEST_GROUP, _USUAL_GROUP = 2048, 122_880
+_GROUP_VALUE_BYTES = 128  # a value takes about a quarter of this, and other work needs room too
+_FEW_VALUES = 1024
+
+
+class ParquetOutput:
+    """Of columns with these `names`, the first of which are those of the `source`."""
+
+    def __init__(self, source: SqlTable | None, names: Sequence[str], clustered: Sequence[int]) -> None:
+        _check_names(names)
+        self._source, self._names, self._clustered = source, names, clustered
+        self.notes: list[str] = []
+        if isinstance(source, ParquetTable) and (widened := source.widened_columns()):
+            self.notes.append(f"written with the same values in a wider type: {list_briefly(widened)}")
+
+    def write(self, rows: Query, file: Path, values_view: str = "source") -> None:
+        source = self._source
+        typed = source.typed(self._clustered, values_view) if source else {}
+        named = [
+            duckdb.SQLExpression(typed.get(column, f"c{column}")).alias(name)
+            for column, name in enumerate(self._names)
+        ]
+        rows.connection.sql(rows.sql).select(*named).create_view("labelled")
+        n_values = len(self._names) + (len(source.names) - source.n_stored if source else 0)
+        options: dict[str, object] = {"format": "parquet", "row_group_size": _group_rows(n_values)}
+        if not source or "varchar" not in {kind for at, kind in enumerate(source.types) if at not in typed}:
+            # A quarter of the time would go into dictionaries that measurements then overflow.
+            options["dictionary_size_limit"] = _FEW_VALUES
+        if isinstance(source, ParquetTable) and (metadata := source.metadata()):
+            options["kv_metadata"] = metadata
+        copy_to(Query(rows.connection, "FROM labelled"), file, options)
+
+
+def _group_rows(n_values: int) -> int:
+    """DuckDB holds a whole row group before it writes any. A row has so many values."""
+    fitting = min(room_on("cpu") / _GROUP_VALUE_BYTES, 64 * _USUAL_GROUP) / n_values
+    return int(min(max(fitting, _SHORTEST_GROUP), _USUAL_GROUP))
+
+
+def _check_names(names: Sequence[str]) -> None:
+    """DuckDB would rename these as it writes."""
+    advice = "rename it, or write to a .csv file, which keeps any name"
+    seen: dict[bytes, str] = {}
+    for number, name in enumerate(names, start=1):
+        if not name:
+            raise DataError(f"cannot write Parquet: column {number} has no name; {advice}")
+        folded = name.encode().lower()  # DuckDB folds ASCII letters only
+        if folded in seen:
+            clash = f"column {quoted(name)} repeats the name {quoted(seen[folded])}"
+            raise DataError(f"cannot write Parquet: {clash}; {advice}")
+        seen[folded] = name
