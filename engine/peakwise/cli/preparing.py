@@ -6,7 +6,7 @@ from typing import Any, cast
 
 import numpy as np
 
-from peakwise.categorical.columns import CodedColumn
+from peakwise.frames.columns import CodedColumn
 from peakwise.cli import categorical, summary
 from peakwise.cli.facts import Fact
 from peakwise.cli.large import load_classes, load_features
