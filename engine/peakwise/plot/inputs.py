@@ -10,10 +10,10 @@ from scipy.spatial.distance import pdist, squareform
 from peakwise_kernels import Array
 
 from ..categorical.base import CategoricalEstimator
-from ..categorical.columns import Columns, split_columns
-from ..categorical.reading import holds_numbers, read_categories, read_numbers
 from ..distances.choice import MetricParams, resolve_metric
 from ..distributed import is_dask, refuse_dask
+from ..frames.columns import Columns, split_columns
+from ..frames.reading import holds_numbers, read_categories, read_numbers
 from ..tables.frames import is_frame, stack_numbers
 from ..tables.model import TableModel
 from ..validation import on_host

@@ -93,7 +93,7 @@ def _read_linkage(matrix: Array) -> Tree:
         raise ValueError(f"A linkage matrix has four columns and no NaN. This has the shape {matrix.shape}.")
     n_merges = len(matrix)
     children = matrix[:, :2].clip(-1, 2 * n_merges).astype(np.intp)
-    is_in_order = (children >= 0).all() and (children.T <= n_merges + np.arange(n_merges)).all()
+    is_in_order = (children >= 0).all() and (n_merges + np.arange(n_merges) >= children.T).all()
     if not is_in_order or np.bincount(children.ravel()).max(initial=0) > 1:
         raise ValueError("This is no linkage matrix: each row must join two unused leaves or earlier rows.")
     return Tree(children, matrix[:, 2], np.arange(n_merges + 1), "distance of the merge", "row")

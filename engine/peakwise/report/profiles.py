@@ -8,13 +8,12 @@ from scipy import sparse
 from peakwise_kernels import Array
 
 from ..categorical.base import CategoricalEstimator
-from ..categorical.columns import split_columns
+from ..frames.columns import split_columns
 from ..plot.axes import counted
 from ..plot.inputs import inner_model
 from ..plot.palette import hex_colors
 from ..tables.frames import is_frame
-from ..tables.summary import _profile as profile_column
-from ..tables.traits import Profile, describe_traits
+from ..tables.traits import Profile, describe_traits, profile_column
 from .contents import Run
 from .sampling import sample_clusters
 
