@@ -61,7 +61,8 @@ def test_a_dendrogram_has_scipys_branches_and_heights(method: str) -> None:
     matrix = hierarchy.linkage(X, method)
     ax = plot.tree(matrix, n_branches=12)
     expected = hierarchy.dendrogram(matrix, 12, "lastp", no_plot=True)
-    assert branch_sizes(ax) == [int(text[1:-1]) if "(" in text else 1 for text in expected["ivl"]]
+    sizes = [int(text[1:-1]) if "(" in text else 1 for text in expected["ivl"]]
+    assert branch_sizes(ax) == [sizes[int(place)] for place in ax.get_xticks()]
     tops = np.array(ax.collections[0].get_segments())[:, -1, 1]
     assert_allclose(np.unique(tops), np.sort(matrix[-11:, 2]))
     assert "12 branches of a tree of 600 rows" in texts_of(ax)

@@ -81,7 +81,8 @@ class Browser:
     def _receive(self):
         while b"\0" not in self._unread:
             assert select.select([self._replies], [], [], _PATIENCE)[0], "Chromium does not answer"
-            assert (more := self._replies.read(1 << 20)), "Chromium has stopped"
+            more = self._replies.read(1 << 20)
+            assert more, "Chromium has stopped"
             self._unread += more
         text, _, self._unread = self._unread.partition(b"\0")
         self._events.append(json.loads(text))

@@ -10,16 +10,17 @@ from tests.report.browser import start_browser
 
 NASTY = '</script><script>alert(1)</script><img src=x onerror="alert(2)">{{7*7}}$\\x$'
 CUTS = "JSON.parse(document.querySelector('.recut script').textContent)"
-# For some of the drawn rows: what pointing at them says, and the colour under the pointer.
+# For the rows that are drawn last: what pointing at them says, and the colour under the pointer.
 POINT_AT_ROWS = f"""(() => {{
   const cuts = {CUTS}, canvas = document.querySelector("canvas"), box = canvas.getBoundingClientRect();
   const {{data}} = canvas.getContext("2d").getImageData(0, 0, canvas.width, canvas.height);
-  return cuts.rows.slice(0, 150).map((_, at) => {{
+  return [...cuts.rows.keys()].slice(-150).map((at) => {{
     const [x, y] = [cuts.x[at] / cuts.grid, 1 - cuts.y[at] / cuts.grid];
     const place = {{clientX: box.left + x * box.width, clientY: box.top + y * box.height}};
     canvas.dispatchEvent(new PointerEvent("pointermove", place));
     const pixel = 4 * (Math.floor(y * canvas.height) * canvas.width + Math.floor(x * canvas.width));
-    return [document.querySelector(".pointed").textContent, `rgb(${{data.slice(pixel, pixel + 3).join(", ")}})`];
+    const color = `rgb(${{data.slice(pixel, pixel + 3).join(", ")}})`;
+    return [document.querySelector(".pointed").textContent, color];
   }});
 }})()"""
 LEGEND = (
@@ -41,7 +42,7 @@ def test_the_slider_shows_the_models_cuts(browser, tmp_path) -> None:
     browser.open(page)
     heading = "document.querySelector('output').textContent"
     assert browser.evaluate(heading) == "3 clusters · as fitted · stable"
-    rows = np.array(browser.evaluate(CUTS)["rows"][:150])
+    rows = np.array(browser.evaluate(CUTS)["rows"][-150:])
 
     browser.evaluate("document.querySelector('input').focus()")
     browser.press("Home", 36)

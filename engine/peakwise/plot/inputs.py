@@ -62,7 +62,8 @@ def read_labels(labels: Any, n_rows: int) -> Array:
     values = np.asarray(on_host(labels))
     if values.shape != (n_rows,) or values.dtype.kind not in "iu":
         raise ValueError(
-            f"labels must be {n_rows:,} integers, one for each row, not {values.dtype} of shape {values.shape}."
+            f"labels must be {n_rows:,} integers, one for each row, "
+            f"not {values.dtype} of shape {values.shape}."
         )
     return values.astype(np.int64).clip(-1)
 
@@ -110,10 +111,10 @@ def _read_matrix(X: Any) -> Any:
 
 def _read_frame(table: Columns, model: Any) -> Points:
     notes = []
-    if table.names and hasattr(model, "feature_names_in_"):
-        places = table.find(list(model.feature_names_in_))
+    if hasattr(model, "n_features_in_"):
+        places = _fitted_places(table, model)
     else:
-        places = [place for place, column in enumerate(table.items) if model or holds_numbers(column)]
+        places = [place for place, column in enumerate(table.items) if holds_numbers(column)]
         if not places:
             raise ValueError(
                 "X has no numeric column. For categories, pass the model in place of its labels."
@@ -125,14 +126,26 @@ def _read_frame(table: Columns, model: Any) -> Points:
     )
 
 
+def category_flags(table: Columns, model: CategoricalEstimator) -> dict[int, bool]:
+    """For the place of each column that was clustered, whether it was taken as categories."""
+    places = enumerate(zip(_fitted_places(table, model), model.is_categorical_, strict=True))
+    return dict(pair for at, pair in places if at not in model.identifier_columns_)
+
+
+def _fitted_places(table: Columns, model: Any) -> list[int]:
+    if table.names and hasattr(model, "feature_names_in_"):
+        return table.find(list(model.feature_names_in_))
+    if len(table.items) != (n_fitted := getattr(model, "n_features_in_", len(table.items))):
+        raise ValueError(f"X has {len(table.items)} columns, but the model was fitted on {n_fitted}.")
+    return list(range(n_fitted))
+
+
 def _compare_categories(table: Columns, model: CategoricalEstimator) -> Points:
     """Gower's distances in a sample: 1 for a mismatch, and for numbers their difference over their range."""
-    places = range(len(table.items))
-    if table.names and hasattr(model, "feature_names_in_"):
-        places = table.find(list(model.feature_names_in_))  # type: ignore[assignment]
-    rows = sample_rows(table.n_rows, min(_MOST_COMPARED_ROWS, (_MOST_COMPARED_VALUES / len(places)) ** 0.5))
+    kinds = category_flags(table, model)
+    rows = sample_rows(table.n_rows, min(_MOST_COMPARED_ROWS, (_MOST_COMPARED_VALUES / len(kinds)) ** 0.5))
     codes, numbers = [], []
-    for place, is_category in np.delete([*zip(places, model.is_categorical_)], model.identifier_columns_, 0):
+    for place, is_category in kinds.items():
         column = table.items[place][rows]
         if is_category:
             codes.append(read_categories(np, column).codes)

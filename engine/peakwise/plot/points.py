@@ -89,7 +89,7 @@ def _draw_image(ax: Axes, shares: Array, labels: Array) -> None:
     # On a logarithmic axis, pixels are even in the logarithm.
     (left, bottom), (right, top) = ax.transLimits.inverted().transform([(0, 0), (1, 1)])
     ax.imshow(
-        (image * 255).round().astype(np.uint8),
+        image.astype(np.float32),
         extent=(left, right, bottom, top),
         transform=ax.transLimits + ax.transAxes,
         origin="lower",

@@ -15,7 +15,7 @@ from .inputs import Points, describe_sample, sample_rows
 _MOST_PROJECTED_VALUES = 2e8
 _MOST_FITTED_ROWS, _MOST_FITTED_VALUES = 20_000, 4e6
 _VALUES_PER_BLOCK = 1 << 17
-_N_PIVOTS = 100
+_N_LANDMARKS, _FARTHEST_LANDMARK = 300, 10
 _TRIAL_AXES, _ROUNDS = 12, 6
 
 
@@ -40,7 +40,7 @@ def lay_out(points: Points, labels: Any) -> Plane:
     rows = np.arange(n_rows) if points.rows is None else points.rows
     X, notes, aspect = points.X, list(points.notes), 1.0
     if points.metric == "precomputed":
-        x, y = _principal_plane(_by_pivots(X))[0].T
+        x, y = _scale_by_landmarks(X).T
         names = ["principal coordinate 1", "principal coordinate 2"]
     elif n_columns > 2:
         if not sparse.issparse(X) and X.size > _MOST_PROJECTED_VALUES:
@@ -74,13 +74,19 @@ def _as_they_are(points: Points) -> tuple[Array, Array, list[str], float]:
     return x, more[0], names, float(points.unscaled is None or np.allclose(X[:100], points.X[:100]))
 
 
-def _by_pivots(distances: Array) -> Array:
-    """Centred squared distances to a few rows, whose principal plane is near that of classical scaling."""
-    squares = distances[:, sample_rows(distances.shape[1], _N_PIVOTS)].astype(np.float64) ** 2
-    # Rows at an infinite distance count as twice the farthest.
+def _scale_by_landmarks(distances: Array) -> Array:
+    """Classical scaling of a few rows, among which the others are placed (de Silva and Tenenbaum, 2004)."""
+    marks = sample_rows(len(distances), _N_LANDMARKS)
+    # One far row would take an axis for itself.
+    remoteness = np.quantile(distances[np.ix_(marks, marks)], 0.75, axis=1, method="lower")
+    marks = marks[remoteness <= _FARTHEST_LANDMARK * (np.median(remoteness) or np.inf)]
+    squares = distances[:, marks].astype(np.float64) ** 2
     squares = np.nan_to_num(squares, posinf=4 * squares[np.isfinite(squares)].max(initial=0))
-    squares -= squares.mean(axis=1, keepdims=True)
-    return np.pad(squares, ((0, 0), (0, 1))) / (np.abs(squares).max() or 1)
+    squares -= squares[marks].mean(axis=0)
+    products = -0.5 * (squares - squares.mean(axis=1, keepdims=True))
+    variances, axes = np.linalg.eigh(np.pad(products[marks], (0, 1)))  # padded, to have two axes at least
+    lengths = np.sqrt(np.where(variances > 1e-10 * variances[-1], variances, np.inf))
+    return products @ _signed((axes / lengths)[:-1, [-1, -2]])
 
 
 def _principal_plane(X: Any) -> tuple[Array, Array]:
@@ -121,7 +127,10 @@ def _leading_axes(centered: Array) -> tuple[Array, Array]:
         basis = np.linalg.qr(centered.T @ (centered @ basis))[0]
     within = centered @ basis
     variances, turns = np.linalg.eigh(within.T @ within)
-    axes = basis @ turns[:, [-1, -2]]
-    # Either sign would do. This one is the same on every machine.
-    axes *= np.sign(axes[np.abs(axes).argmax(axis=0), [0, 1]])
-    return axes, variances[[-1, -2]].clip(0) / (np.vdot(centered, centered) or 1)
+    shares = variances[[-1, -2]].clip(0) / (np.vdot(centered, centered) or 1)
+    return _signed(basis @ turns[:, [-1, -2]]), shares
+
+
+def _signed(axes: Array) -> Array:
+    """Either sign would do. This one is the same on every machine."""
+    return axes * np.sign(axes[np.abs(axes).argmax(axis=0), [0, 1]])

@@ -82,7 +82,7 @@ def _choose_counts(model: Any, stable: list[int]) -> list[int]:
 
 
 def _choose_inks(labels: dict[int, Array], fitted: Array, start: int) -> dict[int, Array]:
-    """For each cut, the label whose colour each cluster takes: that of its rows one stop nearer to the fit."""
+    """Per cut, the label whose colour each cluster takes: that of its rows one stop nearer to the fit."""
     inks, counts, unused = {}, [*labels], int(fitted.max()) + 1
     at = counts.index(start)
     for way in (counts[at:], counts[at::-1]):

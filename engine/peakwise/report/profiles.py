@@ -8,11 +8,10 @@ from scipy import sparse
 from peakwise_kernels import Array
 
 from ..categorical.base import CategoricalEstimator
-from ..frames.columns import split_columns
+from ..frames.columns import Columns, split_columns
 from ..plot.axes import counted
-from ..plot.inputs import inner_model
+from ..plot.inputs import category_flags, inner_model
 from ..plot.palette import hex_colors
-from ..tables.frames import is_frame
 from ..tables.traits import Profile, describe_traits, profile_column
 from .contents import Run
 from .sampling import sample_clusters
@@ -74,30 +73,28 @@ def profile_clusters(run: Run, labels: Array) -> Profiles:
 
 def _profile_columns(run: Run, labels: Array, n_clusters: int) -> tuple[list[Profile], Array, list[str]]:
     """Also gives how many rows of each cluster were looked at, and notes."""
-    X, model = run.X, inner_model(run.fits[0].model)
-    has_columns = getattr(model, "metric", None) != "precomputed" and not sparse.issparse(X)
-    table = split_columns(X) if is_frame(X) else None
-    n_columns = (len(table.items) if table else np.shape(X)[1]) if has_columns else 0
-    rows, weights = sample_clusters(
-        labels, max(_MOST_VALUES / (n_columns + len(run.others) or 1), _FEWEST_ROWS)
-    )
+    columns = _list_columns(run)
+    rows, weights = sample_clusters(labels, max(_MOST_VALUES / max(len(columns), 1), _FEWEST_ROWS))
     notes = [f"estimated from {counted(len(rows), 'row')}"] if len(rows) < len(labels) else []
-    taken = rows if notes else slice(None)
-    columns: list[tuple[str, Any, bool]] = []
-    if has_columns:
-        items = [item[taken] for item in table.items] if table else split_columns(np.asarray(X)[taken]).items
-        names = run.names or (table and table.names) or [f"x{at}" for at in range(n_columns)]
-        is_category = np.zeros(n_columns, bool)
-        if isinstance(model, CategoricalEstimator):
-            is_named = table is not None and table.names and hasattr(model, "feature_names_in_")
-            is_category[table.find(list(model.feature_names_in_)) if is_named else slice(None)] = (
-                model.is_categorical_
-            )
-        columns += zip(names, items, is_category, strict=True)
-    columns += [(name, column[taken], False) for name, column in run.others.items()]
-    labels, weights = labels[taken], weights if run.weights is None else weights * run.weights[taken]
-    profiles = [profile_column(*column, labels, weights, n_clusters) for column in columns]
+    labels, weights = labels[rows], weights if run.weights is None else weights * run.weights[rows]
+    profiles = [
+        profile_column(name, column[rows] if notes else column, is_category, labels, weights, n_clusters)
+        for name, column, is_category in columns
+    ]
     return profiles, np.bincount(labels + 1, minlength=n_clusters + 1)[1:], notes
+
+
+def _list_columns(run: Run) -> list[tuple[str, Any, bool]]:
+    """Each one's name and values, and whether it is of categories even if it holds numbers."""
+    model = inner_model(run.fits[0].model)
+    others = [(name, column, False) for name, column in run.others.items()]
+    if getattr(model, "metric", None) == "precomputed" or sparse.issparse(run.X):
+        return others
+    # An array's columns stay views, as a wide one is only sampled.
+    table = Columns(list(run.X.T), None) if type(run.X) is np.ndarray else split_columns(run.X)
+    names = run.names or table.names or [f"x{at}" for at in range(len(table.items))]
+    flags = category_flags(table, model) if isinstance(model, CategoricalEstimator) else {}
+    return [(names[at], column, flags.get(at, False)) for at, column in enumerate(table.items)] + others
 
 
 def _cell(profile: Profile, cluster: int) -> Cell:
