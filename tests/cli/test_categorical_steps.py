@@ -2,13 +2,18 @@ import pytest
 
 import peakwise as pw
 from peakwise.cli import categorical
+from peakwise.cli.facts import lines_of
+from peakwise.cli.method_facts import describe_fit
+from peakwise.cli.preparing import prepare_categories
+from peakwise.cli.wishes import Wishes
 from peakwise.io.errors import UsageError
+from peakwise.io.read_options import ReadOptions
 from peakwise.io.reader import open_table
 
 
 def csv(tmp_path, text):
     (path := tmp_path / "table.csv").write_text(text, encoding="utf-8")
-    return open_table(path, has_header=True)
+    return open_table(path, ReadOptions(header=True))
 
 
 @pytest.fixture
@@ -18,9 +23,9 @@ def table(tmp_path):
 
 
 def facts_of(table, model):
-    choice = categorical.choose_categories(table, model, truth="label")
-    model.fit(categorical.read_categories(table, choice))
-    return categorical.describe_input(table, choice, model) + categorical.describe_fit(model)
+    prepared = prepare_categories(table, Wishes(None, "label"), model)
+    model.fit(prepared.X)
+    return lines_of(prepared.describe(model) + describe_fit(type(model).__name__.lower(), model))
 
 
 @pytest.mark.parametrize(
@@ -58,7 +63,7 @@ def test_kprototypes_reads_amounts_as_numbers_and_codes_as_categories(table):
     assert facts[1:3] == [("Columns", "kind, zip, 2024 (categories)"), ("Columns", "size (numbers)")]
     assert "divided by their standard deviations and 1 for a mismatch" in dict(facts)["Cost"]
     with pytest.raises(UsageError, match="--categorical names 'colour'"):
-        categorical.choose_categories(table, pw.KPrototypes(categorical="colour"))
+        facts_of(table, pw.KPrototypes(categorical="colour"))
 
 
 @pytest.mark.parametrize(
@@ -77,7 +82,7 @@ def test_accents_have_one_form_and_values_that_differ_in_case_are_noted(tmp_path
     table = csv(tmp_path, "a,b\ncaf\u00e9,Red\ncafe\u0301,red\n")
     model = pw.HCAS()
 
-    model.fit(categorical.read_categories(table, categorical.choose_categories(table, model)))
+    model.fit(prepare_categories(table, Wishes(None, None), model).X)
 
     assert model.categories_ == [["caf\u00e9"], ["Red", "red"]]
     assert table.notes == ["'Red' and 'red' count as different values of b"]

@@ -10,6 +10,7 @@ from sklearn.exceptions import NotFittedError
 from sklearn.utils.estimator_checks import check_estimator
 
 import peakwise as pw
+from peakwise.cli.facts import lines_of
 from peakwise.cli.method_facts import describe_overlap
 from peakwise.cli.overlapping import region_columns
 from peakwise.overlapping import centers, patterns, regions
@@ -261,7 +262,7 @@ def test_scikit_learns_checks():
 def test_what_the_command_line_shows():
     model = ThreeWay(1.5, alpha=0.7, beta=0.3, min_cluster_size=2).fit(TEN)
 
-    facts, columns = dict(describe_overlap(model)), region_columns(model)
+    facts, columns = dict(lines_of(describe_overlap(model))), region_columns(model)
 
     assert facts["Overlap"] == "3 rows (30.0%) surely in several clusters; 6 rows (60.0%) possibly in another"
     assert facts["Covers"] == "3 of radius 1.5"

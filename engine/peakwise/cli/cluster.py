@@ -32,6 +32,7 @@ from peakwise.cli.options import (
 from peakwise.cli.parameters import method_options
 from peakwise.cli.paths import check_paths
 from peakwise.cli.reading import open_source, reads_table
+from peakwise.cli.report import ReportOption, check_report
 from peakwise.cli.saved_options import LabelColumn
 from peakwise.cli.scheduler import SchedulerOption, check_scheduler, cluster_on_workers
 from peakwise.cli.stopwatch import Stopwatch
@@ -67,6 +68,7 @@ def cluster(
     group_by: Annotated[str | None, _column("Cluster each value's rows alone.")] = None,
     label_column: LabelColumn = None,
     summary: Annotated[Path | None, _file("CSV", "Write a row for each cluster here.")] = None,
+    report: ReportOption = None,
     save: Annotated[Path | None, _file("NPZ", "Save the model, for predict and cut.")] = None,
     compact: Annotated[
         bool, Option("--compact", help="Save representative rows only, for predict.", rich_help_panel=RESULTS)
@@ -95,7 +97,7 @@ def cluster(
     Any parameter of a method is an option too: `peakwise methods NAME` lists them.
     """
     with reporting_errors(), limiting(memory):
-        stopwatch, name, report = Stopwatch(), method or DEFAULT_METHOD, None
+        stopwatch, name = Stopwatch(), method or DEFAULT_METHOD
         wishes = Wishes(
             split_names(columns), truth, scale.value, weight, group_by, bool(metric), missing is Missing.skip
         )
@@ -114,6 +116,8 @@ def cluster(
         if scheduler is not None:
             check_scheduler(name, wishes, outputs, memory)
         model = make(name)
+        if report is not None:
+            check_report(report)
 
         from peakwise.cli.categorical import has_only_text
         from peakwise.cli.cluster_job import cluster_here

@@ -6,14 +6,15 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from peakwise.cli import summary
-from peakwise.cli.facts import Fact, describe_notes
+from peakwise.cli.facts import Fact, describe_notes, lines_of
 from peakwise.cli.fitting import fit_model
 from peakwise.cli.groups import Part, describe_groups, fit_groups, with_scaling
 from peakwise.cli.large import write_labels
 from peakwise.cli.method_facts import describe_fit
 from peakwise.cli.overlapping import REGION_NAMES, region_columns
 from peakwise.cli.preparing import Prepared, prepare_categories, prepare_numbers
-from peakwise.cli.profiles import describe_clusters, tabulate_clusters, write_clusters
+from peakwise.cli.profiles import describe_clusters, read_profiled, tabulate_clusters, write_clusters
+from peakwise.cli.report import write_report
 from peakwise.cli.saved import SavedModel, save_fitted
 from peakwise.cli.score_facts import Truth, describe_agreement_briefly
 from peakwise.cli.stopwatch import Stopwatch
@@ -61,7 +62,7 @@ def cluster_here(
             label_name=outputs.label_column,
             extra_names=regions,
         )
-        classes = prepared.read_truth()
+        truth = None if wishes.truth is None else Truth(wishes.truth, prepared.read_truth())
         old = outputs.old_model and _predict_by_old(outputs.old_model, model, prepared)
     stopwatch.lap("read")
 
@@ -90,9 +91,11 @@ def cluster_here(
         if outputs.clusters:
             written.append(write_clusters(rows, outputs.clusters, table))
         stopwatch.lap("describe")
-    if wishes.truth is not None:
-        facts += describe_agreement_briefly(Truth(wishes.truth, classes), fit.labels)
+    facts += describe_agreement_briefly(truth, fit.labels) if truth else []
     notes = table.notes + fit.notes + prepared.notes + (writer.notes if writer else [])
+    if outputs.report:
+        written.append(_report(outputs.report, prepared, fit._replace(facts=facts, notes=notes), truth))
+        stopwatch.lap("report")
     return [*facts, *written, stopwatch.describe(), *describe_notes(notes)]
 
 
@@ -157,6 +160,23 @@ def _describe_match(model: TableModel, saved: SavedModel) -> Fact:
     for word, numbers in changed.items():
         text += f"; {word}: {list_briefly(list(map(str, numbers)))}" if len(numbers) else ""
     return Fact("Matched", text, matched={"model": saved.path, "kept": kept, **changed})
+
+
+def _report(path: Path, prepared: Prepared, fit: _Fit, truth: Truth | None) -> Fact:
+    write_report(
+        path,
+        title=prepared.table.path.name,
+        parts=fit.parts,
+        X=prepared.raw,
+        names=[summary.name_of(prepared.table, column) for column in prepared.choice.used],
+        others=read_profiled(prepared),
+        weights=prepared.weights,
+        labels=fit.labels,
+        truth=truth,
+        facts=lines_of(fit.facts),
+        notes=dict.fromkeys(fit.notes),
+    )
+    return Fact("Report", str(path), report=path)
 
 
 def _save(model: Any, prepared: Prepared, path: Path, *, is_compact: bool) -> Fact:

@@ -28,6 +28,10 @@ def describe_notes(notes: Iterable[str]) -> list[Fact]:
     return [Fact("Note", None, notes=notes), *(Fact("Note", note) for note in notes)]
 
 
+def lines_of(facts: Iterable[Any]) -> list[tuple[str, str]]:
+    return [(heading, text) for heading, text in facts if text is not None]
+
+
 def values_of(facts: Iterable[Fact]) -> dict[str, Any]:
     """All their values as JSON's types. Lists under one key are joined."""
     merged: dict[str, Any] = {}
@@ -42,7 +46,7 @@ def print_facts(facts: Iterable[Any], *, as_json: bool = False, to_stderr: bool 
     if as_json:
         typer.echo(json.dumps(values_of(facts), allow_nan=False), err=to_stderr)
         return
-    lines = [(heading, text) for heading, text in facts if text is not None]
+    lines = lines_of(facts)
     width = max(len(heading) for heading, _ in lines)
     for heading, text in lines:
         typer.echo(f"{typer.style(heading.ljust(width), bold=True)}  {printable(text)}", err=to_stderr)

@@ -10,13 +10,13 @@ import numpy as np
 
 from peakwise.io.errors import DataError, UsageError, quoted
 from peakwise.io.sql_table import SqlTable
-from peakwise.io.table import Matrix, Table
+from peakwise.io.table import Table
 from peakwise.tables.identifiers import is_identifier, is_suspect, is_timestamp
 
 _EARLIER_LABELS = re.compile(r"cluster(_\d+)?", re.IGNORECASE)
 _BESIDE_LABELS = re.compile(r"(strength|sure_clusters|possible_clusters)(_\d+)?")
 _IDENTIFIER, _COUNTER = "an identifier", "counts the rows"
-_SAMPLED_ROWS = 20_000
+_GLANCED_ROWS, _SAMPLED_ROWS = 64, 50_000
 _COUNTER_PLACES = 16  # a counter with an ordinary name is sought among so many columns
 
 
@@ -101,13 +101,8 @@ def _unsuitable(table: Table, columns: Sequence[int], *, any_kind: bool) -> dict
     }
     if names.get(0) == "":  # the index, as pandas and R write it
         reasons[0] = _IDENTIFIER
-    suspects = [at for at in columns if at not in reasons and (at < _COUNTER_PLACES or is_suspect(names[at]))]
-    if isinstance(table, SqlTable) and suspects:  # an array holds only measurements
-        for column, values in zip(suspects, _first_values(table, suspects), strict=True):
-            if is_identifier(names[column], values, 0 if values is None else len(values)):
-                reasons[column] = _IDENTIFIER if is_suspect(names[column]) else _COUNTER
-            elif values is not None and is_timestamp(names[column], values):
-                reasons[column] = "a timestamp"
+    if isinstance(table, SqlTable):  # an array holds only measurements
+        reasons |= _find_identifiers(table, [column for column in columns if column not in reasons])
     rest = [column for column in columns if column not in reasons]
     reasons |= {at: "lists" for at in rest if at in table.vectors} if any_kind else table.non_numeric(rest)
     # With no other column, one that happens to count is what there is to cluster.
@@ -115,14 +110,25 @@ def _unsuitable(table: Table, columns: Sequence[int], *, any_kind: bool) -> dict
     return {column: reason for column, reason in reasons.items() if not (is_alone and reason == _COUNTER)}
 
 
-def _first_values(table: SqlTable, columns: Sequence[int]) -> list[Matrix | None]:
-    """The numbers among each column's first rows, or None where it has none."""
-    cells = ", ".join(f"coalesce(TRY_CAST(c{at}::VARCHAR AS DOUBLE), 'NaN'::DOUBLE)" for at in columns)
-    n_rows = (
-        _SAMPLED_ROWS if any(is_suspect(table.names[column]) for column in columns) else _SAMPLED_ROWS // 10
-    )
-    rows = np.array(table.fetch(f"SELECT {cells} FROM source LIMIT {n_rows}")).reshape(-1, len(columns))
-    return [values[np.isfinite(values)] if np.isfinite(values).any() else None for values in rows.T]
+def _find_identifiers(table: SqlTable, columns: Sequence[int]) -> dict[int, str]:
+    """By their names and first rows. A few rows clear most columns, and the others are read further."""
+    named = [column for column in columns if is_suspect(table.names[column])]
+    others = [column for column in columns[:_COUNTER_PLACES] if column not in named]
+    counters = _judge(table, others, _GLANCED_ROWS)
+    return _judge(table, [*named, *counters], _SAMPLED_ROWS)
+
+
+def _judge(table: SqlTable, columns: Sequence[int], n_rows: int) -> dict[int, str]:
+    other_types = SqlTable.non_numeric(table, columns)
+    read = [column for column in columns if column not in other_types or table.types[column] == "varchar"]
+    heads, reasons = dict(zip(read, table.head(read, n_rows).T if read else (), strict=True)), {}
+    for column in columns:
+        name, head = table.names[column], heads.get(column, np.empty(0))
+        if is_identifier(name, values := head[np.isfinite(head)], len(head)):
+            reasons[column] = _IDENTIFIER if is_suspect(name) else _COUNTER
+        elif is_timestamp(name, values):
+            reasons[column] = "a timestamp"
+    return reasons
 
 
 def _find_embedding(table: Table, columns: Sequence[int], n_numeric: int) -> int | None:
@@ -164,4 +170,4 @@ def _nothing_to_cluster(table: Table, left_out: dict[int, str]) -> str:
     if not left_out or not table.n_rows:
         return f"{table.path} has no {'rows' if left_out else 'columns'}"
     reasons = list_briefly([f"{quoted(table.names[column])} ({why})" for column, why in left_out.items()])
-    return f"{table.path} has no numeric column to cluster; left out: {reasons}. --columns takes any that holds numbers"
+    return f"{table.path} has no numeric column to cluster; left out: {reasons}. --columns overrides this"

@@ -89,7 +89,7 @@ def describe_bad_value(table: Table, row: int, column: int, n_bad: int) -> str:
         problem = f"{quoted(text)} is not a finite number"
     elif looks_like_number(text):
         problem = f"{quoted(text)} is not a plain number"
-        advice = "Write numbers like -1234.5, with no unit; or, if that is how this file writes them, pass --decimal"
+        advice = "Write numbers like -1234.5, with no unit, or give the file's decimal mark with --decimal"
     else:
         problem = f"{quoted(text)} is not a number"
         advice = "Correct such values" if re.search(r"\d", text) and not text.startswith("#") else advice

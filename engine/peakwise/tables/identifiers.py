@@ -27,12 +27,12 @@ _UNIX_SECONDS = (6e8, 4.2e9)  # from 1989 to 2103
 _FEWEST_COUNTED = 10
 
 
-def is_identifier(name: str, values: Array | None, n_rows: int) -> bool:
-    """`values` are those of some of `n_rows` rows, in their order; None if the column holds no numbers."""
+def is_identifier(name: str, values: Array, n_rows: int) -> bool:
+    """`values` are the numbers in some of `n_rows` rows, in their order. A column of text has none."""
     words = words_of(name)
     if _WRITTEN_INDEX.fullmatch(name.strip()):
         return True
-    if values is None:
+    if not len(values):
         return _names_an_id(words) or words == ["index"]
     if (np.rint(values) != values).any():  # such as an inner diameter, or a price index
         return False
@@ -46,7 +46,7 @@ def is_identifier(name: str, values: Array | None, n_rows: int) -> bool:
 
 
 def is_timestamp(name: str, values: Array) -> bool:
-    """Named as one, and in seconds since 1970 or a thousandth, millionth or billionth of them; or 20240131."""
+    """Named as one, and either Unix time, from seconds to nanoseconds, or a date such as 20240131."""
     if _TIME_WORDS.isdisjoint(words_of(name)) or not len(values):
         return False
     spans = [np.multiply(_UNIX_SECONDS, 1000**power) for power in range(4)]

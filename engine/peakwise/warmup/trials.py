@@ -22,9 +22,9 @@ from . import FUNCTIONS
 
 # For the kd-tree, a scan of few rows, and filtered scans.
 _SHAPES = [(4500, 2), (300, 24), (1500, 24)]
-# For methods that move centres: so wide that even a split in two keeps bounds, and so long that starts are
-# found on a sample.
-_CENTER_SHAPES = [(2800, 200), (70_000, 2)]
+# So wide that 48 centres keep bounds on rounded rows, and that single linkage goes through all tiles.
+_WIDE_SHAPE = (2800, 200)
+_LONG_SHAPE = (70_000, 2)  # starting centres are found on a sample
 _N_GROUPS = 5
 # Tried one at a time, on the methods that have these parameters.
 _OPTIONS: list[dict[str, Any]] = [
@@ -64,7 +64,8 @@ def _tables(name: str, dtype: str) -> Iterator[Array]:
     """Groups of rows, small enough to be angles. Two rows are equal, and the last is far from all."""
     random = np.random.default_rng(0)
     moves_centers = name != FUNCTIONS and "n_init" in method_class(name)().get_params()
-    for n_rows, n_columns in _SHAPES + _CENTER_SHAPES if moves_centers else _SHAPES:
+    wide = [_WIDE_SHAPE] if moves_centers or name == "agglomerative" else []
+    for n_rows, n_columns in _SHAPES + wide + [_LONG_SHAPE] * moves_centers:
         centers = random.normal(0, 8 / n_columns**0.5, (_N_GROUPS, n_columns))
         X = centers[random.integers(_N_GROUPS, size=n_rows)] + random.normal(size=(n_rows, n_columns))
         X[1], X[-1] = X[0], 30
