@@ -131,7 +131,7 @@ def test_silhouettes_are_scikit_learns_without_the_noise(metric: str) -> None:
     ax = plot.silhouette(rows, labels, metric=metric)
     for label, band in enumerate(ax.collections[0].get_paths()):
         assert_allclose(band.vertices[1:-2:2, 0], np.sort(expected[labels[50:] == label])[::-1], atol=1e-6)
-    assert texts_of(ax) == f"mean {expected.mean():.3f} | Without noise"
+    assert (ax.get_xlabel(), texts_of(ax)) == (f"silhouette (mean {expected.mean():.3f})", "Without noise")
 
 
 def test_a_sampled_silhouette_says_what_it_lacks() -> None:

@@ -7,7 +7,6 @@ from typing import Annotated, Any
 
 from typer import Option
 
-from peakwise.cli.facts import Fact
 from peakwise.cli.terminal import working_on
 from peakwise.io.errors import UsageError
 
@@ -43,7 +42,7 @@ def write_report(
     weights: Any,
     labels: Any,
     truth: tuple[str, Any] | None,
-    facts: Iterable[Fact],
+    facts: Iterable[tuple[str, str]],
     notes: Iterable[str],
 ) -> None:
     """X holds the clustered columns as they were read. `others` are more columns to profile."""
@@ -51,6 +50,5 @@ def write_report(
     from peakwise.report.page import write_page
 
     fits = [Fit(part.model, part.rows, part.group) for part in parts]
-    lines = [(fact.heading, fact.text) for fact in facts if fact.text is not None]
     with working_on(f"Writing {path}"):
-        write_page(Run(title, fits, X, labels, names, others, weights, truth, lines, [*notes]), path)
+        write_page(Run(title, fits, X, labels, names, others, weights, truth, [*facts], [*notes]), path)

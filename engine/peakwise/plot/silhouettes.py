@@ -109,7 +109,7 @@ def draw_silhouettes(ax: Axes, found: Silhouettes) -> Axes:
         ax.set_ylim(ends[-1] * 1.01, 0)
         _number_bands(ax, ends - sizes / 2, present)
     ax.axvline(mean := found.values.mean(), color=INK, linestyle="--", linewidth=1)
-    tag(ax, f"mean {mean:.3f}", (mean, 1), (0, 3), xycoords=("data", "axes fraction"), ha="center")
+    ax.set_xlabel(f"silhouette (mean {mean:.3f})")
     add_notes(ax, found.notes)
     return ax
 
