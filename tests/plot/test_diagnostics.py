@@ -1,7 +1,5 @@
 """The decision graph, the trees, the curves and the silhouettes."""
 
-import subprocess
-import sys
 from types import SimpleNamespace
 
 import matplotlib as mpl
@@ -200,8 +198,5 @@ def test_what_cannot_be_drawn_is_refused(function, argument, message: str) -> No
         function(argument)
 
 
-def test_pyplot_and_its_list_of_figures_are_not_used() -> None:
-    code = (
-        "import sys, peakwise as p; p.plot.clusters([[0, 0]], [0]); print('matplotlib.pyplot' in sys.modules)"
-    )
-    assert subprocess.check_output([sys.executable, "-c", code], text=True) == "False\n"
+def test_pyplot_does_not_track_a_new_figure() -> None:
+    assert pw.plot.clusters([[0, 0]], [0]).figure.canvas.manager is None

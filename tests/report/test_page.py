@@ -75,7 +75,7 @@ def test_profiles_have_weighted_means_and_commonest_values(page_of) -> None:
     assert page.table[0] == ["Cluster", "Rows", "Share", "x", "y", "kind"]
     for label, size, _, x, y, kind in page.table[1:]:
         members = model.labels_ == int(label)
-        assert (int(size), kind) == (members.sum(), frame["kind"][members].mode()[0])
+        assert (int(size), kind[0]) == (members.sum(), frame["kind"][members].mode()[0])
         assert_allclose([float(x), float(y)], np.average(X[members], 0, weights[members]), atol=0.051)
     assert "more kind = b (100% against" in page.text
 
@@ -88,7 +88,22 @@ def test_categories_are_compared_by_their_mismatches(page_of) -> None:
     expected = metrics.silhouette_score(codes, model.labels_, metric="hamming")
     assert page.pictures == ["Clusters", "Silhouette"]
     assert page.scores == {"Silhouette": f"{expected:.3f}"}
-    assert sorted(row[3] for row in page.table[1:]) == ["0", "1", "2"]
+    assert sorted(row[3][0] for row in page.table[1:]) == ["0", "1", "2"]
+
+
+def test_mixed_columns_are_compared_as_k_prototypes_does(page_of) -> None:
+    frame = pd.DataFrame({"x": 100 * X[:, 0], "kind": np.array(["a", "b"])[np.arange(300) % 2], "y": X[:, 1]})
+    model = pw.KPrototypes(3, gamma=0.4, random_state=0).fit(frame)
+    points = np.column_stack([X / X.std(axis=0), (frame["kind"] == "a") * 0.4**0.5])
+    assert page_of(model, frame).scores == {
+        "Silhouette": f"{metrics.silhouette_score(points, model.labels_):.3f}"
+    }
+
+
+def test_a_variant_is_scored_on_the_columns_as_it_scaled_them(page_of) -> None:
+    model = pw.variants.DPCKNN(3, scale=True).fit(rows := X * [1, 100])
+    expected = metrics.silhouette_score(X / np.ptp(X, axis=0), model.labels_)
+    assert page_of(model, rows).scores["Silhouette"] == f"{expected:.3f}"
 
 
 def test_precomputed_distances_are_drawn_but_not_profiled(page_of) -> None:

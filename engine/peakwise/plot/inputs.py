@@ -7,13 +7,14 @@ import numpy as np
 from scipy import sparse
 from scipy.spatial.distance import pdist, squareform
 
-from peakwise_kernels import Array
+from peakwise_kernels import Array, select_backend
 
 from ..categorical.base import CategoricalEstimator
 from ..distances.choice import MetricParams, resolve_metric
 from ..distributed import is_dask, refuse_dask
 from ..frames.columns import Columns, split_columns
 from ..frames.reading import holds_numbers, read_categories, read_numbers
+from ..peaks.variants.base import Variant
 from ..tables.frames import is_frame, stack_numbers
 from ..tables.model import TableModel
 from ..validation import on_host
@@ -58,7 +59,7 @@ def fitted_array(model: Any, name: str, remedy: str) -> Array:
 def read_labels(labels: Any, n_rows: int) -> Array:
     """From the labels themselves, or from a model."""
     if is_model(labels):
-        labels = fitted_array(labels, "labels_", "Fit it first.")
+        labels = fitted_array(labels, "labels_", "It must be fitted, and not compact.")
     values = np.asarray(on_host(labels))
     if values.shape != (n_rows,) or values.dtype.kind not in "iu":
         raise ValueError(
@@ -89,17 +90,24 @@ def read_points(X: Any, model: Any = None, names: Sequence[str] | None = None) -
     if isinstance(model, CategoricalEstimator):
         return _compare_categories(split_columns(X if is_frame(X) else on_host(X)), model)
     if isinstance(model, TableModel):
-        scaler = model.scaler_
-        points = read_points(scaler.transform(X), model.model_)
-        known = names or getattr(model, "feature_names_in_", None)
-        return points._replace(
-            names=None if known is None else [known[place] for place in scaler.kept_columns()],
-            unscaled=scaler.inverse_transform(points.X) if points.X.shape[1] <= 2 else None,
-        )
+        return _read_scaled(X, model, names or getattr(model, "feature_names_in_", None))
     points = _read_frame(split_columns(X), model) if is_frame(X) else Points(_read_matrix(X), names)
+    if isinstance(model, Variant) and model.scale:
+        scaled = Variant.prepare(model, select_backend("cpu"), points.X, reset=False)
+        points = points._replace(X=scaled, unscaled=points.X)
     params = {} if model is None else model.get_params()
     metric = resolve_metric(params.get("metric", "euclidean"), params.get("metric_params"), params.get("p"))
     return points._replace(metric=metric[0], metric_params=metric[1])
+
+
+def _read_scaled(X: Any, model: TableModel, names: Sequence[str] | None) -> Points:
+    scaler = model.scaler_
+    points = read_points(scaler.transform(X), model.model_)
+    kept = [f"x{at}" if names is None else names[at] for at in scaler.kept_columns()]
+    if scaler.scale_ == "log":  # in its own units the table would look nothing like what was clustered
+        return points._replace(names=[f"{name} (scaled logarithm)" for name in kept])
+    has_units = len(kept) <= 2 and scaler.scale_ != "none"
+    return points._replace(names=kept, unscaled=scaler.inverse_transform(points.X) if has_units else None)
 
 
 def _read_matrix(X: Any) -> Any:
@@ -140,22 +148,20 @@ def _fitted_places(table: Columns, model: Any) -> list[int]:
     return list(range(n_fitted))
 
 
-def _compare_categories(table: Columns, model: CategoricalEstimator) -> Points:
-    """Gower's distances in a sample: 1 for a mismatch, and for numbers their difference over their range."""
-    kinds = category_flags(table, model)
-    rows = sample_rows(table.n_rows, min(_MOST_COMPARED_ROWS, (_MOST_COMPARED_VALUES / len(kinds)) ** 0.5))
-    codes, numbers = [], []
-    for place, is_category in kinds.items():
-        column = table.items[place][rows]
-        if is_category:
-            codes.append(read_categories(np, column).codes)
-        elif (is_known := np.isfinite(values := read_numbers(np, column))).any():
-            known = values[is_known]
-            numbers.append(np.where(is_known, values, np.median(known)) / (np.ptp(known) or 1))
-    distances = np.zeros(len(rows) * (len(rows) - 1) // 2)
-    if codes:
-        distances += pdist(np.column_stack(codes), "hamming") * len(codes)
-    if numbers:
-        distances += pdist(np.column_stack(numbers), "cityblock")
-    notes = ["by Gower's distance" if numbers else "by the number of mismatches"]
+def _compare_categories(table: Columns, model: Any) -> Points:
+    """Distances within a sample: mismatches or, with numbers, the root of what k-prototypes minimises."""
+    flags = category_flags(table, model)
+    rows = sample_rows(table.n_rows, min(_MOST_COMPARED_ROWS, (_MOST_COMPARED_VALUES / len(flags)) ** 0.5))
+    codes = [
+        read_categories(np, table.items[at][rows]).codes for at, is_category in flags.items() if is_category
+    ]
+    distances = pdist(np.column_stack(codes), "hamming") * len(codes) if codes else 0
+    notes = ["by the number of mismatches"]
+    if numeric := [at for at, is_category in flags.items() if not is_category]:
+        scales = dict(zip(_fitted_places(table, model), model.scale_, strict=True))
+        numbers = np.ma.masked_invalid(
+            [read_numbers(np, table.items[at][rows]) / scales[at] for at in numeric]
+        ).T
+        squares = pdist((numbers - numbers.mean(axis=0)).filled(0), "sqeuclidean")
+        distances, notes = np.sqrt(squares + model.gamma_ * distances), ["by the distance of k-prototypes"]
     return Points(squareform(distances), metric="precomputed", rows=rows, n_rows=table.n_rows, notes=notes)

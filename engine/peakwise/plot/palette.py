@@ -16,7 +16,7 @@ def _make_colors() -> Array:
     steps = np.arange(_N_COLORS)
     # Steps of the golden ratio keep the hues of nearby labels far apart.
     hues, shade = (steps * _GOLDEN_RATIO) % 1, steps % 3
-    colors = hsv_to_rgb(np.column_stack([hues, 0.9 - 0.15 * shade, 0.5 + 0.22 * shade]))
+    colors = hsv_to_rgb(np.column_stack([hues, 0.9 - 0.15 * shade, 0.5 + 0.18 * shade]))
     familiar = np.delete(colormaps["tab10"](np.arange(10))[:, :3], _TAB10_GREY, axis=0)
     return np.vstack([familiar, colors[len(familiar) :], NOISE_COLOR])
 

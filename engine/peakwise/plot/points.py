@@ -17,6 +17,11 @@ MOST_NUMBERED = 40
 _MOST_MARKERS = 50_000  # Matplotlib draws markers one by one; beyond this many, an image is quicker
 _MOST_PIXELS = 900  # each way
 _MARGIN = 0.04
+_ON_TOP = {
+    "ha": "center",
+    "va": "center",
+    "bbox": {"boxstyle": "round,pad=0.12", "color": "white", "alpha": 0.8},
+}
 _LEAST_AREA = 1.5  # of a marker, in square points
 
 
@@ -55,7 +60,7 @@ def number_points(ax: Axes, x: Array, y: Array, labels: Array, may_cover: Array 
     for at, (label, covers) in enumerate(np.broadcast(labels, may_cover)):
         room = (0.2 + 0.7 * len(str(label)), 1.0)
         if not (np.abs(ems[written] - ems[at]) < room).all(axis=1).any():
-            offset, side = ((0, 0), {"ha": "center", "va": "center"}) if covers else ((4, 4), {})
+            offset, side = ((0, 0), _ON_TOP) if covers else ((4, 4), {})
             tag(ax, str(label), (x[at], y[at]), offset, fontweight="bold", fontsize="small", **side)
             written.append(at)
 

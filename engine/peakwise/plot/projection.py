@@ -38,7 +38,8 @@ def lay_out(points: Points, labels: Any) -> Plane:
         raise ValueError("A sparse graph lacks most distances, so its rows cannot be drawn.")
     labels, (n_rows, n_columns) = points.labels_of(labels), points.X.shape
     rows = np.arange(n_rows) if points.rows is None else points.rows
-    X, notes, aspect = points.X, list(points.notes), 1.0
+    X, notes = points.X, list(points.notes)
+    aspect: float | None = 1.0
     if points.metric == "precomputed":
         x, y = _scale_by_landmarks(X).T
         names = ["principal coordinate 1", "principal coordinate 2"]
@@ -58,20 +59,20 @@ def lay_out(points: Points, labels: Any) -> Plane:
             raise ValueError("Every row of X holds NaN or infinity.")
         notes.append(f"without {counted(int((~is_finite).sum()), 'row')} with NaN or infinity")
         x, y, labels, rows = (each[is_finite] for each in (x, y, labels, rows))
-    return Plane(x, y, labels, rows, names, notes, aspect or None)
+    return Plane(x, y, labels, rows, names, notes, aspect)
 
 
-def _as_they_are(points: Points) -> tuple[Array, Array, list[str], float]:
+def _as_they_are(points: Points) -> tuple[Array, Array, list[str], float | None]:
     X = points.X if points.unscaled is None else points.unscaled
     x, *more = np.array((X.toarray() if sparse.issparse(X) else X).T, np.float64, order="C")
     names = list(points.names or ["x0", "x1"])
     if not more:
-        return x, np.arange(len(x), dtype=np.float64), [names[0], "row"], 0
+        return x, np.arange(len(x), dtype=np.float64), [names[0], "row"], None
     if points.metric == "haversine":
         latitude = np.median(np.radians(x) if (points.metric_params or {}).get("degrees") else x)
         names = list(points.names or ["latitude", "longitude"])
         return more[0], x, names[::-1], 1 / max(np.cos(latitude), 0.1)
-    return x, more[0], names, float(points.unscaled is None or np.allclose(X[:100], points.X[:100]))
+    return x, more[0], names, 1.0 if points.unscaled is None else None
 
 
 def _scale_by_landmarks(distances: Array) -> Array:

@@ -12,6 +12,10 @@ class Fit(NamedTuple):
     rows: Any = slice(None)  # their numbers, where the table was clustered in groups
     group: object = None
 
+    @property
+    def name(self) -> str:
+        return "(no value)" if self.group is None else str(self.group)
+
 
 @dataclass(frozen=True)
 class Run:

@@ -61,7 +61,7 @@ def profile_clusters(run: Run, labels: Array) -> Profiles:
         notes.append(f"the largest {len(shown)} of {n_clusters:,} clusters")
     groups = np.full(len(sizes) + 1, "", object)
     for fit in run.fits if run.is_grouped else ():
-        groups[labels[fit.rows]] = "(no value)" if fit.group is None else str(fit.group)
+        groups[labels[fit.rows]] = fit.name
     clusters = [
         Cluster(
             label, color, groups[label], int(sizes[label]), traits[at], [_cell(each, at) for each in profiles]
@@ -99,17 +99,22 @@ def _list_columns(run: Run) -> list[tuple[str, Any, bool]]:
 
 def _cell(profile: Profile, cluster: int) -> Cell:
     typical, level = profile.typical[cluster], int(np.searchsorted(_TINTS, profile.effects[cluster]))
-    if profile.marked is not None:
-        stands_out = level and typical == profile.marked[cluster]
-        return Cell("(missing)" if typical is None else str(typical), f"high{level}" if stands_out else "")
-    side = "high" if typical > profile.overall[cluster] else "low"
-    return Cell(_as_text(typical, profile.typical), f"{side}{level}" if level else "")
+    if profile.marked is None:
+        side = "high" if typical > profile.overall[cluster] else "low"
+        return Cell(_as_text(typical, profile), f"{side}{level}" if level else "")
+    text = "(missing)" if typical is None else str(typical)
+    if level and typical == profile.marked[cluster]:
+        return Cell(f"{text} ({profile.inside[cluster]:.0%})", f"high{level}")
+    return Cell(text, "")
 
 
-def _as_text(value: float, column: Array) -> str:
-    """With enough decimals to tell the column's values apart."""
+def _as_text(value: float, profile: Profile) -> str:
+    """To a hundredth of the column's deviation, or finer."""
     if not np.isfinite(value):
         return ""
-    spread = np.subtract(*np.nanquantile(column, [0.75, 0.25])) or abs(value) or 1
-    decimals = max(1 - int(np.floor(np.log10(spread))), 0)
-    return f"{value:z,.{decimals}f}" if decimals <= 8 and abs(value) < 1e15 else f"{value:.4g}"
+    at = profile.effects.argmax()
+    if profile.effects[at] > 0 and abs(value) < 1e15:
+        deviation = abs(profile.inside[at] - profile.overall[at]) / profile.effects[at]
+        if deviation > 1e-6:
+            return f"{value:z,.{max(2 - int(np.floor(np.log10(deviation))), 0)}f}"
+    return f"{value:.6g}"

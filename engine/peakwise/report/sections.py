@@ -64,7 +64,7 @@ def describe_fit(run: Run, fit: Fit, labels: Array) -> Section:
                 "Near 1, a row is well inside its cluster; below 0, another cluster is nearer on average."
             )
             pictures.append(_draw("Silhouette", caption, lambda ax: draw_silhouettes(ax, found)))
-    return Section("(no value)" if fit.group is None else str(fit.group), len(labels), pictures, scores, cuts)
+    return Section(fit.name, len(labels), pictures, scores, cuts)
 
 
 def _diagnostics(
