@@ -159,7 +159,7 @@ def test_mistakes_stop_it_before_any_clustering(blobs, monkeypatch, arguments, e
 def test_more_clusters_than_rows_is_a_data_error(blobs: pd.DataFrame) -> None:
     result = run_cluster("in.csv", "-k", 401)
     assert result.exit_code == 1
-    assert "n_clusters" in result.stderr
+    assert "-k is 401, but" in result.stderr
 
 
 @pytest.mark.parametrize(

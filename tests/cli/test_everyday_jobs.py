@@ -8,7 +8,7 @@ from sklearn.metrics import adjusted_rand_score
 
 import peakwise as pw
 from bench.suite.jobs import customers, hotspots
-from tests.cli.running import printed_facts, run_peakwise
+from tests.cli.running import printed_facts, printed_json, run_peakwise
 
 ON_EARTH = {"metric": "haversine", "metric_params": {"degrees": True, "sphere_radius": 6371.0088}}
 
@@ -170,3 +170,29 @@ def test_mistakes_are_named(segments, arguments, exit_code, message):
 
     assert result.exit_code == exit_code
     assert message in result.stderr.replace('"', "'")
+
+
+@pytest.mark.parametrize("method", ["density-peaks", "kmeans -k 2", "agglomerative -k 2", "kprototypes -k 2"])
+def test_no_method_clusters_on_an_identifier(blobs, method):
+    table = blobs.assign(CustomerID=np.arange(400) * 1000, line=np.arange(400) + 1)
+    table.to_csv("in.csv")
+
+    summary = printed_json(f"cluster in.csv --truth kind --method {method}")
+
+    assert (summary["columns"], summary["adjusted_rand"]) == (["x", "y"], 1)
+    assert [each["column"] for each in summary["left_out"]] == ["", "kind", "CustomerID", "line"]
+
+
+def test_an_embedding_is_clustered_alone_and_as_it_is(blobs):
+    rows = np.tile(blobs[["x", "y"]] * [1, 1000], 2)
+    pd.DataFrame({"likes": np.arange(400) % 7 * 1e6, "emb": list(rows)}).to_parquet("in.parquet")
+    pd.DataFrame({"emb": list(np.tile(rows, 2))}).to_parquet("longer.parquet")
+
+    labels, facts = written_labels("cluster in.parquet --save model.npz")
+
+    assert_array_equal(labels, pw.DensityPeaks().fit_predict(rows))
+    assert (facts["Columns"], facts["Left out"]) == (
+        "emb of 4 numbers (float64)",
+        "likes (not the embedding)",
+    )
+    assert "fitted on lists of 4" in run_peakwise("predict", "model.npz", "longer.parquet").stderr

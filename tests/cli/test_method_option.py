@@ -78,7 +78,7 @@ def test_kmeans_without_a_count_says_that_it_took_the_elbow(blobs):
         ("--threshold 3", "--threshold"),
         ("--method lgd -k 2 --threshold", "requires an argument"),
         ("--method lgd -k 2 --threshold high", "threshold must be"),
-        ("--method lgd", "n_clusters"),
+        ("--method lgd", "Give -k."),
     ],
 )
 def test_options_of_another_method_are_refused(blobs, arguments, message):

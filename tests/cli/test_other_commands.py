@@ -65,3 +65,16 @@ def test_demo_says_how_to_get_matplotlib(tmp_path: Path, monkeypatch: pytest.Mon
     result = run_peakwise("demo", "-o", tmp_path / "demo.png")
     assert result.exit_code == 1
     assert "pip install matplotlib" in result.stderr
+
+
+def test_a_job_loads_no_library_that_it_does_not_use() -> None:
+    code = """
+import gc, sys
+from peakwise.cli.starting import load_libraries
+load_libraries()
+assert gc.isenabled() and not {"pandas", "scipy.stats"} & set(sys.modules)
+import pandas
+from sklearn.utils import fixes
+assert pandas.__file__ and getattr(fixes, "pd", pandas).DataFrame is pandas.DataFrame
+"""
+    subprocess.run([sys.executable, "-c", code], check=True)

@@ -1,5 +1,7 @@
 from pathlib import Path
 
+import numpy as np
+import pandas as pd
 import pytest
 
 from peakwise.io.columns import choose_columns, name_labels
@@ -52,3 +54,46 @@ def test_the_labels_get_a_free_name() -> None:
     assert name_labels(["cluster"], "group") == "group"
     with pytest.raises(UsageError, match="already has a column"):
         name_labels(["Group"], "group")
+
+
+def reason_for(name: str, values, path: Path) -> str | None:
+    frame = pd.DataFrame({"size": np.arange(len(values)) / 7, name: values})
+    frame.to_parquet(path) if path.suffix == ".parquet" else frame.to_csv(path, index=False)
+    return choose_columns(open_table(path)).left_out.get(1)
+
+
+ROWS = np.arange(100)
+
+
+@pytest.mark.parametrize("file", ["a.csv", "a.parquet"])
+@pytest.mark.parametrize(
+    ("names", "values", "reason"),
+    [
+        ("id,CustomerID,ID_client,userid,uuid,Unnamed: 0.1", ROWS * 7919 % 31, "an identifier"),
+        ("row,No.,#,S.No,index,order_no", ROWS * 3 + 1001, "an identifier"),
+        ("RowNumber", ROWS * 37 % 100, "an identifier"),
+        ("Fall,n", ROWS + 1, "counts the rows"),
+        ("timestamp,created_at", 1.7e12 + ROWS * 500.5, "a timestamp"),
+        ("date", 20240101 + ROWS % 28, "a timestamp"),
+        ("x,depth,day,time", ROWS, None),
+        ("year,Jahr,width,humid,lipid", ROWS + 1900, None),
+        ("ID,index,heat_index", ROWS / 4, None),
+        ("NO,row,visits_no", ROWS % 70, None),
+        ("step", ROWS % 70, None),
+        ("revenue", 1.7e9 + ROWS, None),
+    ],
+)
+def test_what_names_or_dates_the_rows_is_left_out_and_no_measure_is(tmp_path, file, names, values, reason):
+    assert {reason_for(name, values, tmp_path / file) for name in names.split(",")} == {reason}
+
+
+def test_a_counter_is_clustered_if_there_is_nothing_else(tmp_path: Path) -> None:
+    pd.DataFrame({"id": ROWS, "value": ROWS}).to_csv(tmp_path / "a.csv", index=False)
+
+    assert choose_columns(open_table(tmp_path / "a.csv")).used == [1]
+
+
+def test_only_results_that_follow_earlier_labels_are_left_out(tmp_path: Path) -> None:
+    (tmp_path / "a.csv").write_text("strength,cluster,strength_2\n31.5,0,0.25\n")
+
+    assert choose_columns(open_table(tmp_path / "a.csv")).used == [0]

@@ -19,8 +19,9 @@ from ..frames.columns import Columns, split_columns
 from ..frames.values import Value, in_order, plain_values
 from ..running import open_backend
 from ..saving.checks import checked_array, require
+from ..tables.identifiers import counts_rows, names_a_measure
 from .encoding import Encoder, slot_starts
-from .identifiers import counts_rows, names_rows
+from .identifiers import names_rows
 from .rows import Rows
 
 
@@ -110,7 +111,12 @@ class CategoricalEstimator(ClusterMixin, Estimator):  # type: ignore[misc]
         if self.drop_identifiers:
             identifiers += [column for column in coded if names_rows(encoder.backend, coded[column])]
             xp = encoder.backend.xp
-            identifiers += [column for place, column in enumerate(numeric) if counts_rows(xp, numbers[place])]
+            identifiers += [
+                column
+                for place, column in enumerate(numeric)
+                if not (table.names and names_a_measure(table.names[column]))
+                and counts_rows(xp, numbers[place])
+            ]
         if len(identifiers) == len(table.items):
             identifiers = []
         coded = {column: coded[column] for column in coded if column not in identifiers}

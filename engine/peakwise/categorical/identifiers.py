@@ -1,10 +1,8 @@
 """Tells columns that name rows from those that describe them."""
 
-from typing import Any
-
 import numpy as np
 
-from peakwise_kernels import Array, Backend
+from peakwise_kernels import Backend
 
 from ..frames.columns import CodedColumn
 
@@ -20,11 +18,3 @@ def names_rows(backend: Backend, column: CodedColumn) -> bool:
         return False
     sizes = backend.sum_per_label(column.codes.astype(np.int32) + 1, None, n_values + 1)
     return n_values >= 0.9 * (n_rows - float(sizes.max()))
-
-
-def counts_rows(xp: Any, numbers: Array) -> bool:
-    """Whole numbers with no repeat, in a range so narrow that chance would give ten of them."""
-    lowest, highest, n_rows = float(numbers.min()), float(numbers.max()), len(numbers)
-    if not (lowest.is_integer() and highest.is_integer() and n_rows - 1 <= highest - lowest < n_rows**2 / 20):
-        return False
-    return bool((xp.rint(numbers) == numbers).all()) and len(xp.unique(numbers)) == n_rows

@@ -13,8 +13,7 @@ from ..plot.axes import counted
 from ..plot.inputs import inner_model
 from ..plot.palette import hex_colors
 from ..tables.frames import is_frame
-from ..tables.traits import Profile, describe_traits
-from ..tables.traits import profile_column as profile_column
+from ..tables.traits import Profile, describe_traits, profile_column
 from .contents import Run
 from .sampling import sample_clusters
 
