@@ -12,10 +12,9 @@ from numpy.testing import assert_array_equal
 from typer.testing import CliRunner
 
 import peakwise as pw
-from peakwise.cli import stream as command
 from peakwise.cli.app import app
+from peakwise.cli.streaming import batches, journal
 from peakwise.registry import STREAM_METHODS, method_class
-from peakwise.stream import journal
 from tests.cli.running import printed_facts, run_peakwise
 from tests.stream.definitions import blobs, far_centers
 
@@ -30,7 +29,7 @@ class Killed(BaseException):
 def rows(tmp_path, monkeypatch):
     """Clusters that jump halfway, beside text that needs quotes. They are read in small, odd batches."""
     monkeypatch.chdir(tmp_path)
-    monkeypatch.setattr(command, "_VALUES_PER_BATCH", 4 * 270)
+    monkeypatch.setattr(batches, "_VALUES_PER_BATCH", 4 * 270)
     X = np.vstack([blobs(far_centers(8, 3, seed), 525)[0] for seed in range(2)]).round(3)
     frame = pd.DataFrame(X, columns=["x", "y", "z"]).assign(note=np.resize(["a", 'b,0\n"c"', "d,e"], len(X)))
     frame.to_csv("in.csv", index=False)
@@ -101,7 +100,7 @@ def test_a_run_resumes_after_dying_within_any_write(rows, monkeypatch, options):
             write(file, text)
 
         monkeypatch.setattr(journal.GrowingFile, "write", die_at_the_limit)
-        monkeypatch.setattr(command, "_VALUES_PER_BATCH", 4 * (170 + limit % 300))
+        monkeypatch.setattr(batches, "_VALUES_PER_BATCH", 4 * (170 + limit % 300))
         with pytest.raises(Killed):
             run_peakwise("stream", "in.csv", *RESUMABLE, *options)
         assert Path("out.csv").read_bytes() == expected[:limit]

@@ -1,6 +1,7 @@
-"""The rows of a file or of a folder of Parquet files, whatever their size."""
+"""The rows of a file or of several Parquet files, whatever their size."""
 
 from collections.abc import Callable, Iterator, Sequence
+from itertools import groupby
 from os import PathLike
 from pathlib import Path
 from typing import Any
@@ -17,6 +18,7 @@ from ..io.features import feature_chunks, read_features
 from ..io.npy import NpyTable
 from ..io.parquet import ParquetTable
 from ..io.reader import open_table
+from ..io.sources import is_pattern
 from ..io.table import Table
 from ..validation import fits_host, is_ready
 
@@ -34,7 +36,7 @@ def open_rows(
     path: str | PathLike[str], names: Sequence[str] | None, n_jobs: int | None
 ) -> tuple[Table, list[int]]:
     """The table, and the columns with these names. Without names, those that a command would choose."""
-    if not (path := Path(path)).exists():
+    if not (path := Path(path)).exists() and not is_pattern(path):
         raise FileNotFoundError(f"X names {path}, but there is no such file or folder.")
     table = open_table(path, n_threads=n_jobs if n_jobs and n_jobs > 0 else None)
     if names is None or isinstance(table, NpyTable):
@@ -83,8 +85,10 @@ def read_blocks(
     table: Table, columns: Sequence[int], row_bytes: float = 0, read: Callable[..., Any] | None = None
 ) -> Iterator[Any]:
     """Small enough to leave room for work that takes so many bytes a row. By default they are numbers."""
-    # A chunk of CSV holds the text of every column.
-    n_rows = rows_per_chunk(len(table.names if isinstance(table, DelimitedTable) else columns), row_bytes)
+    # A chunk of text holds every column.
+    n_rows = rows_per_chunk(
+        len(columns if isinstance(table, ParquetTable | NpyTable) else table.names), row_bytes
+    )
     if read is not None:
         return (read(chunk, columns) for chunk in table.chunks(n_rows))
     return (X for _, X in read_chunks(table, columns, n_rows))
@@ -92,13 +96,15 @@ def read_blocks(
 
 def read_chunks(table: Table, columns: Sequence[int], n_rows: int) -> Iterator[tuple[Table, Array]]:
     """As `feature_chunks`, but Parquet is read many short chunks at a time."""
-    n_together = max(1, rows_per_chunk(min(len(columns), _STRIP)) // n_rows)
-    if not isinstance(table, ParquetTable) or (len(columns) <= _STRIP and n_together < _WORTH_JOINING):
+    n_together = max(1, _long_chunk_rows(table, columns) // n_rows)
+    is_one_strip = len(_strips(table, columns)) == 1
+    if not isinstance(table, ParquetTable) or (is_one_strip and n_together < _WORTH_JOINING):
         yield from feature_chunks(table, columns, n_rows)
         return
-    dtype, short_chunks = _type_of(table, columns), table.chunks(n_rows)
+    _require_rows(table)
+    short_chunks = table.chunks(n_rows)
     for chunk in table.chunks(n_rows * n_together):
-        rows = _fill(_matrix(chunk, columns, dtype), chunk, columns)
+        rows = _fill(_matrix(chunk, columns, table.dtype_of(columns)), chunk, columns)
         for start in range(0, len(rows), n_rows):
             yield next(short_chunks), rows[start : start + n_rows].copy()  # a view would keep all of them
         del rows
@@ -114,18 +120,30 @@ def read_rows(table: Table, columns: Sequence[int]) -> Array:
             return mapped
     if not isinstance(table, ParquetTable):
         return spill.join(read_blocks(table, columns))
-    rows = _matrix(table, columns, _type_of(table, columns))
-    for chunk in table.chunks(rows_per_chunk(min(len(columns), _STRIP))):
+    _require_rows(table)
+    rows = _matrix(table, columns, table.dtype_of(columns))
+    for chunk in table.chunks(_long_chunk_rows(table, columns)):
         _fill(rows[chunk.first_row : chunk.first_row + chunk.n_rows], chunk, columns)
     return rows
 
 
-def _type_of(table: Table, columns: Sequence[int]) -> Any:
-    if (first := next(table.chunks(1), None)) is None:
+def _require_rows(table: Table) -> None:
+    if not table.n_rows:
         raise DataError(f"{table.path} has no rows")
-    return np.result_type(
-        *{first.numbers(columns[at : at + _STRIP]).dtype for at in range(0, len(columns), _STRIP)}
-    )
+
+
+def _strips(table: Table, columns: Sequence[int]) -> list[slice]:
+    """Places among `columns` that are read together: a few columns, or one vector."""
+
+    def strip_of(place: int) -> int:
+        return table.stored_column(columns[place]) if columns[place] >= table.n_stored else ~(place // _STRIP)
+
+    strips = [list(places) for _, places in groupby(range(len(columns)), strip_of)]
+    return [slice(places[0], places[-1] + 1) for places in strips]
+
+
+def _long_chunk_rows(table: Table, columns: Sequence[int]) -> int:
+    return rows_per_chunk(max(strip.stop - strip.start for strip in _strips(table, columns)))
 
 
 def _matrix(table: Table, columns: Sequence[int], dtype: Any) -> Array:
@@ -134,8 +152,8 @@ def _matrix(table: Table, columns: Sequence[int], dtype: Any) -> Array:
 
 
 def _fill(rows: Array, chunk: Table, columns: Sequence[int]) -> Array:
-    for at in range(0, len(columns), _STRIP):
-        rows[:, at : at + _STRIP] = read_features(chunk, columns[at : at + _STRIP])
+    for strip in _strips(chunk, columns):
+        rows[:, strip] = read_features(chunk, columns[strip])
     return rows
 
 

@@ -10,6 +10,7 @@ from typer import Option
 
 from peakwise.cli.options import MACHINE
 from peakwise.io.errors import UsageError, quoted
+from peakwise.io.formats import STANDARD_STREAM
 from peakwise.settings import config, memory_budget, parse_size
 
 if TYPE_CHECKING:
@@ -18,7 +19,9 @@ if TYPE_CHECKING:
     from peakwise.io.labels import GivenLabels
     from peakwise.io.results import Extras
     from peakwise.io.table import Matrix, Table
-    from peakwise.io.writer import LabelWriter
+    from peakwise.io.writer import LabelWriter, WriteChunk
+
+_MOST_GATHERED = 1 << 24
 
 MemoryOption = Annotated[
     str | None,
@@ -78,13 +81,33 @@ def write_labels(
     """As `writer.write`, in chunks if DuckDB would hold too much."""
     from peakwise.blocks import files
 
-    if writer.path.suffix.lower() == ".npy" or files.can_copy_whole(table, 1 + len(extras or {})):
+    is_piped = writer.path == STANDARD_STREAM  # that text is held in memory
+    if writer.path.suffix.lower() == ".npy" or (
+        not is_piped and files.can_copy_whole(table, 1 + len(extras or {}))
+    ):
         writer.write(labels, extras)
         return
     with writer.chunks() as write:
         for chunk in table.chunks(files.rows_per_chunk(len(table.names))):
             rows = slice(chunk.first_row, chunk.first_row + chunk.n_rows)
             write(chunk, labels[rows], {name: values[rows] for name, values in (extras or {}).items()})
+
+
+@contextmanager
+def writing_chunks(writer: LabelWriter, table: Table) -> Iterator[WriteChunk]:
+    """As `writer.chunks`. Where that would read the table again anyway, labels that fit are gathered."""
+    import numpy as np
+
+    from peakwise.blocks import files
+
+    is_simple = writer.rereads and len(writer.result_names) == 1
+    if is_simple and table.n_rows <= _MOST_GATHERED and files.can_copy_whole(table, 1):
+        gathered = []
+        yield lambda chunk, labels, extras=None: gathered.append(labels)
+        writer.write(np.concatenate(gathered))
+    else:
+        with writer.chunks() as write:
+            yield write
 
 
 def _spend(n_bytes: int) -> None:

@@ -3,23 +3,24 @@
 from __future__ import annotations
 
 import inspect
-import sys
 import warnings
-from contextlib import nullcontext, redirect_stdout
+from contextlib import nullcontext
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Argument, Option
 
-from peakwise.cli.facts import Fact, print_facts
-from peakwise.cli.large import MemoryOption, limiting
-from peakwise.cli.options import METHOD, Device, DeviceOption, Header, Threads, split_names
+from peakwise.cli.facts import Fact, JsonOption, describe_notes, print_facts
+from peakwise.cli.large import MemoryOption, limiting, writing_chunks
+from peakwise.cli.options import METHOD, Device, DeviceOption, Missing, MissingOption, Threads, split_names
 from peakwise.cli.overlapping import REGION_NAMES
+from peakwise.cli.reading import open_source, reads_table
 from peakwise.cli.saved_options import LabelColumn, ModelColumns, ModelFile, check_paths
 from peakwise.cli.stopwatch import Stopwatch
 from peakwise.cli.terminal import reporting_errors, working_on
-from peakwise.io.errors import UsageError
+from peakwise.io.errors import DataError, UsageError
 from peakwise.io.formats import STANDARD_STREAM
+from peakwise.io.read_options import ReadOptions
 
 if TYPE_CHECKING:
     from peakwise.cli.saved import SavedModel
@@ -27,11 +28,12 @@ if TYPE_CHECKING:
     from peakwise.io.writer import WriteChunk
 
 
+@reads_table
 def predict(
     model_file: ModelFile,
     source: Annotated[
         Path,
-        Argument(metavar="INPUT", help="A table, a folder of Parquet files, or - for CSV on standard input."),
+        Argument(metavar="INPUT", help="A table as for cluster, or - for CSV on standard input."),
     ],
     output: Annotated[
         Path | None,
@@ -48,10 +50,13 @@ def predict(
     ] = False,
     columns: ModelColumns = None,
     label_column: LabelColumn = None,
-    header: Header = None,
+    missing: MissingOption = Missing.error,
+    as_json: JsonOption = False,
     memory: MemoryOption = None,
     device: DeviceOption = Device.auto,
     n_jobs: Threads = None,
+    *,
+    reading: ReadOptions,
 ) -> None:
     """Label the rows of a table of any size with a saved model."""
     is_piped = output == STANDARD_STREAM
@@ -61,7 +66,6 @@ def predict(
         with working_on(f"Loading {model_file}"):
             from peakwise.cli import summary
             from peakwise.cli.saved import SavedModel
-            from peakwise.io.reader import open_table
             from peakwise.io.writer import LabelWriter
 
             saved = SavedModel(model_file, device.value, n_jobs)
@@ -69,24 +73,26 @@ def predict(
         stopwatch.lap("load")
 
         with nullcontext() if is_piped else working_on(f"Labelling {source}"):
-            table = open_table(source, has_header=header, n_threads=n_jobs)
+            table = open_source(source, reading, n_jobs, once=True)
+            table.allows_gaps = missing is Missing.skip
             used = saved.match_columns(table, split_names(columns))
             extras = REGION_NAMES if hasattr(saved.method, "predict_regions") else ("strength",) * strength
             writer = output and LabelWriter(
                 table, output, clustered=saved.numeric(used), label_name=label_column, extra_names=extras
             )
-            with writer.chunks() if writer else nullcontext() as write:
-                counts = _label_chunks(saved, table, used, options, write)
+            with writing_chunks(writer, table) if writer else nullcontext() as write:
+                counts, n_skipped = _label_chunks(saved, table, used, options, write)
         stopwatch.lap("label")
 
-        facts = [*_describe_model(saved), summary.describe_table(table, counts.sum())]
+        facts = [*_describe_model(saved), summary.describe_table(table, counts.sum() + n_skipped)]
         facts += [saved.describe_columns(table, used), *_describe_counts(saved, counts, min_strength)]
-        notes = [*table.notes, *dict.fromkeys(str(warning.message) for warning in caught)]
-        if writer and not is_piped:
-            facts.append(summary.describe_output(writer))
-        notes += writer.notes if writer else []
-    with redirect_stdout(sys.stderr) if is_piped else nullcontext():
-        print_facts([*facts, ("Time", str(stopwatch)), *(("Note", note) for note in notes)])
+        facts += [summary.describe_skipped(n_skipped), *([summary.describe_output(writer)] if writer else [])]
+        notes = [
+            *table.notes,
+            *(str(warning.message) for warning in caught),
+            *(writer.notes if writer else []),
+        ]
+    print_facts([*facts, stopwatch.describe(), *describe_notes(notes)], as_json=as_json, to_stderr=is_piped)
 
 
 def _predict_options(saved: SavedModel, min_strength: float, strength: bool) -> dict[str, Any]:
@@ -102,28 +108,50 @@ def _predict_options(saved: SavedModel, min_strength: float, strength: bool) -> 
 
 def _label_chunks(
     saved: SavedModel, table: Table, used: list[int], options: dict[str, Any], write: WriteChunk | None
-) -> Any:
-    """Returns how many rows are noise, and how many are in each cluster."""
+) -> tuple[Any, int]:
+    """Returns how many rows are noise and how many are in each cluster; and how many are skipped."""
     import numpy as np
 
+    from peakwise.io.gaps import Gaps
     from peakwise.metrics.labels import count_labels
     from peakwise.validation import counting_from
 
     numbers = getattr(saved.model, "numbers_", None)  # they may have gaps
     n_numbers = saved.model.n_clusters_ if numbers is None else numbers.max(initial=-1) + 1
-    counts = np.zeros(n_numbers + 1, np.int64)
+    counts, n_skipped = np.zeros(n_numbers + 1, np.int64), 0
     for chunk, X in saved.read(table, used):
+        gaps = Gaps.find(X) if table.allows_gaps else Gaps()
+        n_skipped += gaps.n_skipped
         with counting_from(chunk.first_row):
-            labels, extras = saved.model.predict(X, **options), {}
-        if options.get("return_strength"):
-            labels, extras["strength"] = labels
-        if write and hasattr(saved.method, "predict_regions"):
-            extras = _regions(saved, X)
+            labels, extras = _results(saved, gaps.drop(X), options, with_regions=write is not None)
         if write:
-            write(chunk, labels, extras)
+            write(
+                chunk,
+                gaps.restore(labels),
+                {name: gaps.restore(each, np.nan) for name, each in extras.items()},
+            )
         found = count_labels(labels, len(counts))
         counts = found + np.pad(counts, (0, len(found) - len(counts)))
-    return counts if numbers is None else counts[np.append(0, np.sort(numbers) + 1)]
+    if not counts.any():
+        raise DataError(f"every row of {table.path} has a missing value")
+    return counts if numbers is None else counts[np.append(0, np.sort(numbers) + 1)], n_skipped
+
+
+def _results(
+    saved: SavedModel, X: Any, options: dict[str, Any], *, with_regions: bool
+) -> tuple[Any, dict[str, Any]]:
+    """The labels, and any other columns by name."""
+    import numpy as np
+    from scipy import sparse
+
+    if not len(next(iter(X.values())) if isinstance(X, dict) else X):  # all were skipped
+        regions = dict.fromkeys(REGION_NAMES, sparse.csr_array((0, 1)))
+        return np.empty(0, np.int64), {"strength": np.empty(0, np.float32), **regions}
+    if options.get("return_strength"):
+        labels, strength = saved.model.predict(X, **options)
+        return labels, {"strength": strength}
+    has_regions = with_regions and hasattr(saved.method, "predict_regions")
+    return saved.model.predict(X, **options), _regions(saved, X) if has_regions else {}
 
 
 def _regions(saved: SavedModel, X: Any) -> dict[str, Any]:
@@ -137,25 +165,30 @@ def _regions(saved: SavedModel, X: Any) -> dict[str, Any]:
 
 def _describe_model(saved: SavedModel) -> list[Fact]:
     params = saved.method.get_params()
-    facts = [saved.describe()]
-    if (metric := params.get("metric", "euclidean")) == "haversine":
-        metric += " in degrees" if (params["metric_params"] or {}).get("degrees") else " in radians"
-    if metric != "euclidean":
-        facts.append(("Metric", metric))
+    text = metric = params.get("metric", "euclidean")
+    if metric == "haversine":
+        text += " in degrees" if (params["metric_params"] or {}).get("degrees") else " in radians"
     rules = [saved.model.scaler_.scale_] if hasattr(saved.model, "scaler_") else []
     rules += ["minmax"] if params.get("scale") is True else []
-    return facts + [("Scaling", f"{rule}, as at the fit") for rule in rules if rule != "none"]
+    scale = ", then ".join(rule for rule in rules if rule != "none")
+    return [
+        saved.describe(),
+        Fact("Metric", None if metric == "euclidean" else text, metric=metric),
+        Fact("Scaling", f"{scale}, as at the fit" if scale else None, scale=scale or "none"),
+    ]
 
 
 def _describe_counts(saved: SavedModel, counts: Any, min_strength: float) -> list[Fact]:
     """With the noise against the fit's: far more of it says that the rows have drifted."""
     from peakwise.cli import summary
 
-    facts = dict(summary.describe_counts(counts))
+    numbers = getattr(saved.model, "numbers_", None)
+    *facts, noise = summary.describe_counts(counts, None if numbers is None else sorted(numbers))
     if (share := getattr(saved.method, "noise_share_", None)) is not None:
         share += (1 - share) * min_strength
     elif hasattr(saved.method, "labels_") and len(labels := saved.method.labels_):
         share = (labels < 0).mean() if counts[0] or labels.min() < 0 else None
     if share is not None:
-        facts["Noise"] = f"{facts.get('Noise', 'none')}; of the fitted rows {share:.1%}"
-    return list(facts.items())
+        noise.text = f"{noise.text or 'none'}; of the fitted rows {share:.1%}"
+    noise.values["fitted_noise_share"] = share
+    return [*facts, noise]

@@ -12,6 +12,7 @@ from typer import BadParameter, Option
 from peakwise.io.errors import UsageError
 from peakwise.io.formats import STANDARD_STREAM, format_of
 from peakwise.io.read_options import ReadOptions
+from peakwise.io.sources import files_of, is_pattern
 
 if TYPE_CHECKING:
     from peakwise.io.table import Table
@@ -82,6 +83,8 @@ def check_source(source: Path) -> None:
     if source == STANDARD_STREAM:
         if sys.stdin.isatty():
             raise UsageError("name an input file, or pipe CSV into this command")
+    elif is_pattern(source) or source.is_dir():
+        files_of(source)
     elif not source.exists():
         raise UsageError(f"there is no file {source}")
     elif source.is_file():

@@ -10,24 +10,29 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Argument, Context, Exit, Option
 
-from peakwise.cli.facts import print_facts
+from peakwise.cli.facts import Fact, JsonOption, describe_notes, print_facts
 from peakwise.cli.fitting import make_model
 from peakwise.cli.options import (
     METHOD,
     TABLE,
+    ColumnNames,
     Device,
     DeviceOption,
-    Header,
+    Missing,
+    MissingOption,
+    Seed,
     Threads,
-    check_source,
     split_names,
 )
 from peakwise.cli.parameters import flag_of, method_options, parse_value
+from peakwise.cli.reading import check_source, open_source, reads_table
+from peakwise.cli.saved_options import LabelColumn
 from peakwise.cli.stopwatch import Stopwatch
 from peakwise.cli.terminal import reporting_errors
 from peakwise.io.destination import check_destination
 from peakwise.io.errors import UsageError
 from peakwise.io.formats import STANDARD_STREAM, format_of
+from peakwise.io.read_options import ReadOptions
 from peakwise.registry import STREAM_METHODS
 
 if TYPE_CHECKING:
@@ -36,10 +41,10 @@ else:
     Method = StrEnum("Method", {name: name for name in STREAM_METHODS})
 
 _RESUMING = "Resuming"
-_VALUES_PER_BATCH = 1 << 21
 _CLOSED_PIPE = 141  # as after SIGPIPE
 
 
+@reads_table
 def stream(
     context: Context,
     source: Annotated[
@@ -48,7 +53,9 @@ def stream(
     output: Annotated[
         Path,
         Option(
-            "--output", "-o", help="A .csv or .tsv file for the rows and labels, or - for standard output."
+            "--output",
+            "-o",
+            help="A CSV or JSON Lines file for the rows and labels, or - for standard output.",
         ),
     ] = STANDARD_STREAM,
     n_clusters: Annotated[
@@ -76,25 +83,20 @@ def stream(
     checkpoint_every: Annotated[
         float, Option(min=0, metavar="SECONDS", help="Time between checkpoints.", rich_help_panel=_RESUMING)
     ] = 5,
-    columns: Annotated[
-        str | None,
-        Option(metavar="X,Y", help="What to cluster on. Default: all numbers.", rich_help_panel=TABLE),
-    ] = None,
+    columns: ColumnNames = None,
     truth: Annotated[
         str | None,
         Option(metavar="COLUMN", help="Known classes, which are not clustered on.", rich_help_panel=TABLE),
     ] = None,
-    label_column: Annotated[
-        str | None,
-        Option(metavar="NAME", help="Name of the new column. Default: cluster.", rich_help_panel=TABLE),
-    ] = None,
+    label_column: LabelColumn = None,
     labels_only: Annotated[
         bool,
         Option(
             "--labels-only", help="Leave the input's columns out, which is faster.", rich_help_panel=TABLE
         ),
     ] = False,
-    header: Header = None,
+    missing: MissingOption = Missing.error,
+    as_json: JsonOption = False,
     method: Annotated[
         Method,
         Option(
@@ -103,11 +105,11 @@ def stream(
             rich_help_panel=METHOD,
         ),
     ] = Method("cw-stream"),  # noqa: B008
-    seed: Annotated[
-        int, Option(min=0, max=2**32 - 1, metavar="N", help="For whatever is random.", rich_help_panel=METHOD)
-    ] = 0,
+    seed: Seed = 0,
     device: DeviceOption = Device.auto,
     n_jobs: Threads = None,
+    *,
+    reading: ReadOptions,
 ) -> None:
     """Cluster rows chunk by chunk in flat memory, and write their labels as they come."""
     with reporting_errors():
@@ -127,32 +129,34 @@ def stream(
         import numpy as np
 
         from peakwise.cli import summary
+        from peakwise.cli.streaming.batches import Batches
+        from peakwise.cli.streaming.journal import Checkpoint, GrowingFile
+        from peakwise.cli.streaming.labelling import Labeller
+        from peakwise.cli.streaming.run import run_plainly, run_with_checkpoints
         from peakwise.io.columns import choose_columns
-        from peakwise.io.features import feature_chunks
-        from peakwise.io.reader import open_table
         from peakwise.io.writer import LabelWriter
-        from peakwise.stream.journal import Checkpoint, GrowingFile
-        from peakwise.stream.labelling import Labeller
-        from peakwise.stream.run import run_plainly, run_with_checkpoints
 
-        table = open_table(source, has_header=header, n_threads=n_jobs)
+        table = open_source(source, reading, n_jobs, once=True)
+        table.allows_gaps = missing is Missing.skip
         choice = choose_columns(table, split_names(columns), truth)
         writer = LabelWriter(
             None if labels_only else table, output, clustered=choice.used, label_name=label_column
         )
-        batches = feature_chunks(table, choice.used, max(_VALUES_PER_BATCH // len(table.names), 1))
         keeper, position = None, None
         if checkpoint is not None:
             settings = {"--method": method.value, "--at-once": at_once, **_method_settings(model)}
             settings |= {
                 "--save": save and str(save),
-                "the columns": [table.names[column] for column in choice.used],
+                "the columns": [table.names[column] for column in table.folded(choice.used)],
             }
-            keeper = Checkpoint(checkpoint, settings | {"the header": writer.csv_header().decode()})
+            keeper = Checkpoint(checkpoint, settings | {"the header": writer.text.header.decode()})
             if resumes:
                 model, position = keeper.load(device.value)
-        labeller = Labeller(model.set_params(n_jobs=n_jobs), writer, at_once=at_once)
+        labeller = Labeller(model.set_params(n_jobs=n_jobs), writer.text.row_end, at_once=at_once)
         n_resumed = labeller.n_learnt
+        # A thread that waits for a pipe could not be stopped.
+        is_pipe = source == STANDARD_STREAM or source.is_fifo() or source.is_char_device()
+        batches = Batches(table, choice.used, writer, n_resumed, reads_ahead=n_jobs != 1 and not is_pipe)
         if output == STANDARD_STREAM:
             with _ending_with_the_reader():
                 run_plainly(batches, labeller, sys.stdout.buffer)
@@ -166,29 +170,35 @@ def stream(
             model.save(save)
         stopwatch.lap("stream")
 
-        facts = summary.describe_input(table, choice, np.empty((labeller.n_rows, 0), labeller.dtype))
-        facts += [("Resumed", f"after {summary.count(n_resumed, 'row')}")] if resumes else []
-        facts += [("Route", f"{method.value} on {model.device_}, in chunks of {model.chunk_size:,}")]
-        facts += [("Clusters", f"{model.n_clusters_:,} at the end")]
-        facts += [("Output", f"{output} (labels in {writer.label_name})")] * (output != STANDARD_STREAM)
-        notes = (
-            table.notes + writer.notes + (summary.suspect_columns(table, choice) if columns is None else [])
-        )
-    with contextlib.redirect_stdout(sys.stderr if output == STANDARD_STREAM else sys.stdout):
-        print_facts([*facts, ("Time", str(stopwatch)), *(("Note", note) for note in notes)])
+        facts = summary.describe_input(table, choice, np.empty((batches.n_rows, 0), batches.dtype))
+        facts += _describe_run(method.value, model, n_resumed if resumes else None)
+        facts += [summary.describe_skipped(batches.n_skipped), summary.describe_output(writer)]
+        notes = table.notes + writer.notes + ([] if columns else summary.suspect_columns(table, choice))
+    facts += [stopwatch.describe(), *describe_notes(notes)]
+    print_facts(facts, as_json=as_json, to_stderr=output == STANDARD_STREAM)
+
+
+def _describe_run(method: str, model: Any, n_resumed: int | None) -> list[Fact]:
+    from peakwise.cli.summary import count
+
+    route = f"{method} on {model.device_}, in chunks of {model.chunk_size:,}"
+    return [
+        Fact(
+            "Resumed", None if n_resumed is None else f"after {count(n_resumed, 'row')}", n_resumed=n_resumed
+        ),
+        Fact("Route", route, method=method, device=model.device_, chunk_size=model.chunk_size),
+        Fact("Clusters", f"{model.n_clusters_:,} at the end", n_clusters=model.n_clusters_),
+    ]
 
 
 def _check_paths(
     source: Path, output: Path, checkpoint: Path | None, save: Path | None, *, may_replace: bool
 ) -> None:
-    if source == STANDARD_STREAM and sys.stdin.isatty():
-        raise UsageError("name an input file, or pipe CSV into this command")
-    if source != STANDARD_STREAM:
-        check_source(source)
+    check_source(source)
     written = format_of(output, may_be_piped=True)
-    if written.kind != "delimited" or written.compression == "gzip":
+    if written.kind not in ("delimited", "jsonl") or written.compression == "gzip":
         raise UsageError(
-            f"rows cannot be added to {output} as they come. Write a .csv or .tsv file, "
+            f"rows cannot be added to {output} as they come. Write a .csv, .tsv or .jsonl file, "
             "or use peakwise cluster --method cw-stream"
         )
     if STANDARD_STREAM in (checkpoint, save):

@@ -70,7 +70,9 @@ class JsonLinesTable(SqlTable):
 
     def typed(self, columns: Sequence[int], rows: str = "source") -> dict[int, str]:
         """What no one type would hold unchanged stays text."""
-        types = {column: "JSON" for column, kinds in enumerate(self._kinds) if kinds and set(kinds) <= _NESTED}
+        types = {
+            column: "JSON" for column, kinds in enumerate(self._kinds) if kinds and set(kinds) <= _NESTED
+        }
         numeric = [column for column, kinds in enumerate(self._kinds) if kinds and set(kinds) <= _NUMBERS]
         has_long = r"bool_or(regexp_full_match(cell, '-?\d{16,}'))"
         fits = [f"bool_and(TRY_CAST(cell AS {name}) IS NOT NULL)" for name in ("BIGINT", "UBIGINT")]
@@ -166,7 +168,9 @@ class JsonLinesTable(SqlTable):
 
     def _lists_numbers(self, column: int) -> bool:
         firsts = f"(SELECT c{column} AS cell FROM source WHERE cell LIKE '[_%]' LIMIT {_SAMPLE_ROWS})"
-        return bool(self.fetch(rf"SELECT avg(regexp_matches(cell, '^\[ *-?\d')::INT) > 0.5 FROM {firsts}")[0][0])
+        return bool(
+            self.fetch(rf"SELECT avg(regexp_matches(cell, '^\[ *-?\d')::INT) > 0.5 FROM {firsts}")[0][0]
+        )
 
     def _items(self, column: int) -> str:
         return f"v{column}"

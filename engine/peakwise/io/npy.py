@@ -70,7 +70,7 @@ class NpyTable(Table):
 
 @contextmanager
 def appending(path: Path) -> Iterator[Callable[[NDArray[Any]], None]]:
-    """Gives a function that adds to a new 1-D array. np.save would miss an error in writing its last bytes."""
+    """Gives a function that adds to a new 1-D array. np.save can miss an error in writing its last bytes."""
     # NumPy pads a header so that the first length can grow in place.
     header: dict[str, Any] = {"descr": "<i8", "fortran_order": False, "shape": (0,)}
 

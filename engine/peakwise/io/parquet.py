@@ -155,7 +155,9 @@ def _read_field(schema: Iterator[tuple[Any, ...]]) -> _Field:
     return _Field(name, declared_type, precision or 0, children, storage)
 
 
-def _columns(connection: duckdb.DuckDBPyConnection, file: Path, fields: list[_Field]) -> list[tuple[str, str]]:
+def _columns(
+    connection: duckdb.DuckDBPyConnection, file: Path, fields: list[_Field]
+) -> list[tuple[str, str]]:
     types = connection.read_parquet(literal_pattern(file), hive_partitioning=False).types
     return [(field.name, str(kind).lower()) for field, kind in zip(fields, types, strict=True)]
 

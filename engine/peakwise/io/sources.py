@@ -25,17 +25,6 @@ def format_of_source(source: Path) -> Format:
     return format_of(source, may_be_piped=True)
 
 
-def check_source(source: Path) -> None:
-    if is_pattern(source) or source.is_dir():
-        files_of(source)
-    elif not source.exists():
-        raise UsageError(f"there is no file {source}")
-    elif not source.is_file():
-        raise UsageError(f"{source} is not a regular file; give a file or a folder, not a pipe")
-    else:
-        format_of(source)
-
-
 def files_of(source: Path) -> list[Path]:
     """Folders are searched at any depth. Files come in the order of their names, with part 2 before part 10.
 

@@ -63,11 +63,7 @@ class SqlTable(Table):
         return self._n_rows
 
     def non_numeric(self, columns: Sequence[int]) -> dict[int, str]:
-        return {
-            column: self._describe(column)
-            for column in columns
-            if self.types[column] not in _NUMERIC
-        }
+        return {column: self._describe(column) for column in columns if self.types[column] not in _NUMERIC}
 
     def numbers(self, columns: Sequence[int]) -> Matrix:
         dtype = self.dtype_of(columns)
@@ -105,12 +101,13 @@ class SqlTable(Table):
         cell = f"c{(stored := self.stored_column(column))}::VARCHAR"
         if column != stored:
             place = self.vectors[stored].index(column) + 1
-            cell = f"coalesce(TRY_CAST(c{stored} AS VARCHAR[]), list_resize([], {place}, {cell}))[{place}]"
+            items = f"TRY_CAST(c{stored} AS VARCHAR[])"
+            cell = f"CASE WHEN {items} IS NULL THEN {cell} ELSE {items}[{place}] END"
         text: str | None = self.fetch(f"SELECT {cell} FROM (FROM source LIMIT 1 OFFSET {row})")[0][0]
         return text
 
     def find_vectors(self, columns: Sequence[int]) -> None:
-        """Among columns that hold lists of numbers, or their text: those whose first lists are mostly alike."""
+        """Among columns of lists of numbers, or their text: those that start mostly with one length."""
         for column in columns:
             lists = f"(SELECT {self._items(column)} AS items FROM {self._arrays_view} LIMIT {_SAMPLE_LISTS})"
             lengths = [length for (length,) in self.fetch(f"SELECT len(items) FROM {lists}")]
@@ -126,7 +123,7 @@ class SqlTable(Table):
                 self._list_descriptions[column] = f"lists of differing lengths: {', '.join(examples)}"
 
     def typed(self, columns: Sequence[int], rows: str = "source") -> dict[int, str]:
-        """For a format with types: SQL for those columns that are held as text, but are better as something else.
+        """For a format with types: SQL for the columns of text that are better as something else.
 
         `columns` are known to hold numbers. `rows` is a view of all the values.
         """
@@ -188,8 +185,8 @@ class SqlTable(Table):
         if (is_ragged := (lengths != width) & (lengths != 0)).any():
             row = int(is_ragged.argmax())
             raise DataError(
-                f"{self.place_of(row)}, column {quoted(self.names[column])}: the list has {lengths[row]:,} "
-                f"numbers, and the others have {width:,}. Correct or remove such rows"
+                f"{self.place_of(row)}, column {quoted(self.names[column])}: the list's length is "
+                f"{lengths[row]:,}, not {width:,} as in other rows. Correct or remove such rows"
             )
         X = np.full((len(lengths), width), np.nan, rows.dtype)
         X[lengths != 0] = rows

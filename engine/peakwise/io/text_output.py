@@ -53,20 +53,36 @@ class JsonLinesOutput:
             )
         self._compression = file_format.compression
         self._keys = [f"{json.dumps(name, ensure_ascii=False)}:" for name in names]
-        n_carried, measured = source.n_stored if source else 0, set(source.folded(clustered) if source else ())
-        cells = {column: f"to_json(c{column})" for column in range(n_carried, len(names))}
+        n_carried, measured = (
+            source.n_stored if source else 0,
+            set(source.folded(clustered) if source else ()),
+        )
+        cells = {
+            column: f"nullif(to_json(c{column})::VARCHAR, 'NaN')" for column in range(n_carried, len(names))
+        }
         self.view, start = "source", "'{'"
         if isinstance(source, JsonLinesTable):
             self.view = "lines"
             start = r"CASE WHEN regexp_full_match(line, '\{\s*\}') THEN '{' ELSE left(line, -1) || ',' END"
         elif source:
-            cells = {column: _json_value(source, column, column in measured) for column in range(n_carried)} | cells
-        pairs = [f"getvariable('keys')[{column + 1}], coalesce(({cell})::VARCHAR, 'null')" for column, cell in cells.items()]
+            cells = {
+                column: _json_value(source, column, column in measured) for column in range(n_carried)
+            } | cells
+        pairs = [
+            f"getvariable('keys')[{column + 1}], coalesce(({cell})::VARCHAR, 'null')"
+            for column, cell in cells.items()
+        ]
         self._line = f"concat({start}, " + ", ',', ".join(pairs) + ", '}')"
 
     def write(self, rows: Query, file: Path, *, with_header: bool = False) -> None:
         rows.connection.execute("SET VARIABLE keys = ?", [self._keys])
-        options = {"format": "csv", "header": False, "quote": "", "escape": "", "compression": self._compression}
+        options = {
+            "format": "csv",
+            "header": False,
+            "quote": "",
+            "escape": "",
+            "compression": self._compression,
+        }
         copy_to(Query(rows.connection, f"SELECT {self._line} FROM ({rows.sql})"), file, options)
 
 
@@ -75,7 +91,9 @@ def _json_value(source: SqlTable, column: int, is_measured: bool) -> str:
     if kind in ("float", "double"):
         return f"CASE WHEN isfinite({cell}) THEN {cell}::VARCHAR END"  # JSON has no NaN
     if kind == "varchar" and is_measured:
-        pattern = rf"\[ *{_JSON_NUMBER}( *, *{_JSON_NUMBER})* *\]" if column in source.vectors else _JSON_NUMBER
+        pattern = (
+            rf"\[ *{_JSON_NUMBER}( *, *{_JSON_NUMBER})* *\]" if column in source.vectors else _JSON_NUMBER
+        )
         text = f"to_json({cell})::VARCHAR"
         return f"CASE WHEN regexp_full_match(trim({cell}), '{pattern}') THEN trim({cell}) ELSE {text} END"
     return f"to_json({cell})"

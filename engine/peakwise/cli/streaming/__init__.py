@@ -1,0 +1,1 @@
+"""What `peakwise stream` does once its options are checked: batches, labelling, checkpoints."""
