@@ -11,7 +11,7 @@ from typing import Any
 import duckdb
 
 from peakwise.io.database import literal_pattern
-from peakwise.io.errors import DataError, quoted
+from peakwise.io.errors import DataError, UsageError, quoted
 from peakwise.io.sources import files_of, partition_values
 from peakwise.io.sql_table import SqlTable
 from peakwise.io.table import Table
@@ -54,8 +54,17 @@ class ParquetTable(SqlTable):
         super().__init__(path, names + self._keys, connection, connection.sql(self._rows("true")), files)
 
     def non_numeric(self, columns: Sequence[int]) -> dict[int, str]:
-        keys = [column for column in columns if len(self._fields) <= column < self.n_stored]
+        keys = self._keys_among(columns)
         return super().non_numeric(columns) | dict.fromkeys(keys, "from the folders' names")
+
+    def columns_in_file(self, columns: Sequence[int]) -> list[int]:
+        """Their positions in one of the files, opened alone."""
+        if keys := self._keys_among(columns):
+            raise UsageError(f"column {quoted(self.names[keys[0]])} is only in the folders' names")
+        return [column - len(self._keys) * (column >= self.n_stored) for column in columns]
+
+    def _keys_among(self, columns: Sequence[int]) -> list[int]:
+        return [column for column in columns if len(self._fields) <= column < self.n_stored]
 
     def _chunks(self, n_rows: int) -> Iterator[Table]:
         chunk = copy.copy(self)
