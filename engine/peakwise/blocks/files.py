@@ -27,8 +27,8 @@ _CHUNK_SHARE, _LARGEST_CHUNK = 1 / 8, 1 << 26
 _GZIP_RATIO = 30
 _COLUMN_BUFFERS = 6 << 20  # what DuckDB holds for each column that it copies
 # DuckDB holds pages of each column that it reads, and decodes a row group from its start for each chunk.
-# So chunks of Parquet are long, and read a few columns at a time.
-_STRIP = 8
+# So chunks of Parquet are long, and in little memory they are read a few columns at a time.
+_NARROWEST_STRIP, _LONGEST_CHUNK_ROWS, _LARGEST_LONG_CHUNK = 8, 1 << 20, 1 << 30
 _WORTH_JOINING = 4  # chunks
 
 
@@ -134,16 +134,19 @@ def _require_rows(table: Table) -> None:
 
 def _strips(table: Table, columns: Sequence[int]) -> list[slice]:
     """Places among `columns` that are read together: a few columns, or one vector."""
+    width = int(min(max(room_on("cpu") * _CHUNK_SHARE / _COLUMN_BUFFERS, _NARROWEST_STRIP), len(columns)))
 
     def strip_of(place: int) -> int:
-        return table.stored_column(columns[place]) if columns[place] >= table.n_stored else ~(place // _STRIP)
+        return table.stored_column(columns[place]) if columns[place] >= table.n_stored else ~(place // width)
 
     strips = [list(places) for _, places in groupby(range(len(columns)), strip_of)]
     return [slice(places[0], places[-1] + 1) for places in strips]
 
 
 def _long_chunk_rows(table: Table, columns: Sequence[int]) -> int:
-    return rows_per_chunk(max(strip.stop - strip.start for strip in _strips(table, columns)))
+    width = max(strip.stop - strip.start for strip in _strips(table, columns))
+    fitting = min(room_on("cpu") * _CHUNK_SHARE, _LARGEST_LONG_CHUNK) / (width * _READ_BYTES)
+    return 1 + int(min(fitting, _LONGEST_CHUNK_ROWS))
 
 
 def _matrix(table: Table, columns: Sequence[int], dtype: Any) -> Array:

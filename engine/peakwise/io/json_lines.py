@@ -23,9 +23,7 @@ from peakwise.io.text_numbers import as_number, is_filled, is_meant_as_number
 _MOST_KEYS, _SAMPLE_ROWS, _CHUNK_BYTES = 10_000, 200, 32 << 20
 _WHOLE, _NUMBERS, _NESTED = {"BIGINT", "UBIGINT"}, {"BIGINT", "UBIGINT", "DOUBLE"}, {"ARRAY", "OBJECT"}
 _DESCRIPTIONS = {"VARCHAR": "text", "BOOLEAN": "true or false", "ARRAY": "list values", "OBJECT": "objects"}
-_FAULT = """CASE WHEN line IS NULL OR NOT starts_with(line, '{') THEN 'is not a JSON object'
-    WHEN list_unique(keys) < len(keys) THEN 'has a key twice' END"""
-_KEYED_LINES = "(SELECT line, json_keys(line) AS keys FROM lines)"
+_IS_OBJECT = "coalesce(starts_with(line, '{'), false)"
 
 
 class JsonLinesTable(SqlTable):
@@ -99,35 +97,36 @@ class JsonLinesTable(SqlTable):
 
     def _survey(self) -> tuple[int, dict[str, Counter[str]]]:
         """The number of rows, and for each key how often it has each type of value."""
-        # Each line gives its keys, and then one entry with no key.
+        # Each line gives its keys, and then one entry with no key, which says whether it is an object.
         counts = self.fetch(
             f"""SELECT key, kind, count(*) FROM (
-                SELECT unnest(keys) AS key, unnest(list_append(json_type(line, '$.*'), {_FAULT})) AS kind
-                FROM {_KEYED_LINES}
+                SELECT unnest(json_keys(line)) AS key,
+                unnest(list_append(json_type(line, '$.*'), {_IS_OBJECT}::VARCHAR)) AS kind FROM lines
             ) GROUP BY ALL ORDER BY key NULLS FIRST, kind LIMIT {8 * _MOST_KEYS + 8}"""
         )
-        if any(key is None and fault for key, fault, _ in counts):
-            raise self._first_fault()
+        if counts and counts[0][1] == "false":
+            advice = "JSON Lines is UTF-8 text with one whole object on each line, and no comma after it"
+            raise DataError(f"{self._first_line_where(f'NOT {_IS_OBJECT}')} is not a JSON object. {advice}")
         if len(counts) < 2:
             raise DataError(f"{self.path} has no {'columns' if counts else 'rows'}")
-        early = self.fetch(f"SELECT keys FROM {_KEYED_LINES} LIMIT {_SAMPLE_ROWS}")
+        early = self.fetch(f"SELECT json_keys(line) FROM (FROM lines LIMIT {_SAMPLE_ROWS})")
         kinds: dict[str, Counter[str]] = {key: Counter() for (keys,) in early for key in keys}
         for key, kind, count in counts[1:]:
-            kinds.setdefault(key, Counter()).update({} if kind == "NULL" else {kind: count})
+            kinds.setdefault(key, Counter())[kind] = count
         if len(kinds) > _MOST_KEYS:
             raise DataError(f"{self.path} has more than {_MOST_KEYS:,} different keys; each is a column")
-        return counts[0][2], kinds
+        n_rows = counts[0][2]
+        if any(each.total() > n_rows for each in kinds.values()):
+            line = self._first_line_where("list_unique(json_keys(line)) < len(json_keys(line))")
+            raise DataError(f"{line} has a key twice; remove one")
+        return n_rows, {key: each - Counter(NULL=n_rows) for key, each in kinds.items()}
 
-    def _first_fault(self) -> DataError:
-        ((row, fault),) = self.fetch(
-            f"""FROM (SELECT row_number() OVER () - 1, {_FAULT} AS fault FROM {_KEYED_LINES})
-            WHERE fault IS NOT NULL LIMIT 1"""
+    def _first_line_where(self, condition: str) -> str:
+        numbered = "(SELECT row_number() OVER () - 1 AS row, line FROM lines)"
+        number, line = self._find_line(
+            self.fetch(f"SELECT row FROM {numbered} WHERE {condition} LIMIT 1")[0][0]
         )
-        number, line = self._find_line(row)
-        return DataError(
-            f"{self.path}, line {number:,} ({quoted(line.strip().decode(errors='replace'))}) {fault}. "
-            "JSON Lines is UTF-8 text with one whole object on each line, and no comma after it"
-        )
+        return f"{self.path}, line {number:,} ({quoted(line.strip().decode(errors='replace'))})"
 
     def _find_line(self, row: int) -> tuple[int, bytes]:
         with self._open() as file:

@@ -31,7 +31,11 @@ class ParquetOutput:
         source = self._source
         typed = source.typed(self._clustered, values_view) if source else {}
         named = [
-            duckdb.SQLExpression(typed.get(column, f"c{column}")).alias(name)
+            (
+                duckdb.SQLExpression(typed[column])
+                if column in typed
+                else duckdb.ColumnExpression(f"c{column}")
+            ).alias(name)
             for column, name in enumerate(self._names)
         ]
         rows.connection.sql(rows.sql).select(*named).create_view("labelled")

@@ -20,9 +20,7 @@ _NEEDS_FLOAT64 = {"double", "decimal", "integer", "uinteger", "bigint", "ubigint
 _CASTABLE = _FITS_FLOAT32 | _NEEDS_FLOAT64
 _NUMERIC = _CASTABLE - {"boolean"}
 _DESCRIPTIONS = {"varchar": "text", "boolean": "true or false", "blob": "bytes", "null": "empty"}
-_SQL_TYPES = {np.float32: "FLOAT", np.float64: "DOUBLE"}
 _SAMPLE_LISTS, _LONGEST_VECTOR, _SHORTEST_EMBEDDING = 500, 1 << 16, 8
-_TILE_ROWS = 4096
 
 
 class SqlTable(Table):
@@ -66,17 +64,16 @@ class SqlTable(Table):
         return {column: self._describe(column) for column in columns if self.types[column] not in _NUMERIC}
 
     def numbers(self, columns: Sequence[int]) -> Matrix:
-        dtype = self.dtype_of(columns)
-        sql_type = _SQL_TYPES[dtype]
+        sql_type = "FLOAT" if self.dtype_of(columns) is np.float32 else "DOUBLE"
         if len(whole := self.folded(columns)) == 1 and list(columns) == list(self.vectors.get(whole[0], ())):
             return self._read_vector(whole[0], sql_type)
         plain = [column for column in columns if column < self.n_stored]
-        cells = [f"coalesce({self._number(column, sql_type)}, 'NaN'::{sql_type})" for column in plain]
-        arrays = dict(zip(plain, self.fetch_arrays(cells) if plain else [], strict=True))
+        fetched = self.fetch_arrays([self._number(column, sql_type) for column in plain]) if plain else []
+        arrays = dict(zip(plain, fetched, strict=True))
         for vector, components in self.vectors.items():
             if any(column in components for column in columns):
                 arrays |= zip(components, self._read_vector(vector, sql_type).T, strict=True)
-        return _side_by_side([arrays[column] for column in columns], dtype)
+        return np.stack([arrays[column] for column in columns], axis=1)
 
     def dtype_of(self, columns: Sequence[int]) -> type[np.floating[Any]]:
         """That of their `numbers`."""
@@ -170,7 +167,7 @@ class SqlTable(Table):
         """An embedding that was written out from float32, in full or in its fewest digits, is that again."""
         narrow = "TRY_CAST(item AS FLOAT)"
         is_narrow = f"bool_and(coalesce(item IN ({narrow}::DOUBLE, {narrow}::VARCHAR::DOUBLE), item IS NULL))"
-        query = f"SELECT {is_narrow} FROM (SELECT unnest(items) AS item FROM {lists})"
+        query = f"SELECT {is_narrow} FROM (SELECT unnest(items) AS item FROM {lists} LIMIT 20000)"
         return "float" if width >= _SHORTEST_EMBEDDING and self.fetch(query)[0][0] else "double"
 
     def _read_vector(self, column: int, sql_type: str) -> Matrix:
@@ -178,7 +175,7 @@ class SqlTable(Table):
         items, width = self._items(column), len(self.vectors[column])
         lists = f"(SELECT {items} AS items FROM {self._arrays_view}) WHERE len(items) = {width}"
         (values,) = self._arrays(f"SELECT unnest(items)::{sql_type} FROM {lists}")
-        rows: Matrix = np.ma.filled(values, np.nan).reshape(-1, width)
+        rows: Matrix = values.reshape(-1, width)
         if len(rows) == self.n_rows:
             return rows
         (lengths,) = self.fetch_arrays([f"coalesce(len({items}), 0)"])
@@ -210,20 +207,14 @@ class SqlTable(Table):
         return f"c{column}::{sql_type}"
 
     def fetch_arrays(self, expressions: Sequence[str]) -> list[NDArray[Any]]:
+        """Among floats, NULL becomes NaN."""
         selection = ", ".join(f"{expression} AS a{place}" for place, expression in enumerate(expressions))
         arrays = self._arrays(f"SELECT {selection} FROM {self._arrays_view}")
         self._n_rows = len(arrays[0])
-        return list(map(np.asarray, arrays))
+        return arrays
 
     def _arrays(self, query: str) -> list[Any]:
         # A relation's arrays come in little more than half the time of an executed statement's.
         with self.reading():
-            return list(interruptibly(self.connection, self.connection.sql(query).fetchnumpy).values())
-
-
-def _side_by_side(columns: Sequence[NDArray[Any]], dtype: type[np.floating[Any]]) -> Matrix:
-    """As np.stack, but in tiles, so that the rows stay in the cache until they are full."""
-    X = np.empty((len(columns[0]), len(columns)), dtype)
-    for start in range(0, len(X), _TILE_ROWS):
-        X[start : start + _TILE_ROWS] = np.array([column[start : start + _TILE_ROWS] for column in columns]).T
-    return X
+            arrays = interruptibly(self.connection, self.connection.sql(query).fetchnumpy).values()
+        return [np.ma.filled(each, np.nan) if each.dtype.kind == "f" else np.asarray(each) for each in arrays]
