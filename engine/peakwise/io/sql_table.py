@@ -20,9 +20,7 @@ _NEEDS_FLOAT64 = {"double", "decimal", "integer", "uinteger", "bigint", "ubigint
 _CASTABLE = _FITS_FLOAT32 | _NEEDS_FLOAT64
 _NUMERIC = _CASTABLE - {"boolean"}
 _DESCRIPTIONS = {"varchar": "text", "boolean": "true or false", "blob": "bytes", "null": "empty"}
-_SQL_TYPES = {np.float32: "FLOAT", np.float64: "DOUBLE"}
 _SAMPLE_LISTS, _LONGEST_VECTOR, _SHORTEST_EMBEDDING = 500, 1 << 16, 8
-_TILE_ROWS = 4096
 
 
 class SqlTable(Table):
@@ -63,24 +61,19 @@ class SqlTable(Table):
         return self._n_rows
 
     def non_numeric(self, columns: Sequence[int]) -> dict[int, str]:
-        return {
-            column: self._describe(column)
-            for column in columns
-            if self.types[column] not in _NUMERIC
-        }
+        return {column: self._describe(column) for column in columns if self.types[column] not in _NUMERIC}
 
     def numbers(self, columns: Sequence[int]) -> Matrix:
-        dtype = self.dtype_of(columns)
-        sql_type = _SQL_TYPES[dtype]
+        sql_type = "FLOAT" if self.dtype_of(columns) is np.float32 else "DOUBLE"
         if len(whole := self.folded(columns)) == 1 and list(columns) == list(self.vectors.get(whole[0], ())):
             return self._read_vector(whole[0], sql_type)
         plain = [column for column in columns if column < self.n_stored]
-        cells = [f"coalesce({self._number(column, sql_type)}, 'NaN'::{sql_type})" for column in plain]
-        arrays = dict(zip(plain, self.fetch_arrays(cells) if plain else [], strict=True))
+        fetched = self.fetch_arrays([self._number(column, sql_type) for column in plain]) if plain else []
+        arrays = dict(zip(plain, fetched, strict=True))
         for vector, components in self.vectors.items():
             if any(column in components for column in columns):
                 arrays |= zip(components, self._read_vector(vector, sql_type).T, strict=True)
-        return _side_by_side([arrays[column] for column in columns], dtype)
+        return np.stack([arrays[column] for column in columns], axis=1)
 
     def dtype_of(self, columns: Sequence[int]) -> type[np.floating[Any]]:
         """That of their `numbers`."""
@@ -105,12 +98,13 @@ class SqlTable(Table):
         cell = f"c{(stored := self.stored_column(column))}::VARCHAR"
         if column != stored:
             place = self.vectors[stored].index(column) + 1
-            cell = f"coalesce(TRY_CAST(c{stored} AS VARCHAR[]), list_resize([], {place}, {cell}))[{place}]"
+            items = f"TRY_CAST(c{stored} AS VARCHAR[])"
+            cell = f"CASE WHEN {items} IS NULL THEN {cell} ELSE {items}[{place}] END"
         text: str | None = self.fetch(f"SELECT {cell} FROM (FROM source LIMIT 1 OFFSET {row})")[0][0]
         return text
 
     def find_vectors(self, columns: Sequence[int]) -> None:
-        """Among columns that hold lists of numbers, or their text: those whose first lists are mostly alike."""
+        """Among columns of lists of numbers, or their text: those that start mostly with one length."""
         for column in columns:
             lists = f"(SELECT {self._items(column)} AS items FROM {self._arrays_view} LIMIT {_SAMPLE_LISTS})"
             lengths = [length for (length,) in self.fetch(f"SELECT len(items) FROM {lists}")]
@@ -126,7 +120,7 @@ class SqlTable(Table):
                 self._list_descriptions[column] = f"lists of differing lengths: {', '.join(examples)}"
 
     def typed(self, columns: Sequence[int], rows: str = "source") -> dict[int, str]:
-        """For a format with types: SQL for those columns that are held as text, but are better as something else.
+        """For a format with types: SQL for the columns of text that are better as something else.
 
         `columns` are known to hold numbers. `rows` is a view of all the values.
         """
@@ -173,7 +167,7 @@ class SqlTable(Table):
         """An embedding that was written out from float32, in full or in its fewest digits, is that again."""
         narrow = "TRY_CAST(item AS FLOAT)"
         is_narrow = f"bool_and(coalesce(item IN ({narrow}::DOUBLE, {narrow}::VARCHAR::DOUBLE), item IS NULL))"
-        query = f"SELECT {is_narrow} FROM (SELECT unnest(items) AS item FROM {lists})"
+        query = f"SELECT {is_narrow} FROM (SELECT unnest(items) AS item FROM {lists} LIMIT 20000)"
         return "float" if width >= _SHORTEST_EMBEDDING and self.fetch(query)[0][0] else "double"
 
     def _read_vector(self, column: int, sql_type: str) -> Matrix:
@@ -181,15 +175,15 @@ class SqlTable(Table):
         items, width = self._items(column), len(self.vectors[column])
         lists = f"(SELECT {items} AS items FROM {self._arrays_view}) WHERE len(items) = {width}"
         (values,) = self._arrays(f"SELECT unnest(items)::{sql_type} FROM {lists}")
-        rows: Matrix = np.ma.filled(values, np.nan).reshape(-1, width)
+        rows: Matrix = values.reshape(-1, width)
         if len(rows) == self.n_rows:
             return rows
         (lengths,) = self.fetch_arrays([f"coalesce(len({items}), 0)"])
         if (is_ragged := (lengths != width) & (lengths != 0)).any():
             row = int(is_ragged.argmax())
             raise DataError(
-                f"{self.place_of(row)}, column {quoted(self.names[column])}: the list has {lengths[row]:,} "
-                f"numbers, and the others have {width:,}. Correct or remove such rows"
+                f"{self.place_of(row)}, column {quoted(self.names[column])}: the list's length is "
+                f"{lengths[row]:,}, not {width:,} as in other rows. Correct or remove such rows"
             )
         X = np.full((len(lengths), width), np.nan, rows.dtype)
         X[lengths != 0] = rows
@@ -213,20 +207,14 @@ class SqlTable(Table):
         return f"c{column}::{sql_type}"
 
     def fetch_arrays(self, expressions: Sequence[str]) -> list[NDArray[Any]]:
+        """Among floats, NULL becomes NaN."""
         selection = ", ".join(f"{expression} AS a{place}" for place, expression in enumerate(expressions))
         arrays = self._arrays(f"SELECT {selection} FROM {self._arrays_view}")
         self._n_rows = len(arrays[0])
-        return list(map(np.asarray, arrays))
+        return arrays
 
     def _arrays(self, query: str) -> list[Any]:
         # A relation's arrays come in little more than half the time of an executed statement's.
         with self.reading():
-            return list(interruptibly(self.connection, self.connection.sql(query).fetchnumpy).values())
-
-
-def _side_by_side(columns: Sequence[NDArray[Any]], dtype: type[np.floating[Any]]) -> Matrix:
-    """As np.stack, but in tiles, so that the rows stay in the cache until they are full."""
-    X = np.empty((len(columns[0]), len(columns)), dtype)
-    for start in range(0, len(X), _TILE_ROWS):
-        X[start : start + _TILE_ROWS] = np.array([column[start : start + _TILE_ROWS] for column in columns]).T
-    return X
+            arrays = interruptibly(self.connection, self.connection.sql(query).fetchnumpy).values()
+        return [np.ma.filled(each, np.nan) if each.dtype.kind == "f" else np.asarray(each) for each in arrays]
