@@ -9,15 +9,15 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import BadParameter, Option
 
+from peakwise.io import sources
 from peakwise.io.errors import UsageError
-from peakwise.io.formats import STANDARD_STREAM, format_of
-from peakwise.io.read_options import ReadOptions
+from peakwise.io.formats import STANDARD_STREAM
+from peakwise.io.read_options import ReadOptions, is_pipe
 
 if TYPE_CHECKING:
     from peakwise.io.table import Table
 
 _SEPARATORS = {"comma": ",", "semicolon": ";", "tab": "\t", "\\t": "\t", "space": " "}
-_DECIMAL_MARKS = {"point": ".", ".": ".", "comma": ",", ",": ","}
 
 
 def _parse_separator(text: str) -> str:
@@ -27,10 +27,15 @@ def _parse_separator(text: str) -> str:
     return separator
 
 
-def _parse_decimal(text: str) -> str:
-    if text.lower() not in _DECIMAL_MARKS:
-        raise BadParameter("give point or comma")
-    return _DECIMAL_MARKS[text.lower()]
+def _one_of(**characters: str) -> Callable[[str], str]:
+    """A parser that takes a character or its name."""
+
+    def parse(text: str) -> str:
+        if (character := characters.get(text.lower(), text)) not in characters.values():
+            raise BadParameter(f"give {' or '.join(characters)}")
+        return character
+
+    return parse
 
 
 def _parse_encoding(name: str) -> str:
@@ -49,7 +54,8 @@ _OPTIONS = {
     "separator": _option(
         str | None, parser=_parse_separator, metavar="CHAR", help="A character, tab or space."
     ),
-    "decimal": _option(str | None, parser=_parse_decimal, metavar="MARK", help="point or comma."),
+    "decimal": _option(str | None, parser=_one_of(point=".", comma=","), metavar="MARK", help="point or comma."),
+    "quote": _option(str | None, parser=_one_of(double='"', single="'", none=""), metavar="KIND", help="double, single or none."),
     "header": _option(bool | None, "--header/--no-header", help="Whether the first row holds names."),
     "units": _option(bool | None, "--units/--no-units", help="Whether units follow the names."),
     "skip": _option(int | None, min=0, metavar="N", help="Lines above the table."),
@@ -82,10 +88,8 @@ def check_source(source: Path) -> None:
     if source == STANDARD_STREAM:
         if sys.stdin.isatty():
             raise UsageError("name an input file, or pipe CSV into this command")
-    elif not source.exists():
-        raise UsageError(f"there is no file {source}")
-    elif source.is_file():
-        format_of(source)
+    elif not is_pipe(source):
+        sources.check_source(source)
 
 
 def open_source(source: Path, reading: ReadOptions, n_jobs: int | None, *, once: bool = False) -> "Table":

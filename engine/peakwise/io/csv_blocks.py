@@ -1,33 +1,40 @@
-"""Cuts CSV text into blocks of whole rows, each of which is a CSV file with the same header."""
+"""Text as it comes from a file or a pipe, cut into blocks of whole rows."""
 
 import codecs
+import gzip
 import io
 import re
 import select
 import time
+import zlib
 from collections.abc import Iterator
-from typing import NamedTuple
+from contextlib import contextmanager
+from pathlib import Path
 
 import numpy as np
 
-from peakwise.io.csv_layout import Layout
+from peakwise.io.csv_dialect import Dialect
+from peakwise.io.errors import DataError
 
 _MOST_BYTES, _READ_BYTES = 16 << 20, 1 << 20
 _PATIENCE = 0.05  # seconds that rows which have arrived wait for others
-
-
-class Block(NamedTuple):
-    text: bytes
-    lines_left_out: int  # between its header and its rows
+_LINE = re.compile(rb"[^\r\n]*+(?:\r\n|\n|\r(?!\Z))")
 
 
 class Incoming:
-    """The bytes that have been read from a file or a pipe, and not yet used."""
+    """What has been read and not yet used, as UTF-8."""
 
-    def __init__(self, file: io.BufferedIOBase, *, trickles: bool) -> None:
+    def __init__(self, file: io.BufferedIOBase, encoding: str = "utf-8", *, trickles: bool = False) -> None:
         self.text = bytearray()
         self.has_ended = False
-        self._file, self.trickles = file, trickles
+        self.n_lines_taken = 0
+        self.trickles = trickles
+        self._file, self._encoding = file, encoding
+        self._decoder = codecs.getincrementaldecoder(encoding)()
+        while not self.text and not self.has_ended:
+            self.read(0)
+        self.has_byte_order_mark = self.text.startswith(codecs.BOM_UTF8)
+        self.text = self.text.removeprefix(codecs.BOM_UTF8)
 
     @property
     def is_stuck(self) -> bool:
@@ -37,19 +44,62 @@ class Incoming:
     def read(self, n_bytes: int) -> None:
         """Wait for more, and then take what comes promptly until there are `n_bytes` in all."""
         self._read_once(n_bytes)
+        self.top_up(n_bytes)
+
+    def top_up(self, n_bytes: int) -> None:
         deadline = time.monotonic() + _PATIENCE
         while len(self.text) < n_bytes and not self.has_ended and self._is_ready_by(deadline):
             self._read_once(n_bytes)
 
-    def take(self, n_bytes: int) -> bytes:
-        taken = bytes(self.text[:n_bytes])
+    def skip_lines(self, n_lines: int) -> None:
+        while n_lines and (self.text or not self.has_ended):
+            if (line := _LINE.match(self.text)) or self.is_stuck:
+                self._take(line.end() if line else len(self.text))
+                n_lines -= 1
+            else:
+                self.read(0)
+
+    def end_of_rows(self, dialect: Dialect, n_rows: int, n_bytes: int = 0) -> int:
+        """Of at most so many whole rows, after waiting for one. 0 at the end of the text."""
+        opening, rest = dialect.quote_patterns()
+        quote, text = dialect.quote.encode(), self.text
+        row = rb"(?:[^\r\n%b]++|%b%b|(?!%b)[^\r\n])*+(?:\r\n?|\n)" % (quote, opening, rest, opening)
+        if not self.trickles:
+            self.top_up(n_bytes)
+        while True:
+            line_end = ord("\n" if b"\n" in text else "\r")
+            ends = np.flatnonzero(np.frombuffer(text, np.uint8) == line_end)[:n_rows]
+            end = int(ends[-1]) + 1 if len(ends) else 0
+            if quote and text.find(quote, 0, end) >= 0:
+                found = re.compile(rb"(?:%b)++" % row).match(text, 0, end) or re.match(row, text)
+                end = found.end() if found else 0
+            if end or self.is_stuck:
+                return end or len(text)
+            self.read(n_bytes)
+
+    def blocks(self, dialect: Dialect, n_rows: int) -> Iterator[bytes]:
+        row_length = len(self.text) // (count_lines(bytes(self.text)) + 1) + 1
+        while end := self.end_of_rows(dialect, n_rows, min(n_rows * row_length, _MOST_BYTES)):
+            yield self._take(end)
+
+    def _take(self, n_bytes: int) -> bytes:
+        taken = bytes(memoryview(self.text)[:n_bytes])
         del self.text[:n_bytes]
+        self.n_lines_taken += count_lines(taken)
         return taken
 
     def _read_once(self, n_bytes: int) -> None:
         more = self._file.read1(max(n_bytes - len(self.text), _READ_BYTES))
-        self.text += more
         self.has_ended = not more
+        try:
+            self.text += self._decoder.decode(more, self.has_ended).encode()
+        except UnicodeError as error:
+            before = error.object[: error.start] if isinstance(error, UnicodeDecodeError) else b""
+            line = self.n_lines_taken + count_lines(bytes(self.text) + before) + 1
+            raise DataError(
+                f"line {line:,} is not {self._encoding.upper()} text; "
+                "name the file's encoding with --encoding, such as cp1252 or utf-16"
+            ) from error
 
     def _is_ready_by(self, deadline: float) -> bool:
         if not self.trickles:
@@ -60,78 +110,16 @@ class Incoming:
             return False
 
 
-class Splitter:
-    def __init__(self, incoming: Incoming, layout: Layout) -> None:
-        self._incoming, self._layout = incoming, layout
-        self._line_end = end = layout.line_end.encode()
-        self._delimiter = layout.delimiter.encode()
-        # As DuckDB has it, a quote opens a field only at its start, or after one space there.
-        edge = re.escape(self._delimiter) + end
-        opens = rb"(?:(?<![^%b])|(?<=[%b] )|(?<=\A ))" % (edge, edge)
-        row = rb'(?:[^"%b]++|%b"(?:[^"]++|"")*+"|(?!%b)")*+%b' % (end, opens, opens, end)
-        self._one_row, self._rows = re.compile(row), re.compile(rb"(?:%b)*+" % row)
-        self.n_padding_rows = 0
-        if incoming.text.startswith(codecs.BOM_UTF8):
-            incoming.take(len(codecs.BOM_UTF8))
-        n_above = layout.blank_lines_above + layout.has_header
-        self._head = b"".join(self._take_row() for _ in range(n_above))
+@contextmanager
+def naming(path: Path) -> Iterator[None]:
+    """Says which file an error in its text is about."""
+    try:
+        yield
+    except DataError as error:
+        raise DataError(f"cannot read {path}: {error}") from error
+    except (gzip.BadGzipFile, EOFError, zlib.error) as error:
+        raise DataError(f"cannot read {path}: it is not a whole gzip file ({error})") from error
 
-    def preview(self) -> bytes:
-        """The first rows, which stay to be read."""
-        while not (end := self._end_of_rows(len(self._incoming.text))) and not self._incoming.is_stuck:
-            self._incoming.read(0)
-        return self._head + self._incoming.text[: end or None]
 
-    def blocks(self, n_rows: int) -> Iterator[Block]:
-        """Of at most `n_rows` rows. The empty rows that end a file are in none."""
-        incoming, n_lines = self._incoming, 0
-        wanted = min(n_rows * self._layout.row_length, _MOST_BYTES)
-        while True:
-            end = self._before_padding(self._end_of_rows(self._end_of_lines(n_rows)))
-            if end or (end := self._end_of_first_filled_row()):
-                rows = incoming.take(end)
-                yield Block(self._head + rows, n_lines)
-                n_lines += rows.count(self._line_end)
-                if len(incoming.text) < wanted and not incoming.has_ended and not incoming.trickles:
-                    incoming.read(wanted)
-            elif incoming.has_ended:
-                lines = incoming.text.splitlines()
-                self.n_padding_rows = len(lines) if self._layout.n_columns == 1 else sum(map(bool, lines))
-                return
-            else:
-                incoming.read(wanted)
-
-    def _take_row(self) -> bytes:
-        while not (row := self._one_row.match(self._incoming.text)) and not self._incoming.is_stuck:
-            self._incoming.read(0)
-        return self._incoming.take(row.end() if row else len(self._incoming.text))
-
-    def _end_of_lines(self, n_lines: int) -> int:
-        ends = np.flatnonzero(np.frombuffer(self._incoming.text, np.uint8) == ord(self._line_end))[:n_lines]
-        return int(ends[-1]) + 1 if len(ends) else 0
-
-    def _end_of_rows(self, limit: int) -> int:
-        text = self._incoming.text
-        if text.find(b'"', 0, limit) < 0:
-            return text.rfind(self._line_end, 0, limit) + 1
-        rows = self._rows.match(text, 0, limit)
-        return rows.end() if rows else 0
-
-    def _before_padding(self, end: int) -> int:
-        text = self._incoming.text
-        while end and self._is_padding(text[(start := text.rfind(self._line_end, 0, end - 1) + 1) : end]):
-            end = start
-        return end
-
-    def _end_of_first_filled_row(self) -> int:
-        """For a row of many lines, one after many empty ones, or a last one with no line end."""
-        text, start = self._incoming.text, 0
-        while row := self._one_row.match(text, start):
-            if not self._is_padding(row[0]):
-                return row.end()
-            start = row.end()
-        is_lost = self._incoming.has_ended or len(text) - start > _MOST_BYTES
-        return len(text) if is_lost and not self._is_padding(text[start:]) else 0
-
-    def _is_padding(self, line: bytes | bytearray) -> bool:
-        return all(cell.strip() in (b"", b'""') for cell in line.split(self._delimiter))
+def count_lines(text: bytes) -> int:
+    return int(np.count_nonzero(np.frombuffer(text, np.uint8) == 10)) or text.count(b"\r")

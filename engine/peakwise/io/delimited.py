@@ -1,105 +1,132 @@
 """CSV and TSV files, read as text so that values such as 1.50, 007 and T go out as they came in."""
 
-import re
-from collections.abc import Iterator, Sequence
+import copy
+import gzip
+import io
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import Any
+from typing import NamedTuple
 
 import duckdb
 import numpy as np
 from numpy.typing import NDArray
 
-from peakwise.io.columns import list_briefly
-from peakwise.io.csv_blocks import Incoming, Splitter
-from peakwise.io.csv_layout import Layout, open_bytes
+from peakwise.io.csv_blocks import Incoming, count_lines, naming
+from peakwise.io.csv_layout import Layout
+from peakwise.io.csv_tidying import TidyFile
 from peakwise.io.database import literal_pattern
-from peakwise.io.formats import FORMATS, Format
+from peakwise.io.decimal_marks import DecimalMarks
 from peakwise.io.sql_table import SqlTable
-from peakwise.io.table import Matrix, Table, numbered_names
-from peakwise.io.text_numbers import as_number, is_filled, is_meant_as_number
+from peakwise.io.table import Matrix, Table
+from peakwise.io.text_numbers import as_formatted_number, as_number, is_filled, is_meant_as_number
 
 _SAMPLE_ROWS = 200
-_MAYBE_GROUPED = re.compile(r"0|-?[1-9]\d{0,2}(\.\d{3})?")
+
+
+class CsvStyle(NamedTuple):
+    """What a CSV file needs so as to open in the spreadsheet that the table came from."""
+
+    separator: str
+    decimal: str
+    byte_order_mark: bool
 
 
 class DelimitedTable(SqlTable):
-    """`file` holds the text, where that is only a block of what `path` names."""
+    """`path` is what messages call it, and `text` where its rows are."""
 
     def __init__(
-        self,
-        path: Path,
-        connection: duckdb.DuckDBPyConnection,
-        file_format: Format,
-        layout: Layout,
-        file: Path | None = None,
+        self, path: Path, connection: duckdb.DuckDBPyConnection, layout: Layout, text: TidyFile
     ) -> None:
-        def read(*, skip_header: bool, null: str = "") -> duckdb.DuckDBPyRelation:
-            return connection.read_csv(
-                literal_pattern(file or path),
-                auto_detect=False,
-                columns={f"c{column}": "VARCHAR" for column in range(layout.n_columns)},
-                header=skip_header,
-                skiprows=layout.blank_lines_above,
-                delimiter=layout.delimiter,
-                quotechar='"',
-                escapechar='"',
-                compression=file_format.compression,
-                strict_mode=True,
-                na_values=null,
-                allow_quoted_nulls=False,
-                hive_partitioning=False,
-            )
+        self._layout, self._text, self._marks = layout, text, DecimalMarks(layout)
+        self.n_bytes = text.n_bytes
+        super().__init__(path, layout.names, connection, self._read(connection, text), [text.path])
+        self._lines_left_out = text.lines_left_out
+        self._define_arrays_view(text)
+        self.notes += layout.notes
+        starts = [row.cells for row in layout.first_rows[:10]]
+        self.find_vectors([c for c in range(self.n_stored) if any(row[c].startswith("[") for row in starts)])
 
-        if layout.has_header:
-            # Read as data, a malformed header is an error; skipped, it takes rows with it in silence.
-            names = [name or "" for name in read(skip_header=False).limit(1).fetchall()[0]]
-        else:
-            names = numbered_names(layout.n_columns)
-        super().__init__(path, names, connection, read(skip_header=layout.has_header), [] if file else [path])
-        if layout.n_columns > 1:
-            # DuckDB drops surplus fields that are null, which hides a row shifted by a stray separator.
+    @property
+    def csv_style(self) -> CsvStyle:
+        separator, decimal = self._layout.dialect.separator, self._marks.usual or "."
+        if separator not in ",;|":
+            separator = ";" if decimal == "," else ","
+        return CsvStyle(separator, decimal, self._layout.needs_byte_order_mark)
+
+    def _read(
+        self, connection: duckdb.DuckDBPyConnection, text: TidyFile, null: str = ""
+    ) -> duckdb.DuckDBPyRelation:
+        dialect = self._layout.dialect
+        rows = connection.read_csv(
+            literal_pattern(text.path),
+            auto_detect=False,
+            columns={f"c{column}": "VARCHAR" for column in range(self._layout.n_columns)},
+            header=text.has_header,
+            delimiter=dialect.separator.replace(" ", "\t"),
+            quotechar=dialect.quote,
+            escapechar=dialect.escape,
+            compression="gzip" if text.is_packed else "none",
+            strict_mode=True,
+            na_values=null,
+            allow_quoted_nulls=False,
+            hive_partitioning=False,
+        )
+        # Only with several columns does DuckDB pass over an empty line.
+        return rows if self._layout.n_columns > 1 else rows.filter("c0 IS NOT NULL")
+
+    def _define_arrays_view(self, text: TidyFile) -> None:
+        """DuckDB drops surplus fields that are null, which hides a row shifted by a stray separator."""
+        if self._layout.n_columns > 1:
             self._arrays_view = "with_empty_text"
-            read(skip_header=layout.has_header, null="\x01").create_view(self._arrays_view)
-        self.delimiter, self.layout, self._format = layout.delimiter, layout, file_format
-        self._first_rows = layout.first_rows[layout.has_header :]
+            self._read(self.connection, text, null="\x02").create_view(self._arrays_view)
 
     def _chunks(self, n_rows: int) -> Iterator[Table]:
-        with open_bytes(self.path, self._format) as file:
-            incoming = Incoming(file, trickles=False)
-            incoming.read(0)
-            yield from self._chunks_of(Splitter(incoming, self.layout), n_rows)
+        text = self._text
+        file: io.BufferedIOBase = gzip.open(text.path) if text.is_packed else text.path.open("rb")  # noqa: SIM115
+        with file, naming(self.path):
+            incoming = Incoming(file)
+            incoming.skip_lines(text.has_header)
+            blocks = incoming.blocks(self._layout.dialect, n_rows)
+            yield from self._chunks_of(blocks, text.lines_left_out + text.has_header)
 
-    def _chunks_of(self, splitter: Splitter, n_rows: int) -> Iterator[Table]:
-        chunk = None
+    def _chunks_of(self, blocks: Iterable[bytes], n_lines_above: int) -> Iterator[Table]:
+        """One table serves for all, with each block in turn as its file."""
+        chunk = copy.copy(self)
+        chunk.connection, chunk._files, chunk._version = self._connect_again(), [], []
         with TemporaryDirectory(prefix="peakwise-") as folder:
             file = Path(folder, "block")
-            for block in splitter.blocks(n_rows):
-                file.write_bytes(block.text)
-                with self.reading():
-                    chunk = chunk or DelimitedTable(
-                        self.path, self._connect_again(), FORMATS[".csv"], self.layout, file
-                    )
-                chunk._n_rows, chunk._lines_left_out = None, block.lines_left_out
-                yield chunk
-        if splitter.n_padding_rows:
-            self.note_padding(splitter.n_padding_rows)
+            with self.reading():
+                text = TidyFile.write(file, [], self._layout, n_lines_above)
+                self._read(chunk.connection, text).create_view("file")
+                chunk._define_source("file")
+                chunk._define_arrays_view(text)
+            for block in blocks:
+                if block.lstrip(b"\r\n"):
+                    text = TidyFile.write(file, [block], self._layout, n_lines_above)
+                    chunk._n_rows, chunk._lines_left_out = None, text.lines_left_out
+                    yield chunk
+                n_lines_above += count_lines(block)
 
     def non_numeric(self, columns: Sequence[int]) -> dict[int, str]:
+        lists = {column: self._describe(column) for column in columns if column in self._list_descriptions}
+        columns = [column for column in columns if column < self.n_stored and column not in lists]
         # A column that starts with numbers is settled: any text further down is reported on loading.
         doubtful = self._mostly_text(columns, f"(FROM source LIMIT {_SAMPLE_ROWS})")
         # So is one of text with no number anywhere, which is quicker to see than to count its values.
         has_numbers = self._aggregate(list(doubtful), f"bool_or({is_meant_as_number('cell')})")
         text = {column: why for column, why in doubtful.items() if why == "text" and not has_numbers[column]}
-        return text | self._mostly_text([column for column in doubtful if column not in text], "source")
+        return lists | text | self._mostly_text([column for column in doubtful if column not in text], "source")
 
     def numbers(self, columns: Sequence[int]) -> Matrix:
         X = super().numbers(columns)
-        # Semicolons come from the countries where 1.234 means 1234.
-        if self.delimiter == ";" and (doubtful := list(filter(self._may_group_thousands, columns))):
-            names = list_briefly([self.names[column] for column in doubtful])
-            self.note(f"a point is read as a decimal point, not a thousands separator, in: {names}")
-        return X
+        is_odd = np.isnan(X).any(axis=0) if X.size and np.isnan(X.min()) else np.zeros(len(columns), bool)
+        odd = [
+            column
+            for column, values, has_gaps in zip(columns, X.T, is_odd, strict=True)
+            if has_gaps or (column in self._marks.undecided and (values != np.floor(values)).any())
+        ]
+        return super().numbers(columns) if self._finds_formats(odd) else X
 
     def classes(self, column: int) -> NDArray[np.intp]:
         codes, cell = super().classes(column), f"coalesce(c{column}, '')"
@@ -107,27 +134,38 @@ class DelimitedTable(SqlTable):
         # Among words, NA or none may well be a class.
         return np.where(filled, codes, -1) if filled.any() and is_number[filled].all() else codes
 
-    def is_padding_from(self, row: int) -> bool:
-        if self.is_chunk:
-            return False
-        cells = ", ".join(f"c{column}" for column in range(len(self.names)))
-        query = f"SELECT bool_or(trim(concat({cells})) != '') FROM (FROM source OFFSET {row})"
-        return not self.fetch(query)[0][0]
-
     def typed(self, columns: Sequence[int], rows: str = "source") -> dict[int, str]:
-        """SQL for numeric `columns` as numbers, but for those where that would lose digits."""
+        """Numeric `columns` become numbers, but for those where that would lose digits."""
         all_whole = r"bool_and(regexp_full_match(cell, ' *[-+]?(0|[1-9]\d{0,17}) *'))"
         any_code = r"bool_or(regexp_full_match(cell, ' *-?(0\d+|\d{16,}) *'))"
-        found = self._aggregate(columns, f"[{all_whole}, {any_code}]", rows)
-        return {
-            column: f"c{column}::BIGINT" if is_whole else as_number(f"c{column}")
-            for column, (is_whole, has_codes) in found.items()
+        any_odd = f"bool_or({as_number('cell')} IS NULL)"
+        stored = [column for column in columns if column < self.n_stored]
+        found = self._aggregate(stored, f"[{all_whole}, {any_code}, {any_odd}]", rows)
+        self._finds_formats([column for column, (_, _, is_odd) in found.items() if is_odd], rows)
+        return super().typed(columns, rows) | {
+            column: f"c{column}::BIGINT" if is_whole else self._number(column, "DOUBLE")
+            for column, (is_whole, has_codes, _) in found.items()
             if is_whole or not has_codes
         }
 
-    def _may_group_thousands(self, column: int) -> bool:
-        cells = [row[column].strip() for row in self._first_rows if column < len(row)]
-        return any("." in cell for cell in cells) and all(map(_MAYBE_GROUPED.fullmatch, filter(None, cells)))
+    def _number(self, column: int, sql_type: str) -> str:
+        self._settle(column)
+        mark = self._marks.formatted.get(column)
+        return as_formatted_number(f"c{column}", mark) if mark else as_number(f"c{column}")
+
+    def _finds_formats(self, columns: Sequence[int], rows: str = "source") -> bool:
+        """Whether any of `columns` has decimal commas or thousands marks that its first rows did not show."""
+        plain = [c for c in columns if c < self.n_stored and c not in self._marks.formatted]
+        is_odd = f"{as_number('cell')} IS NULL" + " OR contains(cell, '.')" * bool(self._marks.undecided)
+        examples = f"min(CASE WHEN {is_odd} THEN CASE WHEN {is_meant_as_number('cell')} THEN cell END END, 200)"
+        for column, cells in self._aggregate(plain, examples, rows).items():
+            self._settle(column, cells or ())
+        return any(column in self._marks.formatted for column in plain)
+
+    def _settle(self, column: int, later_cells: Sequence[str] = ()) -> None:
+        with naming(self.path):
+            if note := self._marks.settle(column, later_cells):
+                self.note(note)
 
     def _mostly_text(self, columns: Sequence[int], rows: str) -> dict[int, str]:
         filled = is_filled("cell")
@@ -141,13 +179,3 @@ class DelimitedTable(SqlTable):
             elif 2 * n_numbers < n_filled:
                 verdicts[column] = "text"
         return verdicts
-
-    def _aggregate(self, columns: Sequence[int], aggregate: str, rows: str = "source") -> dict[int, Any]:
-        """An SQL aggregate of `cell` for each of `columns` that has any value."""
-        if not columns:
-            return {}
-        # One expression over stacked columns: DuckDB takes minutes over thousands of separate ones.
-        names = ", ".join(f"c{column}" for column in columns)
-        stacked = f"(SELECT {names} FROM {rows}) UNPIVOT (cell FOR name IN ({names}))"
-        found = self.fetch(f"SELECT name, {aggregate} FROM {stacked} GROUP BY name")
-        return {int(name.removeprefix("c")): value for name, value in found}
