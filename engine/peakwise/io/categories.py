@@ -1,7 +1,6 @@
 """Columns of categories from a file, coded without making a Python string for each row."""
 
 import unicodedata
-from bisect import bisect_left
 from collections.abc import Collection, Sequence
 from typing import Any
 
@@ -29,13 +28,9 @@ def read_columns(table: Table, columns: Sequence[int], numeric: Collection[int] 
     categorical, numbers = ([c for c in columns if (c in numeric) == kind] for kind in (False, True))
     found: dict[int, Column] = dict(zip(categorical, _read_categories(table, categorical), strict=True))
     found |= zip(numbers, _read_numbers(table, numbers), strict=True)
-    is_blank = np.logical_and.reduce([_is_missing(column) for column in found.values()])
-    n_rows = _count_rows_before_padding(table, is_blank)
-    if not n_rows:
-        raise DataError(f"{table.path} has no rows")
-    if is_blank[:n_rows].any():
+    if np.logical_and.reduce([_is_missing(column) for column in found.values()]).any():
         table.note("some rows are empty in every clustered column, and are labelled like any others")
-    return {name: found[column][:n_rows] for name, column in zip(names, columns, strict=True)}
+    return {name: found[column] for name, column in zip(names, columns, strict=True)}
 
 
 def column_names(table: Table, columns: Sequence[int]) -> list[str]:
@@ -95,6 +90,8 @@ def _read_numbers(table: Table, columns: Sequence[int]) -> list[NDArray[Any]]:
     if not columns:
         return []
     numbers = table.numbers(columns).T
+    if not numbers.size:
+        raise DataError(f"{table.path} has no rows")
     is_bad = np.isinf(numbers)
     if isinstance(table, SqlTable) and len(gapped := np.flatnonzero(np.isnan(numbers).any(axis=1))):
         cells = [f"coalesce(c{columns[place]}::VARCHAR, '')" for place in gapped.tolist()]
@@ -108,12 +105,3 @@ def _read_numbers(table: Table, columns: Sequence[int]) -> list[NDArray[Any]]:
 def _is_missing(column: Column) -> NDArray[np.bool_]:
     is_missing: NDArray[np.bool_] = column.codes < 0 if isinstance(column, CodedColumn) else np.isnan(column)
     return is_missing
-
-
-def _count_rows_before_padding(table: Table, is_blank: NDArray[np.bool_]) -> int:
-    """A row that is blank here is no padding if another column has something in it."""
-    n_rows = len(is_blank)
-    first = 0 if is_blank.all() else n_rows - int(is_blank[::-1].argmin())
-    if (n_kept := bisect_left(range(n_rows), True, first, key=table.is_padding_from)) < n_rows:
-        table.note_padding(n_rows - n_kept)
-    return n_kept

@@ -1,19 +1,16 @@
 """Text as it comes from a file or a pipe, cut into blocks of whole rows."""
 
 import codecs
-import gzip
 import io
 import re
 import select
 import time
-import zlib
 from collections.abc import Iterator
-from contextlib import contextmanager
-from pathlib import Path
 
 import numpy as np
 
 from peakwise.io.csv_dialect import Dialect
+from peakwise.io.csv_errors import ENCODING_ADVICE
 from peakwise.io.errors import DataError
 
 _MOST_BYTES, _READ_BYTES = 16 << 20, 1 << 20
@@ -96,10 +93,7 @@ class Incoming:
         except UnicodeError as error:
             before = error.object[: error.start] if isinstance(error, UnicodeDecodeError) else b""
             line = self.n_lines_taken + count_lines(bytes(self.text) + before) + 1
-            raise DataError(
-                f"line {line:,} is not {self._encoding.upper()} text; "
-                "name the file's encoding with --encoding, such as cp1252 or utf-16"
-            ) from error
+            raise DataError(f"line {line:,} is not {self._encoding.upper()} text; {ENCODING_ADVICE}") from error
 
     def _is_ready_by(self, deadline: float) -> bool:
         if not self.trickles:
@@ -108,17 +102,6 @@ class Incoming:
             return bool(select.select([self._file], [], [], max(deadline - time.monotonic(), 0))[0])
         except OSError:  # Windows cannot ask this of a pipe
             return False
-
-
-@contextmanager
-def naming(path: Path) -> Iterator[None]:
-    """Says which file an error in its text is about."""
-    try:
-        yield
-    except DataError as error:
-        raise DataError(f"cannot read {path}: {error}") from error
-    except (gzip.BadGzipFile, EOFError, zlib.error) as error:
-        raise DataError(f"cannot read {path}: it is not a whole gzip file ({error})") from error
 
 
 def count_lines(text: bytes) -> int:

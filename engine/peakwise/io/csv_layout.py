@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from itertools import pairwise
 
 from peakwise.io.csv_dialect import Dialect, Row, detect_dialect, table_width
+from peakwise.io.csv_errors import ENCODING_ADVICE, OPEN_QUOTE
 from peakwise.io.errors import DataError
 from peakwise.io.read_options import ReadOptions
 from peakwise.io.table import numbered_names
@@ -42,7 +43,7 @@ def detect_layout(lines: list[str], options: ReadOptions, usual_separator: str) 
     if declared := lines and _SEPARATOR_LINE.fullmatch(lines[0]):
         options, lines = replace(options, separator=options.separator or declared[1]), ["\n", *lines[1:]]
     if lines and "\0" in lines[0]:
-        raise DataError("it is not UTF-8 text; name its encoding with --encoding, such as utf-16-le")
+        raise DataError(f"line {skipped + 1:,} is not UTF-8 text; {ENCODING_ADVICE}")
     filled = [at for at, line in enumerate(lines) if line.strip(" \t,;\r\n")]
     start = next((at for at in filled if not (may_have_title and COMMENT.match(lines[at]))), None)
     if start is None:
@@ -222,10 +223,7 @@ def _names(header: Row, dialect: Dialect) -> list[str]:
     # Python's reader is lenient: it would take rows for a part of a name.
     unquoted = re.sub(opening + rest + rb"(?= *(?:%b|$))" % re.escape(dialect.separator).encode(), b"", text.encode())
     if dialect.separator != " " and re.search(opening, unquoted):
-        raise DataError(
-            f"{header} has a quote that is not closed at the end of its field; "
-            "pass --quote none if quotes are plain text"
-        )
+        raise DataError(f"{header} {OPEN_QUOTE}")
     spaced = text.split(dialect.separator)
     return spaced if [name.strip() for name in spaced] == header.cells else header.cells
 

@@ -15,8 +15,9 @@ from typing import cast
 
 import duckdb
 
-from peakwise.io.csv_blocks import Incoming, naming
+from peakwise.io.csv_blocks import Incoming
 from peakwise.io.csv_dialect import USUAL_SEPARATORS
+from peakwise.io.csv_errors import naming
 from peakwise.io.csv_layout import COMMENT, Layout, detect_layout
 from peakwise.io.csv_tidying import Tidier, TidyFile
 from peakwise.io.delimited import DelimitedTable

@@ -14,7 +14,8 @@ from typing import NamedTuple, TypeVar
 
 import duckdb
 
-from peakwise.io.errors import DataError, UsageError, quoted
+from peakwise.io.csv_errors import explain_csv_error
+from peakwise.io.errors import DataError, UsageError
 
 Result = TypeVar("Result")
 
@@ -96,30 +97,7 @@ def explaining_errors(action: str, lines_left_out: int = 0) -> Iterator[None]:
 
 
 def _explain(message: str, lines_left_out: int) -> str:
-    if "state machine reached an invalid state" in message:
-        return (
-            "it mixes Windows and Unix line ends; save it with one kind, "
-            "and remove the line break from any column name"
-        )
-    place = re.search(r"CSV Error on Line: (\d+)\nOriginal Line: [\r\n]*([^\r\n]*)", message)
-    if place is None:
-        return _first_line(message)
-    line = f"line {int(place[1]) + lines_left_out:,} ({quoted(place[2])})"
-    if counts := re.search(r"Expected Number of Columns: (\d+) Found: (\d+)", message):
-        expected, found = int(counts[1]), int(counts[2])
-        if found < expected:
-            return f"{line} has only {found} of the {expected} fields of the first row"
-        return (
-            f"{line} has more fields than the {expected} of the first row. Remove any title above the "
-            "header, write decimals with a point, and quote values that hold the separator"
-        )
-    if "unterminated quote" in message:
-        return f"{line} has a quote that is not closed at the end of its field"
-    if "Invalid unicode" in message:
-        return f"{line} is not UTF-8 text; save the file as UTF-8"
-    if "Maximum line size" in message:
-        return f"{line} is too long, or has a quote that is never closed"
-    return f"{line} is not valid CSV"
+    return explain_csv_error(message, lines_left_out) or _first_line(message)
 
 
 def _first_line(message: str) -> str:

@@ -12,7 +12,8 @@ import duckdb
 import numpy as np
 from numpy.typing import NDArray
 
-from peakwise.io.csv_blocks import Incoming, count_lines, naming
+from peakwise.io.csv_blocks import Incoming, count_lines
+from peakwise.io.csv_errors import naming
 from peakwise.io.csv_layout import Layout
 from peakwise.io.csv_tidying import TidyFile
 from peakwise.io.database import literal_pattern
@@ -53,6 +54,10 @@ class DelimitedTable(SqlTable):
         if separator not in ",;|":
             separator = ";" if decimal == "," else ","
         return CsvStyle(separator, decimal, self._layout.needs_byte_order_mark)
+
+    @property
+    def delimiter(self) -> str:
+        return self.csv_style.separator
 
     def _read(
         self, connection: duckdb.DuckDBPyConnection, text: TidyFile, null: str = ""
