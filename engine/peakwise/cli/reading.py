@@ -9,10 +9,10 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import BadParameter, Option
 
-from peakwise.io import sources
 from peakwise.io.errors import UsageError
-from peakwise.io.formats import STANDARD_STREAM
+from peakwise.io.formats import STANDARD_STREAM, format_of
 from peakwise.io.read_options import ReadOptions, is_pipe
+from peakwise.io.sources import files_of, is_pattern
 
 if TYPE_CHECKING:
     from peakwise.io.table import Table
@@ -88,8 +88,12 @@ def check_source(source: Path) -> None:
     if source == STANDARD_STREAM:
         if sys.stdin.isatty():
             raise UsageError("name an input file, or pipe CSV into this command")
+    elif is_pattern(source) or source.is_dir():
+        files_of(source)
+    elif not source.exists():
+        raise UsageError(f"there is no file {source}")
     elif not is_pipe(source):
-        sources.check_source(source)
+        format_of(source)
 
 
 def open_source(source: Path, reading: ReadOptions, n_jobs: int | None, *, once: bool = False) -> "Table":
