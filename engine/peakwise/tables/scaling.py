@@ -115,10 +115,13 @@ class TableScaler(TransformerMixin, Estimator):  # type: ignore[misc]
         with backend.activate(), within_memory(X.nbytes):
             scaled = spill.zeros((len(X), len(kept)), X.dtype, backend.xp)
             for rows in row_blocks(backend, *X.shape):
-                block = _before_scaling(X[rows].take(places, axis=1), self.scale_)
+                block = X[rows] if len(kept) == X.shape[1] else X[rows].take(places, axis=1)
+                block = _before_scaling(block, self.scale_)
                 if self.steps_.any():
                     scatter_within_steps(block, self.steps_)
-                scaled[rows] = (block - center) / spread
+                block -= center
+                block /= spread
+                scaled[rows] = block
         return scaled
 
     def inverse_transform(self, X: Any) -> Array:
@@ -183,12 +186,14 @@ def _sample_of(X: Array) -> Array:
 
 
 def _before_scaling(X: Array, rule: str) -> Array:
-    X = X.astype(np.float64)
+    """A copy whose columns are contiguous: NumPy is several times slower along rows of a few values."""
+    X = X.T.astype(np.float64, order="C").T
     return np.sign(X) * np.log1p(np.abs(X)) if rule == "log" else X
 
 
 def _moments(X: Array, rule: str, origin: Array) -> Array:
-    block = _before_scaling(X, rule) - origin
+    block = _before_scaling(X, rule)
+    block -= origin
     return np.array([on_host(block.sum(axis=0)), on_host((block * block).sum(axis=0))])
 
 
