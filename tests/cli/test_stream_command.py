@@ -1,9 +1,11 @@
 import io
+import json
 import signal
 import subprocess
 import sys
 import time
 from pathlib import Path
+from unittest.mock import Mock
 
 import numpy as np
 import pandas as pd
@@ -109,6 +111,35 @@ def test_a_run_resumes_after_dying_within_any_write(rows, monkeypatch, options):
     for _ in range(2):  # a finished run may be repeated
         assert "Resumed" in printed_facts("stream", "in.csv", *RESUMABLE, *options)
         assert Path("out.csv").read_bytes() == expected
+
+
+@pytest.mark.parametrize("options", [[], ["--at-once"]])
+def test_skipped_rows_keep_their_place_in_json_lines_across_a_resume(rows, options):
+    options = ["--missing", "skip", *RESUMABLE, "-o", "out.jsonl", *options]
+    gaps = [0, 99, 100, *range(260, 560), 1049]
+    rows.drop(index=gaps).to_csv("in.csv", index=False)
+    expected = pd.read_csv(io.BytesIO(unbroken(*options[12:])))["cluster"]
+    rows.loc[gaps, "y"] = None
+    rows[:830].to_json("in.jsonl", orient="records", lines=True)
+    printed_facts("stream", "in.jsonl", *options)
+    rows.to_json("in.jsonl", orient="records", lines=True)
+
+    facts = json.loads(run_peakwise("stream", "in.jsonl", *options, "--json").stdout)
+
+    written = pd.read_json("out.jsonl", lines=True)
+    pd.testing.assert_frame_equal(written.drop(columns="cluster"), rows)
+    assert_array_equal(written["cluster"].drop(index=gaps), expected)
+    assert set(written["cluster"][gaps]) == {-1}
+    assert (facts["n_rows"], facts["n_skipped"], facts["n_resumed"]) == (1050, 304, 500)
+
+
+def test_a_run_on_float32_resumes_from_its_first_checkpoint(rows, monkeypatch):
+    np.save("in.npy", numbers(rows).astype(np.float32))
+    with monkeypatch.context() as patch:
+        patch.setattr(journal.GrowingFile, "write", Mock(side_effect=Killed))
+        with pytest.raises(Killed):
+            run_peakwise("stream", "in.npy", *RESUMABLE)
+    assert printed_facts("stream", "in.npy", *RESUMABLE)["Resumed"] == "after 0 rows"
 
 
 def start(*options):

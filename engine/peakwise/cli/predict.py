@@ -5,17 +5,27 @@ from __future__ import annotations
 import inspect
 import warnings
 from contextlib import nullcontext
-from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
-from typer import Argument, Option
+from typer import Option
 
 from peakwise.cli.facts import Fact, JsonOption, describe_notes, print_facts
 from peakwise.cli.large import MemoryOption, limiting, writing_chunks
-from peakwise.cli.options import METHOD, Device, DeviceOption, Missing, MissingOption, Threads, split_names
+from peakwise.cli.options import (
+    METHOD,
+    Device,
+    DeviceOption,
+    Missing,
+    MissingOption,
+    Output,
+    Source,
+    Threads,
+    split_names,
+)
 from peakwise.cli.overlapping import REGION_NAMES
+from peakwise.cli.paths import check_paths
 from peakwise.cli.reading import open_source, reads_table
-from peakwise.cli.saved_options import LabelColumn, ModelColumns, ModelFile, check_paths
+from peakwise.cli.saved_options import LabelColumn, ModelColumns, ModelFile
 from peakwise.cli.stopwatch import Stopwatch
 from peakwise.cli.terminal import reporting_errors, working_on
 from peakwise.io.errors import DataError, UsageError
@@ -31,14 +41,8 @@ if TYPE_CHECKING:
 @reads_table
 def predict(
     model_file: ModelFile,
-    source: Annotated[
-        Path,
-        Argument(metavar="INPUT", help="A table as for cluster, or - for CSV on standard input."),
-    ],
-    output: Annotated[
-        Path | None,
-        Option("--output", "-o", help="Write the rows and their labels here; - is CSV on standard output."),
-    ] = None,
+    source: Source,
+    output: Output = None,
     min_strength: Annotated[
         float,
         Option(
@@ -62,7 +66,7 @@ def predict(
     is_piped = output == STANDARD_STREAM
     with reporting_errors(), limiting(memory), warnings.catch_warnings(record=True) as caught:
         stopwatch = Stopwatch()
-        check_paths(model_file, source, output)
+        check_paths(source, model=model_file, output=output)
         with working_on(f"Loading {model_file}"):
             from peakwise.cli import summary
             from peakwise.cli.saved import SavedModel
@@ -116,9 +120,8 @@ def _label_chunks(
     from peakwise.metrics.labels import count_labels
     from peakwise.validation import counting_from
 
-    numbers = getattr(saved.model, "numbers_", None)  # they may have gaps
-    n_numbers = saved.model.n_clusters_ if numbers is None else numbers.max(initial=-1) + 1
-    counts, n_skipped = np.zeros(n_numbers + 1, np.int64), 0
+    numbers = np.sort(saved.numbers)  # they may have gaps
+    counts, n_skipped = np.zeros(numbers.max(initial=-1) + 2, np.int64), 0
     for chunk, X in saved.read(table, used):
         gaps = Gaps.find(X) if table.allows_gaps else Gaps()
         n_skipped += gaps.n_skipped
@@ -134,7 +137,7 @@ def _label_chunks(
         counts = found + np.pad(counts, (0, len(found) - len(counts)))
     if not counts.any():
         raise DataError(f"every row of {table.path} has a missing value")
-    return counts if numbers is None else counts[np.append(0, np.sort(numbers) + 1)], n_skipped
+    return counts[np.append(0, numbers + 1)], n_skipped
 
 
 def _results(
@@ -182,8 +185,7 @@ def _describe_counts(saved: SavedModel, counts: Any, min_strength: float) -> lis
     """With the noise against the fit's: far more of it says that the rows have drifted."""
     from peakwise.cli import summary
 
-    numbers = getattr(saved.model, "numbers_", None)
-    *facts, noise = summary.describe_counts(counts, None if numbers is None else sorted(numbers))
+    *facts, noise = summary.describe_counts(counts, sorted(saved.numbers))
     if (share := getattr(saved.method, "noise_share_", None)) is not None:
         share += (1 - share) * min_strength
     elif hasattr(saved.method, "labels_") and len(labels := saved.method.labels_):

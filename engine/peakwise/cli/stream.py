@@ -1,17 +1,15 @@
 """`peakwise stream`: label rows as they come."""
 
 import contextlib
-import os
 import sys
-from collections.abc import Iterator
 from enum import StrEnum
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
-from typer import Argument, Context, Exit, Option
+from typer import Argument, Context, Option
 
 from peakwise.cli.facts import Fact, JsonOption, describe_notes, print_facts
-from peakwise.cli.fitting import make_model
+from peakwise.cli.fitting import make_model, speaking_of_options
 from peakwise.cli.options import (
     METHOD,
     TABLE,
@@ -25,11 +23,11 @@ from peakwise.cli.options import (
     split_names,
 )
 from peakwise.cli.parameters import flag_of, method_options, parse_value
-from peakwise.cli.reading import check_source, open_source, reads_table
+from peakwise.cli.paths import check_paths
+from peakwise.cli.reading import open_source, reads_table
 from peakwise.cli.saved_options import LabelColumn
 from peakwise.cli.stopwatch import Stopwatch
 from peakwise.cli.terminal import reporting_errors
-from peakwise.io.destination import check_destination
 from peakwise.io.errors import UsageError
 from peakwise.io.formats import STANDARD_STREAM, format_of
 from peakwise.io.read_options import ReadOptions
@@ -41,7 +39,6 @@ else:
     Method = StrEnum("Method", {name: name for name in STREAM_METHODS})
 
 _RESUMING = "Resuming"
-_CLOSED_PIPE = 141  # as after SIGPIPE
 
 
 @reads_table
@@ -157,15 +154,15 @@ def stream(
         # A thread that waits for a pipe could not be stopped.
         is_pipe = source == STANDARD_STREAM or source.is_fifo() or source.is_char_device()
         batches = Batches(table, choice.used, writer, n_resumed, reads_ahead=n_jobs != 1 and not is_pipe)
-        if output == STANDARD_STREAM:
-            with _ending_with_the_reader():
+        with speaking_of_options(model):
+            if output == STANDARD_STREAM:
                 run_plainly(batches, labeller, sys.stdout.buffer)
-        else:
-            with contextlib.closing(GrowingFile(output, position)) as file:
-                if keeper:
-                    run_with_checkpoints(batches, labeller, file, keeper, position, checkpoint_every)
-                else:
-                    run_plainly(batches, labeller, file.file)
+            else:
+                with contextlib.closing(GrowingFile(output, position)) as file:
+                    if keeper:
+                        run_with_checkpoints(batches, labeller, file, keeper, position, checkpoint_every)
+                    else:
+                        run_plainly(batches, labeller, file.file)
         if save is not None:
             model.save(save)
         stopwatch.lap("stream")
@@ -194,25 +191,19 @@ def _describe_run(method: str, model: Any, n_resumed: int | None) -> list[Fact]:
 def _check_paths(
     source: Path, output: Path, checkpoint: Path | None, save: Path | None, *, may_replace: bool
 ) -> None:
-    check_source(source)
+    check_paths(source, output=output, checkpoint=checkpoint, save=save)
     written = format_of(output, may_be_piped=True)
     if written.kind not in ("delimited", "jsonl") or written.compression == "gzip":
         raise UsageError(
             f"rows cannot be added to {output} as they come. Write a .csv, .tsv or .jsonl file, "
             "or use peakwise cluster --method cw-stream"
         )
-    if STANDARD_STREAM in (checkpoint, save):
-        raise UsageError("--checkpoint and --save take the names of files")
     if checkpoint is not None and output == STANDARD_STREAM:
         raise UsageError(
             "--checkpoint needs -o FILE: only a file shows which rows were written before a kill"
         )
-    files = [path for path in (output, checkpoint, save) if path and path != STANDARD_STREAM]
-    if len({os.path.realpath(path) for path in files}) < len(files):
-        raise UsageError("--output, --checkpoint and --save must name different files")
-    for path in files:
-        check_destination(path, source=Path("/dev/stdin") if source == STANDARD_STREAM else source)
-        if not may_replace and _has_content(path):
+    for path in (output, checkpoint, save):
+        if path and path != STANDARD_STREAM and not may_replace and _has_content(path):
             raise UsageError(f"{path} exists. Choose another name, or pass --overwrite")
 
 
@@ -228,13 +219,3 @@ def _method_settings(model: Any) -> dict[str, Any]:
         for name, value in params.items()
         if name not in ("device", "n_jobs", "progress")
     }
-
-
-@contextlib.contextmanager
-def _ending_with_the_reader() -> Iterator[None]:
-    try:
-        yield
-    except BrokenPipeError:
-        # Else Python would try again as it exits, and complain.
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-        raise Exit(_CLOSED_PIPE) from None

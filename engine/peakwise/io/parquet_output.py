@@ -3,8 +3,6 @@
 from collections.abc import Sequence
 from pathlib import Path
 
-import duckdb
-
 from peakwise.io.columns import list_briefly
 from peakwise.io.database import Query, copy_to
 from peakwise.io.errors import DataError, quoted
@@ -30,15 +28,9 @@ class ParquetOutput:
     def write(self, rows: Query, file: Path, values_view: str = "source") -> None:
         source = self._source
         typed = source.typed(self._clustered, values_view) if source else {}
-        named = [
-            (
-                duckdb.SQLExpression(typed[column])
-                if column in typed
-                else duckdb.ColumnExpression(f"c{column}")
-            ).alias(name)
-            for column, name in enumerate(self._names)
-        ]
-        rows.connection.sql(rows.sql).select(*named).create_view("labelled")
+        cells = ", ".join(f"{typed.get(at, f'c{at}')} AS c{at}" for at in range(len(self._names)))
+        names = {f"c{column}": name for column, name in enumerate(self._names)}
+        rows.connection.sql(f"SELECT {cells} FROM ({rows.sql})").rename(**names).create_view("labelled")
         n_values = len(self._names) + (len(source.names) - source.n_stored if source else 0)
         options: dict[str, object] = {"format": "parquet", "row_group_size": _group_rows(n_values)}
         if not source or "varchar" not in {kind for at, kind in enumerate(source.types) if at not in typed}:
