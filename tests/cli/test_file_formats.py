@@ -55,7 +55,7 @@ def test_an_embedding_goes_through_every_command(blobs, ending):
         assert reported(*command, "-o", output)["columns"] == ["v"]
         assert_array_equal(read(output).cluster, expected)
     assert reported("stream", source, "--columns", "v", "-o", "out.csv")["columns"] == ["v"]
-    assert_array_equal(pd.read_csv("out.csv").cluster, pw.CWStream(random_state=0).fit(X).labels_)
+    assert_array_equal(pd.read_csv("out.csv").cluster, pw.CWStream().fit(X).labels_)
 
 
 def test_predict_skips_rows_with_gaps_even_if_they_fill_a_chunk(blobs, monkeypatch):

@@ -206,7 +206,7 @@ def test_no_file_is_replaced_unasked(rows):
     assert "--overwrite" in refusal("in.csv", "-o", "mine.csv")
     assert "--overwrite" in refusal("in.csv", "--save", "model.npz")
     assert "is the input file" in refusal("in.csv", "-o", "in.csv", "--overwrite")
-    assert "different files" in refusal("in.csv", "-o", "out.csv", "--checkpoint", "out.csv")
+    assert "a file each" in refusal("in.csv", "-o", "out.csv", "--checkpoint", "out.csv")
     for other in ("mine.csv", "model.npz"):
         assert "not a checkpoint" in refusal("in.csv", "-o", "out.csv", "--checkpoint", other, "--overwrite")
     printed_facts("stream", "in.csv", "-o", "mine.csv", "--overwrite", "--chunk-size", 100)

@@ -133,8 +133,9 @@ def _label_chunks(
                 gaps.restore(labels),
                 {name: gaps.restore(each, np.nan) for name, each in extras.items()},
             )
-        found = count_labels(labels, len(counts))
-        counts = found + np.pad(counts, (0, len(found) - len(counts)))
+        if len(labels):
+            found = count_labels(labels, len(counts))
+            counts = found + np.pad(counts, (0, len(found) - len(counts)))
     if not counts.any():
         raise DataError(f"every row of {table.path} has a missing value")
     return counts[np.append(0, numbers + 1)], n_skipped

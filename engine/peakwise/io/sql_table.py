@@ -95,12 +95,8 @@ class SqlTable(Table):
         return class_codes(hashes, missing)
 
     def text_at(self, row: int, column: int) -> str | None:
-        cell = f"c{(stored := self.stored_column(column))}::VARCHAR"
-        if column != stored:
-            place = self.vectors[stored].index(column) + 1
-            items = f"TRY_CAST(c{stored} AS VARCHAR[])"
-            cell = f"CASE WHEN {items} IS NULL THEN {cell} ELSE {items}[{place}] END"
-        text: str | None = self.fetch(f"SELECT {cell} FROM (FROM source LIMIT 1 OFFSET {row})")[0][0]
+        query = f"SELECT c{column}::VARCHAR FROM (FROM source LIMIT 1 OFFSET {row})"
+        text: str | None = self.fetch(query)[0][0]
         return text
 
     def find_vectors(self, columns: Sequence[int]) -> None:
