@@ -12,6 +12,7 @@ from suite.data import mixture
 
 import peakwise as pw
 from peakwise.cli.predict import predict
+from peakwise.io.read_options import ReadOptions
 
 from .timing import race
 
@@ -35,7 +36,7 @@ def label_file(ending):
 
         def command():
             with contextlib.redirect_stdout(io.StringIO()):
-                predict(saved, source, output)
+                predict.__wrapped__(saved, source, output, reading=ReadOptions())
 
         def script():
             table = read(source)
