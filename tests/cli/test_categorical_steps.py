@@ -3,12 +3,13 @@ import pytest
 import peakwise as pw
 from peakwise.cli import categorical
 from peakwise.io.errors import UsageError
+from peakwise.io.read_options import ReadOptions
 from peakwise.io.reader import open_table
 
 
 def csv(tmp_path, text):
     (path := tmp_path / "table.csv").write_text(text, encoding="utf-8")
-    return open_table(path, has_header=True)
+    return open_table(path, ReadOptions(header=True))
 
 
 @pytest.fixture

@@ -7,6 +7,7 @@ import peakwise as pw
 from peakwise.categorical import CodedColumn
 from peakwise.io.categories import read_columns
 from peakwise.io.errors import DataError
+from peakwise.io.read_options import ReadOptions
 from peakwise.io.reader import open_table
 
 
@@ -20,7 +21,7 @@ def cells(table, numeric=(), columns=None):
 
 def csv(tmp_path, text):
     (path := tmp_path / "table.csv").write_text(text, encoding="utf-8")
-    return open_table(path, has_header=True)
+    return open_table(path, ReadOptions(header=True))
 
 
 def test_text_stays_text_and_empty_is_missing(tmp_path):
@@ -61,16 +62,39 @@ def test_numbers_may_be_missing_but_not_wrong(tmp_path):
         cells(csv(tmp_path, "x,t\n1.5,a\n,b\ntall,c\n"), [0])
 
 
-def test_only_wholly_empty_rows_at_the_end_are_ignored(tmp_path):
+def test_only_wholly_empty_rows_are_left_out(tmp_path):
     table = csv(tmp_path, "key,t\n1,a\n,\n3,b\n4,\n,\n,\n")
 
-    assert cells(table, columns=[1]) == {"t": ["a", None, "b", None]}
-    assert "empty rows at the end of the file are ignored: 2" in table.notes
+    assert cells(table, columns=[1]) == {"t": ["a", "b", None]}
+    assert "empty rows are left out: 3" in table.notes
+
+
+ROWS = "red,S,2\nblue,M,4\nred,M,4\nblue,S,2\n" * 3
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        f"colour,size,legs\n,,(count)\n{ROWS}Total,,36\n",
+        f"Looks,,Body\ncolour,size,legs\n{ROWS}\nSource: a survey\n",
+        f"Survey, 2024\ncolour size legs\n{ROWS.replace(',', ' ')}",
+    ],
+)
+def test_titles_units_and_totals_are_no_categories(tmp_path, text):
+    assert cells(csv(tmp_path, text)) == cells(csv(tmp_path, f"colour,size,legs\n{ROWS}"))
+
+
+@pytest.mark.parametrize("numeric", [[], [2]])
+def test_totals_without_a_label_are_noted(tmp_path, numeric):
+    for ending, n_notes in {",,36\n": 1, "": 0}.items():
+        cells(table := csv(tmp_path, f"colour,size,legs\n{ROWS}{ending}"), numeric)
+
+        assert sum("--skip-footer 1" in note for note in table.notes) == n_notes
 
 
 @pytest.mark.parametrize(
     ("text", "message"),
-    [("a,b\n", "no rows"), ("a,b\n,\n", "no rows"), ("a,a\nx,y\n", "2 columns"), ("a,b\nx,y,\n", "line 2")],
+    [("a,b\n", "no rows"), ("a,b\n,\n", "no rows"), ("a,a\nx,y\n", "2 columns"), ("a,b\nv,w\nx,y,\n", "line 3")],
 )
 def test_bad_files_are_refused(tmp_path, text, message):
     with pytest.raises(DataError, match=message):

@@ -27,6 +27,8 @@ TEXTS = {
     "old line ends": "x,y\r1,2\r3,4\r5,6\r",
     "quotes": '"x\nx",t\n1,"a\n\n,""\nb"\n2,5" pipe\n3,""\n4, "c\nd"\n5,"e,"\n"",""\n',
     "one column": "x\n1\n2\n3\n\n\n",
+    "a report": "Report;\n;\nx;y\r\nm;kg\n1,5;2\r \n3;1.004,5\n5;6\n7;8\nTotal;1.020,5\n\nSource: us\n",
+    "aligned": '# x  t\n 1   "a  b"\n22\tc \n\n 3   ""\n',
     "totals": "x,y\n1,2\n3,4\n5,6\n9,12\n",
 }
 
@@ -44,17 +46,17 @@ def write_whole(source, output):
     table = open_table(source)
     used = choose_columns(table).used
     LabelWriter(table, output, clustered=used).write(label(read_features(table, used)))
-    return table.notes
+    return sorted(table.notes)
 
 
 def write_in_chunks(source, output, n_rows):
-    table = open_table(source)
+    table = open_table(source, once=True)
     used = choose_columns(table).used
     with LabelWriter(table, output, clustered=used).chunks() as write:
         for chunk, X in feature_chunks(table, used, n_rows):
             assert len(X) <= n_rows
             write(chunk, label(X))
-    return table.notes
+    return sorted(table.notes)
 
 
 def content(path):
@@ -101,7 +103,7 @@ def test_formats(tmp_path, read, written):
     assert sorted(tmp_path.iterdir()) == sorted([source, whole, chunked])
 
 
-@pytest.mark.parametrize("bad", ["7,oops", "7,", ",", "7", "7,8,9", '7,"8', "7,1e999"])
+@pytest.mark.parametrize("bad", ["7,oops", "7,", "7", "7,8,9", '7,"8', "7,1e999"])
 def test_a_late_fault_gets_the_same_message_and_leaves_the_old_output(tmp_path, bad):
     (source := tmp_path / "in.csv").write_text("x,y\n" + "1,2\n" * 300 + bad + "\n3,4\n")
     (output := tmp_path / "out.csv").write_text("old")
@@ -134,7 +136,7 @@ def test_rows_that_trickle_in_come_out_before_the_pipe_ends(monkeypatch):
     with os.fdopen(reading) as stdin, os.fdopen(writing, "wb", buffering=0) as pipe:
         monkeypatch.setattr(sys, "stdin", stdin)
         pipe.write(b"x,y\n1,2\n3,")
-        chunks = feature_chunks(open_table(Path("-")), [0, 1], 1000)
+        chunks = feature_chunks(open_table(Path("-"), once=True), [0, 1], 1000)
         assert next(chunks)[1].tolist() == [[1, 2]]
         pipe.write(b"4\n5,6\n")
         assert next(chunks)[1].tolist() == [[3, 4], [5, 6]]

@@ -8,14 +8,15 @@ from numpy.testing import assert_array_equal
 from peakwise.io.columns import choose_columns
 from peakwise.io.errors import DataError
 from peakwise.io.features import read_features
+from peakwise.io.read_options import ReadOptions
 from peakwise.io.reader import open_table
 
 CLEAN_ROWS = [[1.5, 2], [3, -4], [5, 600]]
 
 
-def read_csv_bytes(path: Path, content: bytes, has_header: bool | None = None):
+def read_csv_bytes(path: Path, content: bytes, **options):
     path.write_bytes(content)
-    table = open_table(path, has_header=has_header)
+    table = open_table(path, ReadOptions(**options))
     choice = choose_columns(table)
     return table, choice, read_features(table, choice.used)
 
@@ -43,6 +44,28 @@ def read_csv_bytes(path: Path, content: bytes, has_header: bool | None = None):
         pytest.param(b"x,y,text\n1.5,2," + b"a" * 200_000 + b"\n3,-4,b\n5,600,c\n", id="long text"),
         pytest.param(b"1.5,2\n3,-4\n5,600\n", id="no header"),
         pytest.param(b"\xef\xbb\xbf1.5,2,a\n3,-4,b\n5,600,c\n", id="no header, with text"),
+        pytest.param(b"x,y\r\n1.5,2\n3,-4\r5,600\r\r\n", id="mixed line ends"),
+        pytest.param(b'"x\n(m)",y\r\n1.5,2\r\n3,-4\r\n5,600\r\n', id="wrapped heading, windows"),
+        pytest.param(b'x,y\n1.5,2\n \t\n,\n3,-4\n"",""\n5,600\n  ', id="blank rows"),
+        pytest.param(b"  x     y\n1.5     2 \n  3\t\t-4\n\n  5   600\n", id="runs of spaces"),
+        pytest.param(b"# made by us\n# x y\n1.5 2\n3 -4\n5 600\n", id="numpy"),
+        pytest.param(b'"x" "y"\n"1" 1.5 2\n"2" 3 -4\n"3" 5 600\n', id="R"),
+        pytest.param(b"x,y\n1.5,2,\n3,-4,\n5,600,\n", id="trailing separators below the header"),
+        pytest.param(b",0,1\n0,1.5,2\n1,3,-4\n2,5,600\n", id="pandas without names"),
+        pytest.param(b"x~y\n1.5~2\n3~-4\n5~600\n", id="tildes"),
+        pytest.param(b"sep=;\r\nx;y\r\n1,5;2\r\n3;-4\r\n5;600\r\n", id="separator line"),
+        pytest.param(b"'x','y','t'\n1.5,2,'a,b'\n3,-4,'it''s'\n5,600,''\n", id="single quotes"),
+        pytest.param(b'x,y,t\n1.5,2,"a \\"b\\", c"\n3,-4,d\n5,600,e\n', id="backslashes"),
+        pytest.param(b"Survey of 2024, part 1\nx;y\n1,5;2\n3;-4\n5;600\n", id="title"),
+        pytest.param(b"Survey,\n,\nx,y\n1.5,2\n3,-4\n5,600\n", id="padded title"),
+        pytest.param(b"Made by,Ann\n\nx,y\n1.5,2\n3,-4\n5,600\n", id="details above"),
+        pytest.param(b"Survey\n1.5,2\n3,-4\n5,600\n", id="title, no header"),
+        pytest.param(b'# a "b, c\n#d,e\nx,y\n1.5,2\n3,-4\n5,600\n# end\n', id="comments"),
+        pytest.param(b"x,y\nm/s,[kg]\n1.5,2\n3,-4\n5,600\n", id="units"),
+        pytest.param(b" x | y\n---+---\n1.5 | 2\n3 | -4\n5 | 600\n(3 rows)\n", id="psql"),
+        pytest.param(b"t,x,y\na,1.5,2\nb,3,-4\nc,5,600\n,,\nTotal,9.5,598\n", id="totals"),
+        pytest.param(b'x,y\n"1,5",2\n3,-4\n5,"600,0"\n', id="quoted decimal commas"),
+        pytest.param(b"1,5 2,0\n3,0 -4,0\n5,0 6,0e2\n", id="decimal commas between spaces"),
     ],
 )
 def test_files_as_people_save_them_read_like_the_clean_one(tmp_path: Path, content: bytes) -> None:
@@ -59,28 +82,23 @@ def test_files_as_people_save_them_read_like_the_clean_one(tmp_path: Path, conte
         (b"x,y\n1,2\n3,n/a\n5,6\n", "row 2, column 'y': 'n/a' is not a number"),
         (b"x,y\n1,NA\n3,NA\n5,6\n", r"row 1, column 'y': 'NA' is not a number \(the first of 2"),
         (b"x,y\n1,2\n3,\n", "row 2, column 'y': the value is missing"),
-        (b"x,y\n1,2\n,\n3,4\n", "row 2, column 'x': the value is missing"),
-        (b"x\n1\n\n3\n", "row 2, column 'x': the value is missing"),
+        (b'x\n1\n""\n3\n', "row 2, column 'x': the value is missing"),
         (b"x,y\n1,2\nNaN,4\n", "row 2, column 'x': 'NaN' is not a finite number"),
         (b"x,y\n1,2\n3,1e999\n", "row 2, column 'y': '1e999' is not a finite number"),
-        (b"x;y\n1;2,5\n3;4,5\n", "row 1, column 'y': '2,5' is not a plain number.*decimal comma"),
-        (b"1,5;2,5\n3,5;4,5\n", "row 1, column 'column1': '1,5' is not a plain number"),
+        (b"x;y\n1;2,5\n3;4.5\n5;6,5\n", "row 2, column 'y': '4.5' is not a plain number"),
         (b'x,y\n1,"$1,200.50"\n3,15%\n', r"row 1, column 'y': '\$1,200.50' is not a plain number"),
-        (b"x,y\nm,kg\n1,2\n3,4\n", "row 1, column 'x': 'm' is not a number.*units"),
-        (b"x,y\n1,2\n3\n", r"line 3 \('3'\) has only 1 of the 2 fields"),
-        (b"x,y\n1,2\n3,4,5\n6,7,8\n9,1,2\n", r"line 3 \('3,4,5'\) has more fields"),
-        (b"Survey\nx;y\n1;2\n3;4\n", r"a title \('Survey'\) above its column names \('x, y'\)"),
-        (b"Survey,\n,\nx,y\n1,2\n", "a title"),
-        (b"x,y\r\n1,2\r\n  \r\n", r"line 3 \('  '\) has only 1"),
+        (b"x,y\n1,2\n3\n", r"line 3 \('3'\) has only 1 of the table's 2 fields"),
+        (b"Title\r\nx,y\n1,2\n \n3,4\r5,6,7\n8,9\n", r"line 6 \('5,6,7'\) has more fields"),
+        (b"x,y\n1,2\n3,4,5\n6,7,8\n9,1,2\n", r"line 3 \('3,4,5'\) has 3 fields, but line 2"),
+        (b"x,y\n1,5,2,5\n3,5,4,5\n", "line 2 .* has 4 fields, but line 1 .* has 2.* quotes"),
         (b'x,y\n1,"2\n3,4\n', "line 2 .* quote"),
-        (b"x,y\n1,2\r\n3,4\n", "line ends"),
-        (b'"x\n(m)",y\r\n1,2\r\n', "line break from any column name"),
         (b'x,"y" cm,n\n1,2,a\n3,4,"b"\n5,6,c\n', "line 1 .* quote"),
         (b"x,y,town\n1,2,K\xf6ln\n", "not UTF-8"),
-        (b"x,y,town\n" + b"1,2,Bonn\n" * 2000 + b"1,2,K\xf6ln\n", "line 2,002 .* not UTF-8"),
+        (b"x,y,town\n" + b"1,2,Bonn\n" * 2000 + b"1,2,K\xf6ln\n", "line 2,002 is not UTF-8"),
         (b"0,1\n1.5,2\n3,4\n", "--header or --no-header"),
         (b"town,2019,2021\nBonn,1,2\n", "--header or --no-header"),
-        (b"1.5,n/a\n3,4\n", "--header or --no-header"),
+        (b"1.5,n/a\n3,4\n", "row 1, column 'column2'"),
+        (b"a,x,p\nb,y,p\na,y,q\nb,x,q\n", "--header or --no-header"),
     ],
     ids=lambda value: repr(value)[:40],
 )
@@ -89,19 +107,84 @@ def test_bad_files_get_a_message_naming_the_cause(tmp_path: Path, content: bytes
         read_csv_bytes(tmp_path / "a.csv", content)
 
 
-@pytest.mark.parametrize(("has_header", "n_rows"), [(True, 1), (False, 2)])
-def test_the_caller_settles_a_doubtful_first_row(tmp_path: Path, has_header: bool, n_rows: int) -> None:
-    _, _, X = read_csv_bytes(tmp_path / "a.csv", b"0,1\n1.5,2\n", has_header)
-    assert len(X) == n_rows
+@pytest.mark.parametrize(
+    ("content", "advice", "options", "expected"),
+    [
+        (b"0,1\n1.5,2\n", "line 1 .* --header", {"header": True}, [[1.5, 2]]),
+        (b"0,1\n1.5,2\n", "line 1 .* --no-header", {"header": False}, [[0, 1], [1.5, 2]]),
+        (b"x\ty\n1,234\t5\n", "line 2, column 'x'.* --decimal comma", {"decimal": ","}, [[1.234, 5]]),
+        (b'x,y\n"1,234",5\n', "line 2, column 'x'.* --decimal point", {"decimal": "."}, [[1234, 5]]),
+        (b"x;y\n987;5\n1.234;5\n", "line 3, .* --decimal", {"decimal": ","}, [[987, 5], [1234, 5]]),
+        (b"x\n1,5\n2,5\n", "line 2 .* --decimal comma", {"decimal": ","}, [[1.5], [2.5]]),
+        (b"x\n1,5\n2,5\n", "line 2 .* --skip 1", {"skip": 1}, [[1, 5], [2, 5]]),
+        (b"x,y\nfeet,stone\n1,2\n3,4\n", "line 2 .* --units", {"units": True}, [[1, 2], [3, 4]]),
+        (b"by,Ann\nx,y\n1,2\n3,4\n", "line 2 .* --skip 1", {"skip": 1}, [[1, 2], [3, 4]]),
+        (b"x,y\n1,2\n3,4\nThe end\n\n", "line 4 .* --skip-footer", {"skip_footer": 1}, [[1, 2], [3, 4]]),
+        (b'x,t\n1,a\n2,"b\n', "line 3 .* --quote none", {"quote": ""}, [[1], [2]]),
+        (b"x,t\n1,K\xf6ln\n", "line 2 .* --encoding", {"encoding": "cp1252"}, [[1]]),
+        ("x\ty\r\n1\t2\r\n".encode("utf-16"), "line 1 .* --encoding", {"encoding": "utf-16"}, [[1, 2]]),
+        (b"x@y\n1@2\n", "no numeric column", {"separator": "@"}, [[1, 2]]),
+    ],
+    ids=lambda value: repr(value)[:30],
+)
+def test_the_option_that_a_message_names_settles_the_doubt(tmp_path, content, advice, options, expected):
+    with pytest.raises(DataError, match=advice):
+        read_csv_bytes(tmp_path / "a.csv", content)
+    assert read_csv_bytes(tmp_path / "a.csv", content, **options)[2].tolist() == expected
+
+
+@pytest.mark.parametrize(
+    ("content", "options"),
+    [
+        (b"t,x\na,1\nb,2\nTotal,3\n", {"skip_footer": 0}),
+        (b"t,x\nTotal,1\nb,2\nTotal,3\n", {}),
+        (b"t,x\na,1\nb,2\nTotal Recall,3\n", {}),
+        (b'x,t\n1,a\n2,b\n3,"c\n\n,\nSource: d"\n', {}),
+        (b"#ff0000,1.0\n#00ff00,2.0\n#0000ff,3.0\n", {}),
+        (b"t,x\nred,-\nblue,2\nred,3\n", {}),
+        (b"t,u,v\nm,g,s\nm,h,s\nn,g,t\n", {}),
+        (b",t,u\nAnn,a,b\nBob,c,d\nCy,c,d\n", {}),
+        (b"y,n,y\nn,y,n\ny,n,n\n", {"header": False}),
+    ],
+    ids=lambda value: repr(value)[:30],
+)
+def test_data_is_not_taken_for_a_title_or_a_footer(tmp_path, content, options):
+    (path := tmp_path / "a.csv").write_bytes(content)
+    assert open_table(path, ReadOptions(**options)).n_rows == 3
+
+
+@pytest.mark.parametrize(
+    ("decimal", "thousands"), [(",", ""), (",", "."), (",", "\u202f"), (".", ","), (".", "'"), (".", " ")]
+)
+@pytest.mark.parametrize("n_plain", [0, 300], ids=["at once", "far down"])
+def test_decimal_and_thousands_marks(tmp_path, decimal, thousands, n_plain):
+    random = np.random.default_rng(0)
+    values = (random.normal(size=50) * 10.0 ** random.integers(7, size=50)).round(2)
+    marks = str.maketrans({".": decimal, ",": thousands})
+    rows = ["7;7"] * n_plain + [f"{value:,.2f};{round(value):,}".translate(marks) for value in values]
+
+    X = read_csv_bytes(tmp_path / "a.csv", "\n".join(["x;y", *rows]).encode())[2]
+
+    assert_array_equal(X[n_plain:], np.column_stack([values, values.round()]))
+
+
+@pytest.mark.parametrize("ending", [" \n3,4\n", ",\n3,4\n", "3,4\r\n", "3,4\nTotal,9\n"])
+def test_what_is_untidy_far_down_is_found(tmp_path, ending):
+    X = read_csv_bytes(tmp_path / "a.csv", b"x,y\n" + b"1.0000000000,2\n" * 40_000 + ending.encode())[2]
+    assert (len(X), X[-1].tolist()) == (40_001, [3, 4])
 
 
 @pytest.mark.parametrize(
     ("content", "expected"),
     [
         (b"1.5,2\n3,4\n", "read as data"),
-        (b"x,y\n1,2\n,\n", "empty rows at the end"),
-        (b"x;y\n0.125;1.234\n2;987\n", "not a thousands separator, in: y"),
-        (b"name,x,y\na,1,2\nb,3,4\nc,5,6\nTotal,9,12\n", "row of totals"),
+        (b"x,y\n1,2\n,\n", "empty rows are left out: 1"),
+        (b"x;y\n1.125;1.234\n", "--decimal comma reads it as 1234"),
+        (b"x\n1,5\n2\n", "decimal comma"),
+        (b"Survey\nx,y\n1,2\n", "the table starts at line 2"),
+        (b"x,y\nm,kg\n1,2\n", "line 2 ('m,kg') is left out as a row of units"),
+        (b"x,y\n1,2\n3,4\n5,6\n9,12\n", "row of totals"),
+        (b"name,x,y\na,1,2\nb,3,4\nc,5,6\nTotal,9,12\n", "from 'Total,9,12' on is left out"),
     ],
 )
 def test_what_is_in_doubt_is_noted(tmp_path: Path, content: bytes, expected: str) -> None:
@@ -152,7 +235,7 @@ def test_a_changed_digit_in_a_gzip_file_is_noticed(tmp_path: Path) -> None:
 
 
 def test_na_is_a_missing_class_among_numbers_but_not_among_words(tmp_path: Path) -> None:
-    (path := tmp_path / "in.csv").write_text("grade,region\n1,EU\nNA,NA\nnan,NA\n,\n2,EU\n")
+    (path := tmp_path / "in.csv").write_text("grade,region,n\n1,EU,1\nNA,NA,2\nnan,NA,3\n,,4\n2,EU,5\n")
     table = open_table(path)
 
     assert (table.classes(0) < 0).tolist() == [False, True, True, True, False]

@@ -24,7 +24,6 @@ from ..validation import fits_host, is_ready
 
 _READ_BYTES = 32  # for each value: DuckDB's copy, NumPy's columns, and the rows made of them
 _CHUNK_SHARE, _LARGEST_CHUNK = 1 / 8, 1 << 26
-_GZIP_RATIO = 30
 _COLUMN_BUFFERS = 6 << 20  # what DuckDB holds for each column that it copies
 # DuckDB holds pages of each column that it reads, and decodes a row group from its start for each chunk.
 # So chunks of Parquet are long, and read a few columns at a time.
@@ -50,14 +49,7 @@ def names_of(table: Table, columns: Sequence[int]) -> list[str] | None:
 
 def is_surely_small(table: Table, value_bytes: int = _READ_BYTES) -> bool:
     """Counting the rows of a CSV file takes a pass over it, but a value takes at least two characters."""
-    if not isinstance(table, DelimitedTable):
-        return False
-    return fits_host(
-        table.path.stat().st_size
-        / 2
-        * value_bytes
-        * (_GZIP_RATIO if table.path.suffix.lower() == ".gz" else 1)
-    )
+    return isinstance(table, DelimitedTable) and fits_host(table.n_bytes / 2 * value_bytes)
 
 
 def can_read_whole(table: Table, n_columns: int) -> bool:

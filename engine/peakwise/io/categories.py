@@ -30,6 +30,8 @@ def read_columns(table: Table, columns: Sequence[int], numeric: Collection[int] 
     found |= zip(numbers, _read_numbers(table, numbers), strict=True)
     if np.logical_and.reduce([_is_missing(column) for column in found.values()]).any():
         table.note("some rows are empty in every clustered column, and are labelled like any others")
+    if not table.is_chunk and _may_end_with_totals(list(found.values())):
+        table.note("the last row is like no other; if it is a row of totals, pass --skip-footer 1")
     return {name: found[column] for name, column in zip(names, columns, strict=True)}
 
 
@@ -79,9 +81,8 @@ def _coded(codes: NDArray[np.int32], texts: list[str], *, is_typed: bool) -> Cod
     texts = [unicodedata.normalize("NFC", text.strip()) for text in texts]
     values: list[Value] = [read_text(text) if is_typed and text else text or None for text in texts]
     if None in values:
-        codes = np.array([-1 if value is None else code for code, value in enumerate(values)], np.int32)[
-            codes
-        ]
+        renumbered = [-1 if value is None else code for code, value in enumerate(values)]
+        codes = np.array(renumbered, np.int32)[codes]
     return CodedColumn(codes, np.array(values, object))
 
 
@@ -105,3 +106,14 @@ def _read_numbers(table: Table, columns: Sequence[int]) -> list[NDArray[Any]]:
 def _is_missing(column: Column) -> NDArray[np.bool_]:
     is_missing: NDArray[np.bool_] = column.codes < 0 if isinstance(column, CodedColumn) else np.isnan(column)
     return is_missing
+
+
+def _may_end_with_totals(columns: list[Column]) -> bool:
+    """Whether all that the last row holds is sums, and values that no other row has."""
+    coded = [column.codes for column in columns if isinstance(column, CodedColumn)]
+    numbers = [column for column in columns if not isinstance(column, CodedColumn)]
+    return (
+        all(codes[-1] < 0 or codes[-1] > codes[:-1].max(initial=0) for codes in coded)
+        and all(np.isnan(values[-1]) or np.isclose(np.nansum(values[:-1]), values[-1]) for values in numbers)
+        and bool(numbers or any(0 <= 2 * codes[-1] < len(codes) for codes in coded))
+    )

@@ -37,9 +37,9 @@ class LiveTable(DelimitedTable):
     tidier: Tidier
 
     def _chunks(self, n_rows: int) -> Iterator[Table]:
-        blocks = self.tidier.tidy(self.incoming.blocks(self._layout.dialect, n_rows))
+        blocks = self.tidier.tidy(self.incoming.blocks(self.layout.dialect, n_rows))
         with naming(self.path):
-            yield from self._chunks_of(blocks, self._layout.n_lines_above)
+            yield from self._chunks_of(blocks, self.layout.n_lines_above)
         self.notes += self.tidier.notes
 
 

@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Sequence
-from functools import cached_property
 
 from peakwise.io.csv_layout import Layout
 from peakwise.io.errors import DataError, quoted
@@ -13,50 +12,54 @@ _UNUSUAL = re.compile(r"[^-+\d.eE]")
 
 
 class DecimalMarks:
-    """A column's own values decide, or else those of the other columns: 1,234 alone could be either."""
+    """A column's own values decide, or else those of the other columns: 1,234 alone could be either.
+
+    A mark, once chosen, stays: earlier chunks have been read with it.
+    """
 
     def __init__(self, layout: Layout) -> None:
-        self.formatted: dict[int, str] = {}  # the decimal mark of each column that a plain cast cannot read
-        self.undecided: set[int] = set()  # the columns in which a point, should one come, is in doubt
-        self._layout, self._given = layout, layout.decimal
-        self._seen: set[int] = set()
+        self.formatted: dict[int, str] = {}  # the mark of each column that a plain cast cannot read
+        self._marks: dict[int, str | None] = {}  # None while only whole numbers have been seen
+        self._layout = layout
         # Semicolons come from the countries where 1.234 means 1234.
         self._has_semicolons = layout.dialect.separator == ";"
+        has_commas = any("," in cell for column in layout.numeric for cell in self._cells(column))
+        self._is_plain = not (has_commas or self._has_semicolons or layout.decimal == ",")
+        self._shown = {_shown_by(self._cells(column)) for column in layout.numeric if not self._is_plain}
+        if has_commas and self._has_semicolons and self._shown == {None}:
+            self._shown = {","}
 
-    @cached_property
+    @property
     def usual(self) -> str | None:
-        """The mark that the first rows show, if they agree."""
-        if self._given:
-            return self._given
-        shown = {_shown_by(self._cells(column)) for column in self._layout.numeric} - {None}
-        return shown.pop() if len(shown) == 1 else None
+        """The mark that the columns show, if they agree."""
+        shown = self._shown - {None}
+        return self._layout.decimal or (shown.pop() if len(shown) == 1 else None)
 
-    @cached_property
-    def _may_have_commas(self) -> bool:
-        """Most files do not, and are spared a look at each value."""
-        cells = "".join(cell for column in self._layout.numeric for cell in self._cells(column))
-        return self._has_semicolons or self._given == "," or "," in cells
+    def doubts_points(self, column: int) -> bool:
+        return self._has_semicolons and self._marks.get(column, ".") is None
+
+    def is_final(self, column: int) -> bool:
+        return column in self.formatted and self._marks[column] is not None
 
     def settle(self, column: int, later_cells: Sequence[str] = ()) -> str | None:
-        """By the first rows, and any values further down that were in doubt. Returns what to tell the user."""
-        if column in self.formatted or (column in self._seen and not later_cells):
+        """By the first rows, and any odd values from further down. Returns what to tell the user."""
+        if column in self._marks and not later_cells:
             return None
-        self._seen.add(column)
-        first_cells = self._cells(column)
-        cells = first_cells + [cell.strip() for cell in later_cells]
-        if not self._may_have_commas and not _UNUSUAL.search("".join(cells)):
+        cells = self._cells(column) + [cell.strip() for cell in later_cells]
+        if self._is_plain and not _UNUSUAL.search(text := "".join(cells)):
+            self._marks[column] = "." if "." in text else None
             return None
-        mark, note = self._given or _shown_by(first_cells) or _shown_by(cells) or self.usual, None
-        if mark is None and (doubtful := [cell for cell in cells if _is_doubtful(cell)]):
+        mark, note = self._layout.decimal or self._marks.get(column) or _shown_by(cells), None
+        if later_cells:
+            self._shown |= {mark, *filter(None, self._marks.values())}
+        if not (mark := mark or self.usual) and (doubtful := list(filter(_is_doubtful, cells))):
             mark = self._guess(column, cells, doubtful)
-            if mark == "." and self._has_semicolons:
+            if self._has_semicolons:
                 note = "1.234 is read with a decimal point (--decimal comma reads it as 1234)"
-        self.undecided -= {column}
-        if mark is None and self._has_semicolons:
-            self.undecided.add(column)
-        elif mark == "," or any(_POINT.fullmatch(cell) and _UNUSUAL.search(cell) for cell in cells):
+        self._marks[column] = mark
+        if mark == "," or any(_UNUSUAL.search(cell) and _POINT.fullmatch(cell) for cell in cells):
             self.formatted[column] = mark or "."
-        return "numbers are read with a decimal comma" if mark == "," and not self._given else note
+        return "numbers are read with a decimal comma" if mark == "," and not self._layout.decimal else note
 
     def _guess(self, column: int, cells: list[str], doubtful: list[str]) -> str:
         has_commas = any("," in cell for cell in doubtful)

@@ -26,11 +26,21 @@ _SAMPLE_ROWS = 200
 
 
 class CsvStyle(NamedTuple):
-    """What a CSV file needs so as to open in the spreadsheet that the table came from."""
+    """What a CSV file needs so as to open in the spreadsheet that a table came from."""
 
     separator: str
-    decimal: str
-    byte_order_mark: bool
+    decimal: str = "."
+    encoding: str = "utf-8"
+
+    @classmethod
+    def of(cls, table: Table | None, separator: str = ",") -> "CsvStyle":
+        """`separator` is the one that the new file's name asks for. Only a comma gives way to the table's."""
+        if not isinstance(table, DelimitedTable):
+            return cls(separator)
+        own, decimal = table.layout.dialect.separator, table.marks.usual or "."
+        if separator == ",":
+            separator = own if own in ",;|" else ";" if decimal == "," else ","
+        return cls(separator, decimal, "utf-8-sig" if table.layout.needs_byte_order_mark else "utf-8")
 
 
 class DelimitedTable(SqlTable):
@@ -39,7 +49,7 @@ class DelimitedTable(SqlTable):
     def __init__(
         self, path: Path, connection: duckdb.DuckDBPyConnection, layout: Layout, text: TidyFile
     ) -> None:
-        self._layout, self._text, self._marks = layout, text, DecimalMarks(layout)
+        self.layout, self._text, self.marks = layout, text, DecimalMarks(layout)
         self.n_bytes = text.n_bytes
         super().__init__(path, layout.names, connection, self._read(connection, text), [text.path])
         self._lines_left_out = text.lines_left_out
@@ -48,25 +58,14 @@ class DelimitedTable(SqlTable):
         starts = [row.cells for row in layout.first_rows[:10]]
         self.find_vectors([c for c in range(self.n_stored) if any(row[c].startswith("[") for row in starts)])
 
-    @property
-    def csv_style(self) -> CsvStyle:
-        separator, decimal = self._layout.dialect.separator, self._marks.usual or "."
-        if separator not in ",;|":
-            separator = ";" if decimal == "," else ","
-        return CsvStyle(separator, decimal, self._layout.needs_byte_order_mark)
-
-    @property
-    def delimiter(self) -> str:
-        return self.csv_style.separator
-
     def _read(
         self, connection: duckdb.DuckDBPyConnection, text: TidyFile, null: str = ""
     ) -> duckdb.DuckDBPyRelation:
-        dialect = self._layout.dialect
+        dialect = self.layout.dialect
         rows = connection.read_csv(
             literal_pattern(text.path),
             auto_detect=False,
-            columns={f"c{column}": "VARCHAR" for column in range(self._layout.n_columns)},
+            columns={f"c{column}": "VARCHAR" for column in range(self.layout.n_columns)},
             header=text.has_header,
             delimiter=dialect.separator.replace(" ", "\t"),
             quotechar=dialect.quote,
@@ -78,11 +77,11 @@ class DelimitedTable(SqlTable):
             hive_partitioning=False,
         )
         # Only with several columns does DuckDB pass over an empty line.
-        return rows if self._layout.n_columns > 1 else rows.filter("c0 IS NOT NULL")
+        return rows if self.layout.n_columns > 1 else rows.filter("c0 IS NOT NULL")
 
     def _define_arrays_view(self, text: TidyFile) -> None:
         """DuckDB drops surplus fields that are null, which hides a row shifted by a stray separator."""
-        if self._layout.n_columns > 1:
+        if self.layout.n_columns > 1:
             self._arrays_view = "with_empty_text"
             self._read(self.connection, text, null="\x02").create_view(self._arrays_view)
 
@@ -92,7 +91,7 @@ class DelimitedTable(SqlTable):
         with file, naming(self.path):
             incoming = Incoming(file)
             incoming.skip_lines(text.has_header)
-            blocks = incoming.blocks(self._layout.dialect, n_rows)
+            blocks = incoming.blocks(self.layout.dialect, n_rows)
             yield from self._chunks_of(blocks, text.lines_left_out + text.has_header)
 
     def _chunks_of(self, blocks: Iterable[bytes], n_lines_above: int) -> Iterator[Table]:
@@ -102,13 +101,13 @@ class DelimitedTable(SqlTable):
         with TemporaryDirectory(prefix="peakwise-") as folder:
             file = Path(folder, "block")
             with self.reading():
-                text = TidyFile.write(file, [], self._layout, n_lines_above)
+                text = TidyFile.write(file, [], self.layout, n_lines_above)
                 self._read(chunk.connection, text).create_view("file")
                 chunk._define_source("file")
                 chunk._define_arrays_view(text)
             for block in blocks:
                 if block.lstrip(b"\r\n"):
-                    text = TidyFile.write(file, [block], self._layout, n_lines_above)
+                    text = TidyFile.write(file, [block], self.layout, n_lines_above)
                     chunk._n_rows, chunk._lines_left_out = None, text.lines_left_out
                     yield chunk
                 n_lines_above += count_lines(block)
@@ -129,7 +128,7 @@ class DelimitedTable(SqlTable):
         odd = [
             column
             for column, values, has_gaps in zip(columns, X.T, is_odd, strict=True)
-            if has_gaps or (column in self._marks.undecided and (values != np.floor(values)).any())
+            if has_gaps or (self.marks.doubts_points(column) and (values != np.floor(values)).any())
         ]
         return super().numbers(columns) if self._finds_formats(odd) else X
 
@@ -155,21 +154,25 @@ class DelimitedTable(SqlTable):
 
     def _number(self, column: int, sql_type: str) -> str:
         self._settle(column)
-        mark = self._marks.formatted.get(column)
+        mark = self.marks.formatted.get(column)
         return as_formatted_number(f"c{column}", mark) if mark else as_number(f"c{column}")
 
     def _finds_formats(self, columns: Sequence[int], rows: str = "source") -> bool:
         """Whether any of `columns` has decimal commas or thousands marks that its first rows did not show."""
-        plain = [c for c in columns if c < self.n_stored and c not in self._marks.formatted]
-        is_odd = f"{as_number('cell')} IS NULL" + " OR contains(cell, '.')" * bool(self._marks.undecided)
-        examples = f"min(CASE WHEN {is_odd} THEN CASE WHEN {is_meant_as_number('cell')} THEN cell END END, 200)"
-        for column, cells in self._aggregate(plain, examples, rows).items():
+        columns = [column for column in columns if column < self.n_stored and not self.marks.is_final(column)]
+        for column in columns:
+            self._settle(column)
+        before, odd_cell = dict(self.marks.formatted), f"{as_number('cell')} IS NULL"
+        if any(map(self.marks.doubts_points, columns)):
+            odd_cell += " OR contains(cell, '.')"
+        example = f"CASE WHEN {odd_cell} THEN CASE WHEN {is_meant_as_number('cell')} THEN cell END END"
+        for column, cells in self._aggregate(columns, f"min({example}, {_SAMPLE_ROWS})", rows).items():
             self._settle(column, cells or ())
-        return any(column in self._marks.formatted for column in plain)
+        return self.marks.formatted != before
 
     def _settle(self, column: int, later_cells: Sequence[str] = ()) -> None:
         with naming(self.path):
-            if note := self._marks.settle(column, later_cells):
+            if note := self.marks.settle(column, later_cells):
                 self.note(note)
 
     def _mostly_text(self, columns: Sequence[int], rows: str) -> dict[int, str]:

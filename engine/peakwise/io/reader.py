@@ -1,6 +1,5 @@
 """Opening a file as a table."""
 
-from dataclasses import replace
 from pathlib import Path
 
 from peakwise.io.csv_opening import open_csv
@@ -18,7 +17,6 @@ def open_table(
     path: Path,
     options: ReadOptions = ReadOptions(),  # noqa: B008
     *,
-    has_header: bool | None = None,
     n_threads: int | None = None,
     once: bool = False,
 ) -> Table:
@@ -26,7 +24,6 @@ def open_table(
 
     A pipe is first copied to its end, unless `once` says that only the table's chunks are wanted, one time.
     """
-    options = options if has_header is None else replace(options, header=has_header)
     file_format = FORMATS[".csv"] if is_pipe(path) else format_of_source(path)
     if file_format.kind == "npy":
         return NpyTable(path)

@@ -14,19 +14,19 @@ Extras = Mapping[str, Any]
 
 
 def register_results(
-    connection: duckdb.DuckDBPyConnection, labels: Labels, extras: list[Any], *, as_text: bool
+    connection: duckdb.DuckDBPyConnection, labels: Labels, extras: list[Any], decimal: str | None
 ) -> list[str]:
-    """Returns the SQL of each column. With `as_text`, a list is written 0;2."""
+    """Returns the SQL of each column. For CSV, which has a `decimal` mark, a list is written 0;2."""
     arrays, cells = {"label": np.ascontiguousarray(labels)}, ["label"]
     for number, values in enumerate(extras):
         if not sparse.issparse(values):
             arrays[f"e{number}"] = np.ascontiguousarray(values)
-            cells.append(f"e{number}")
+            cells.append(f"replace(e{number}::VARCHAR, '.', ',')" if decimal == "," else f"e{number}")
             continue
         places = {f"e{number}_{place}": column for place, column in enumerate(_padded(values))}
         arrays |= places
         listed = f"list_filter([{', '.join(places)}], lambda item: item >= 0)"
-        cells.append(f"nullif(array_to_string({listed}, ';'), '')" if as_text else listed)
+        cells.append(f"nullif(array_to_string({listed}, ';'), '')" if decimal else listed)
     connection.register("results", arrays)
     return cells
 

@@ -31,7 +31,7 @@ class Table(ABC):
     @property
     @abstractmethod
     def n_rows(self) -> int:
-        """Any empty rows at the end included."""
+        ...
 
     def chunks(self, n_rows: int) -> Iterator["Table"]:
         """The table in pieces of at most about `n_rows` rows, none empty, in flat memory.
@@ -70,9 +70,6 @@ class Table(ABC):
         if text not in self.notes:
             self.notes.append(text)
 
-    def note_padding(self, n_rows: int) -> None:
-        self.note(f"empty rows at the end of the file are ignored: {n_rows:,}")
-
     @abstractmethod
     def non_numeric(self, columns: Sequence[int]) -> dict[int, str]:
         """Those of `columns` that are not meant as numbers, each with what it holds."""
@@ -99,10 +96,6 @@ class Table(ABC):
 
     def row_name(self, row: int) -> str:
         return f"row {self.first_row + row + 1:,}"
-
-    def is_padding_from(self, row: int) -> bool:
-        """Whether the rows from `row` on are only the empty ones that a spreadsheet leaves."""
-        return False
 
 
 def numbered_names(n_columns: int) -> list[str]:

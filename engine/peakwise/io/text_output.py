@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from peakwise.io.database import Query, copy_to
-from peakwise.io.delimited import DelimitedTable
+from peakwise.io.delimited import CsvStyle
 from peakwise.io.errors import DataError, quoted
 from peakwise.io.formats import Format
 from peakwise.io.json_lines import JsonLinesTable
@@ -23,13 +23,12 @@ class CsvOutput:
     view, row_end = "source", b"\n"
 
     def __init__(self, source: SqlTable | None, names: Sequence[str], file_format: Format) -> None:
-        self._separator, self._compression = file_format.delimiter, file_format.compression
-        if self._separator == "," and isinstance(source, DelimitedTable) and source.delimiter != "\t":
-            self._separator = source.delimiter
+        style = CsvStyle.of(source, file_format.delimiter)
+        self._separator, self.decimal, self._compression = style.separator, style.decimal, file_format.compression
         # DuckDB's own header would rename repeated and empty names.
         header = io.StringIO()
         csv.writer(header, delimiter=self._separator).writerow(names)
-        self.header = header.getvalue().removesuffix("\r\n").encode() + b"\n"
+        self.header = header.getvalue().removesuffix("\r\n").encode(style.encoding) + b"\n"
 
     def write(self, rows: Query, file: Path, *, with_header: bool = False) -> None:
         options = {"format": "csv", "header": False, "delimiter": self._separator}

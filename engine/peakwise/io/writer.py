@@ -38,6 +38,7 @@ class LabelWriter:
     """
 
     text: CsvOutput | JsonLinesOutput  # if the format is one of these
+    _decimal: str | None = None  # if it is CSV
 
     def __init__(
         self,
@@ -78,6 +79,7 @@ class LabelWriter:
             self.text = JsonLinesOutput(source, names, file_format, clustered)
         else:
             self.text = CsvOutput(source, names, file_format)
+            self._decimal = self.text.decimal
 
     @property
     def writes_labels_alone(self) -> bool:
@@ -193,13 +195,9 @@ class LabelWriter:
     def _labelled(self, table: Table | None, labels: Labels, extras: Extras | None) -> Query:
         """With columns c0, c1, ..."""
         connection, columns = self._connection(table), [(extras or {})[name] for name in self._extra_names]
-        results = register_results(connection, labels, columns, as_text=self._format.kind == "delimited")
+        results = register_results(connection, labels, columns, self._decimal)
         selection = ", ".join(f"{cell} AS c{column}" for column, cell in enumerate(results, self._n_carried))
         if table is None or self._source is None:
             return Query(connection, f"SELECT {selection} FROM results")
         view = "source" if self._format.kind == "parquet" else self.text.view
-        # The limit leaves out the empty rows that may end a CSV file.
-        return Query(
-            connection,
-            f"SELECT {view}.*, {selection} FROM {view} POSITIONAL JOIN results LIMIT {len(labels)}",
-        )
+        return Query(connection, f"SELECT {view}.*, {selection} FROM {view} POSITIONAL JOIN results")
