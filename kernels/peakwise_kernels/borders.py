@@ -12,6 +12,7 @@ width * exp(TILT * level), which leans towards the highest saddle and is steadie
 Given counts of `shared` neighbours, those are the edges' levels, and each has width and weight 1 / reach.
 """
 
+import math
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -19,6 +20,7 @@ import numpy as np
 LOW = 0.75
 GAP = 0.75
 TILT = 3.0
+_LN_2 = math.log(2)
 
 
 class Terrain(NamedTuple):
@@ -40,8 +42,13 @@ class Borders(NamedTuple):
 
 
 def edge_level(height: Any, other_height: Any, length: Any, radius: Any, dimension: float) -> Any:
-    ends = LOW * np.minimum(height, other_height) + (1 - LOW) * np.maximum(height, other_height)
-    return ends - GAP * np.maximum(dimension * np.log(np.maximum(length / radius, 0.25)) + np.log(2.0), 0.0)
+    return level_at(height, other_height, np.log(np.maximum(length / radius, 0.25)), dimension)
+
+
+def level_at(height: Any, other_height: Any, log_ratio: Any, dimension: float) -> Any:
+    """`log_ratio` is ln(length / radius). Absolute values stand in for minima, which would branch."""
+    ends, gap = (height + other_height) / 2, dimension * log_ratio + _LN_2
+    return ends - (LOW - 0.5) * abs(height - other_height) - GAP / 2 * (gap + abs(gap))
 
 
 def pool_borders(parts: list[Borders]) -> Borders:

@@ -1,17 +1,40 @@
-"""Sums the edges that cross between basins, in a hash table for each block of rows."""
+"""Sums the edges that cross between basins, in a hash table for each block of rows.
+
+Crossings are collected in batches, so that no branch hangs on an edge, and logarithms go a vector at a time.
+"""
+
+from typing import NamedTuple
 
 import numpy as np
 
 from ..backend import Array, Graph
-from ..borders import TILT, Borders, Terrain, edge_level, pool_borders
+from ..borders import TILT, Borders, Terrain, level_at, pool_borders
+from .elementary import exp_negative, logarithm
 from .jit import inlined, kernel
+from .machine import LANES
 from .pool import Pool
-from .vectors import peek
+from .vectors import load, peek, poke, store
 
-_BLOCK = 1 << 14
+_BLOCK, _BATCH = 1 << 14, 512
 _WIDTH, _TOP, _WEIGHT, _LEVELS = range(4)  # weights are relative to that of a unit width at the _TOP level
+_FREE = -1
 
-inlined(edge_level)
+inlined(level_at)
+
+
+class _Batch(NamedTuple):
+    """One value for each crossing edge."""
+
+    edges: Array  # its row in the high half, and its slot in the low one
+    entries: Array  # of its border in the table
+    levels: Array
+    values: Array  # on their way through a vector function
+
+
+class _Table(NamedTuple):
+    cells: Array  # a border's entry, or _FREE
+    keys: Array  # per entry: the lower basin in the high half, and the other in the low one
+    sums: Array
 
 
 def borders(graph: Graph, terrain: Terrain, basins: Array, shared: Array | None, pool: Pool) -> Borders:
@@ -19,19 +42,54 @@ def borders(graph: Graph, terrain: Terrain, basins: Array, shared: Array | None,
     shared, tilt = (np.empty((0, 0), np.uint8), TILT) if shared is None else (shared, 0.0)
 
     def sum_block(start: int, stop: int) -> None:
-        capacity, count = _BLOCK // 4, -1
+        size, capacity, count = _BATCH + graph.indices.shape[1] + LANES, _BLOCK // 4, -1
+        batch = _Batch(*np.empty((2, size), np.int64), *np.zeros((2, size)))
         while count < 0:
-            table = np.full(2 * capacity, -1, np.int32)
-            pairs, sums = np.empty((capacity, 2), np.int32), np.empty((capacity, 4))
-            count = _sum_edges(*graph, *terrain, shared, tilt, basins, table, pairs, sums, start, stop)
+            cells = np.full(2 * capacity, _FREE, np.int32)
+            table = _Table(cells, np.empty(capacity, np.int64), np.empty((capacity, 4)))
+            count = _sum_edges(*graph, *terrain, shared, tilt, basins, batch, table, start, stop)
             capacity *= 4
-        width, top, weight, levels = sums[:count].T
-        parts[start] = Borders(
-            pairs[:count].copy(), width.copy(), tilt * top + np.log(weight), levels / weight
-        )
+        pairs = np.column_stack(np.divmod(table.keys[:count], 1 << 32)).astype(np.int32)
+        width, top, weight, levels = table.sums[:count].T
+        parts[start] = Borders(pairs, width.copy(), tilt * top + np.log(weight), levels / weight)
 
     pool.run(sum_block, len(basins), _BLOCK, "saddles")
     return pool_borders([parts[start] for start in sorted(parts)])
+
+
+@inlined
+def _edge(batch: _Batch, place: int) -> tuple[int, int]:
+    return peek(batch.edges, place) >> 32, peek(batch.edges, place) & 0xFFFFFFFF
+
+
+@inlined
+def _entry(table: _Table, count: int, one: int, other: int) -> int:
+    """That of the border between two basins. A new one gets `count`, or _FREE if there is no room."""
+    key = min(one, other) << 32 | max(one, other)
+    cell = key * 0x2545F4914F6CDD1D >> 32 & len(table.cells) - 1
+    while peek(table.cells, cell) != _FREE and peek(table.keys, peek(table.cells, cell)) != key:
+        cell = cell + 1 & len(table.cells) - 1
+    if peek(table.cells, cell) == _FREE and count < len(table.keys):
+        poke(table.cells, cell, count)
+        poke(table.keys, count, key)
+        for field in range(4):
+            poke(table.sums, 4 * count + field, -1e300 if field == _TOP else 0.0)
+    return int(peek(table.cells, cell))
+
+
+@inlined
+def _raise_top(sums: Array, entry: int, level: float, tilt: float) -> None:
+    top = peek(sums, 4 * entry + _TOP)
+    if level > top:
+        fading = np.exp(tilt * (top - level))
+        for field in (4 * entry + _WEIGHT, 4 * entry + _LEVELS):
+            poke(sums, field, peek(sums, field) * fading)
+        poke(sums, 4 * entry + _TOP, level)
+
+
+@inlined
+def _add(sums: Array, field: int, value: float) -> None:
+    poke(sums, field, peek(sums, field) + value)
 
 
 @kernel
@@ -45,47 +103,53 @@ def _sum_edges(
     shared: Array,
     tilt: float,
     basins: Array,
-    table: Array,
-    pairs: Array,
-    sums: Array,
+    batch: _Batch,
+    table: _Table,
     start: int,
     stop: int,
 ) -> int:
-    """Returns the number of pairs, or -1 if there is no room for them."""
-    count = 0
-    for row in range(start, stop):
-        own, last, entry, step = basins[row], -1, 0, 1 / reach[row]
-        for slot in range(reach[row]):
-            neighbor = peek(indices, row * indices.shape[1] + slot)
-            other = peek(basins, neighbor)
-            if other == own:
-                continue
+    """Returns the number of borders, or -1 if there is no room for them."""
+    k, values, sums, count = indices.shape[1], batch.values, table.sums, 0
+    while start < stop:
+        size = 0
+        while start < stop and size < _BATCH:
+            own = peek(basins, start)
+            for slot in range(peek(reach, start)):
+                poke(batch.edges, size, start << 32 | slot)
+                size += peek(basins, peek(indices, start * k + slot)) != own
+            start += 1
+        for place in range(size):
+            row, slot = _edge(batch, place)
+            radius = min(peek(radii, row), peek(radii, peek(indices, row * k + slot)))
+            poke(values, place, peek(distances, row * k + slot) / radius)
+        for place in range(0, size, LANES):
+            store(values, place, logarithm(load(values, place)))
+        for place in range(size):
+            row, slot = _edge(batch, place)
+            neighbor = peek(indices, row * k + slot)
+            entry = _entry(table, count, peek(basins, row), peek(basins, neighbor))
+            if entry == _FREE:
+                return -1
+            count += entry == count
             if len(shared):
-                level, width = np.float64(shared[row, slot]), step
+                level = np.float64(peek(shared, row * k + slot))
             else:
-                length, radius = distances[row, slot], min(radii[row], peek(radii, neighbor))
-                level = edge_level(heights[row], peek(heights, neighbor), length, radius, dimension)
-                width = 3 * ((1 - (slot + 0.5) * step) * step) ** 2
-            if other != last:
-                last, low, high = other, min(own, other), max(own, other)
-                cell = (low * 0x9E3779B1 + high) * 0x2545F491 >> 16 & len(table) - 1
-                while table[cell] >= 0 and (pairs[table[cell], 0] != low or pairs[table[cell], 1] != high):
-                    cell = cell + 1 & len(table) - 1
-                if table[cell] < 0:
-                    if count == len(pairs):
-                        return -1
-                    table[cell], pairs[count, 0], pairs[count, 1] = count, low, high
-                    sums[count, _WIDTH] = sums[count, _WEIGHT] = sums[count, _LEVELS] = 0
-                    sums[count, _TOP] = level
-                    count += 1
-                entry = table[cell]
-            if level > sums[entry, _TOP]:
-                fading = np.exp(tilt * (sums[entry, _TOP] - level))
-                sums[entry, _WEIGHT] *= fading
-                sums[entry, _LEVELS] *= fading
-                sums[entry, _TOP] = level
-            weight = width * np.exp(tilt * (level - sums[entry, _TOP])) if tilt else width
-            sums[entry, _WIDTH] += width
-            sums[entry, _WEIGHT] += weight
-            sums[entry, _LEVELS] += weight * level
+                level = level_at(peek(heights, row), peek(heights, neighbor), peek(values, place), dimension)
+            _raise_top(sums, entry, level, tilt)
+            poke(batch.entries, place, entry)
+            poke(batch.levels, place, level)
+        for place in range(size):
+            top = peek(sums, 4 * peek(batch.entries, place) + _TOP)
+            poke(values, place, tilt * (top - peek(batch.levels, place)))
+        for place in range(0, size, LANES):
+            store(values, place, exp_negative(load(values, place)))
+        for place in range(size):
+            row, slot = _edge(batch, place)
+            step, first = 1 / peek(reach, row), 4 * peek(batch.entries, place)
+            share = (1 - (slot + 0.5) * step) * step
+            width = step if len(shared) else 3 * (share * share)
+            weight = width * peek(values, place)
+            _add(sums, first + _WIDTH, width)
+            _add(sums, first + _WEIGHT, weight)
+            _add(sums, first + _LEVELS, weight * peek(batch.levels, place))
     return count

@@ -4,7 +4,7 @@ import numpy as np
 
 from ..backend import Array
 from .jit import inlined, kernel
-from .vectors import peek
+from .vectors import peek, poke
 
 
 @kernel
@@ -63,13 +63,17 @@ def propagate(parent: Array, labels: Array, start: int, stop: int) -> None:
 def log_spreads(distances: Array, spreads: Array, start: int, stop: int) -> None:
     k = distances.shape[1]
     for row in range(start, stop):
-        # One logarithm of a product serves many ratios.
-        scale, product, total = 1 / max(np.float64(distances[row, k - 1]), 1e-300), 1.0, 0.0
-        for slot in range(k - 1):
-            product *= max(peek(distances, row * k + slot) * scale, 1e-16)
-            if product < 1e-280:
-                product, total = 1.0, total - np.log(product)
-        spreads[row] = (total - np.log(product)) / max(k - 1, 1)
+        # One logarithm of a product serves all ratios, unless they are tiny.
+        scale, product = 1 / max(np.float64(peek(distances, row * k + k - 1)), 1e-300), 1.0
+        for entry in range(row * k, row * k + k - 1, 2):
+            product *= peek(distances, entry) * scale * (peek(distances, entry + 1) * scale)
+        total = 0.0
+        if product > 1e-280 and peek(distances, row * k) * scale >= 1e-16:
+            total -= np.log(product)
+        else:
+            for slot in range(k - 1):
+                total -= np.log(max(peek(distances, row * k + slot) * scale, 1e-16))
+        poke(spreads, row, total / max(k - 1, 1))
 
 
 @kernel
@@ -101,17 +105,17 @@ def uphill_links(
     start: int,
     stop: int,
 ) -> None:
+    k = indices.shape[1]
     for row in range(start, stop):
-        # A plain maximum needs no branch, which would be mispredicted; a second pass then finds its place.
-        steepest = -1.0
-        for slot in range(reach[row]):
-            slope = _slope(distances, indices, heights, row, slot)
+        steepest, link = 0.0, row
+        for slot in range(peek(reach, row)):
+            slope, neighbor = _slope(distances, indices, heights, row, slot), peek(indices, row * k + slot)
+            link = neighbor if slope > steepest else link
             steepest = slope if slope > steepest else steepest
-        links[row] = row
-        for slot in range(reach[row] if steepest >= 0 else 0):
-            neighbor = indices[row, slot]
-            if _slope(distances, indices, heights, row, slot) != steepest:
-                continue
-            if (heights[neighbor], order[row]) > (heights[row], order[neighbor]):
-                links[row] = neighbor
+        # With no rise, a row may still lie on a plateau.
+        for slot in range(peek(reach, row) if link == row else 0):
+            neighbor = peek(indices, row * k + slot)
+            if (peek(heights, neighbor), peek(order, row)) > (peek(heights, row), peek(order, neighbor)):
+                link = neighbor
                 break
+        poke(links, row, link)

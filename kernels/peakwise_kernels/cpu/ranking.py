@@ -4,25 +4,30 @@ import numpy as np
 
 from ..backend import Array
 from .jit import kernel
+from .panels import read_only
 from .pool import Pool
+from .vectors import peek, poke
 
 _SIGN = np.uint64(1 << 63)
 
 
 def rank(values: Array, tie_order: Array, pool: Pool) -> Array:
-    n_rows = len(values)
+    """The tie order takes the place of each value's last bits, and the few that this misplaces are mended."""
+    n_rows, values = len(values), np.ascontiguousarray(values, np.float64)
     tie_bits = np.uint64((1 << n_rows.bit_length()) - 1)
-    keys, entries = np.empty(n_rows, np.uint64), np.empty((n_rows, 2), np.uint64)
-    pool.map(_make_keys, n_rows, (values + 0.0).view(np.uint64), tie_order, tie_bits, keys, entries)
+    keys, by_tie, ranks = np.empty(n_rows, np.uint64), np.empty(n_rows, np.int32), np.empty(n_rows, np.int32)
+    pool.map(_make_keys, n_rows, read_only(values), tie_order, tie_bits, keys, by_tie)
     keys.sort()
-    positions = np.empty(n_rows, np.int32)
-    pool.map(_restore_keys, n_rows, tie_bits, keys, entries, positions)
-    del entries
-    # The tie order took the place of each value's last bits. What that misplaced is close to its
-    # place, and a stable sort of nearly sorted keys takes linear time.
-    if (keys[1:] < keys[:-1]).any():
-        positions = positions[np.argsort(keys, kind="stable")]
-    return invert(positions, pool)
+    is_misplaced = np.zeros(n_rows, bool)
+    pool.map(_read_keys, n_rows, read_only(values), tie_bits, keys, by_tie, ranks, is_misplaced)
+    if is_misplaced.any():
+        runs = np.unique(keys[is_misplaced] & ~tie_bits)
+        starts, stops = keys.searchsorted(runs), keys.searchsorted(runs | tie_bits)
+        places = np.repeat(stops - (stops - starts).cumsum(), stops - starts)
+        places += np.arange(len(places))
+        positions = by_tie[keys[places] & tie_bits]
+        ranks[positions[np.argsort(-values[positions], kind="stable")]] = places
+    return ranks
 
 
 def invert(permutation: Array, pool: Pool, size: int = 0) -> Array:
@@ -33,25 +38,35 @@ def invert(permutation: Array, pool: Pool, size: int = 0) -> Array:
 
 @kernel
 def _make_keys(
-    words: Array, tie_order: Array, tie_bits: np.uint64, keys: Array, entries: Array, start: int, stop: int
+    values: Array, tie_order: Array, tie_bits: np.uint64, keys: Array, by_tie: Array, start: int, stop: int
 ) -> None:
     for position in range(start, stop):
-        word, tie = words[position], tie_order[position]
+        word, tie = np.float64(peek(values, position) + 0.0).view(np.uint64), peek(tie_order, position)
         descending = word if word & _SIGN else ~word ^ _SIGN
-        keys[position] = descending & ~tie_bits | np.uint64(tie)
-        entries[tie, 0], entries[tie, 1] = descending, position
+        poke(keys, position, descending & ~tie_bits | np.uint64(tie))
+        poke(by_tie, tie, position)
 
 
 @kernel
-def _restore_keys(
-    tie_bits: np.uint64, keys: Array, entries: Array, positions: Array, start: int, stop: int
+def _read_keys(
+    values: Array,
+    tie_bits: np.uint64,
+    keys: Array,
+    by_tie: Array,
+    ranks: Array,
+    is_misplaced: Array,
+    start: int,
+    stop: int,
 ) -> None:
     for place in range(start, stop):
-        tie = keys[place] & tie_bits
-        keys[place], positions[place] = entries[tie, 0], entries[tie, 1]
+        key, before = peek(keys, place), peek(keys, max(place - 1, 0))
+        position = peek(by_tie, key & tie_bits)
+        poke(ranks, position, place)
+        if key ^ before <= tie_bits:
+            is_misplaced[place] = peek(values, position) > peek(values, peek(by_tie, before & tie_bits))
 
 
 @kernel
 def _invert(permutation: Array, inverse: Array, start: int, stop: int) -> None:
     for place in range(start, stop):
-        inverse[permutation[place]] = place
+        poke(inverse, peek(permutation, place), place)
