@@ -46,6 +46,7 @@ CASES = {
     "identical rows": (np.ones((50, 2), "f4"), None, {}),
     "three rows": (_PLAIN[:3], None, {"n_clusters": 2}),
     "a cluster of background": (spots_in_many_columns()[0].astype("f4"), None, {}),
+    "constant columns": (np.pad(blobs(1200, 6, spread=2), ((0, 0), (0, 9))), None, {}),
 }
 
 

@@ -3,11 +3,17 @@
 import numpy as np
 import pytest
 from numpy.testing import assert_array_equal
+from scipy.sparse import coo_array
+from scipy.sparse.csgraph import connected_components
 from sklearn.metrics import adjusted_rand_score
 
+from bench.suite.data import mixture
 from bench.suite.shapes import SHAPES, STRUCTURELESS, shape, structureless
 from peakwise import DensityPeaks
 from peakwise.cli.demo_points import demo_points
+from peakwise.peaks.saddle.bridges import components
+from peakwise.peaks.saddle.terrain import varying_columns
+from peakwise_kernels import select_backend
 from tests import oracles
 
 
@@ -91,6 +97,31 @@ def test_units_shifts_and_row_order_do_not_matter(name):
 
     assert_array_equal(DensityPeaks().fit_predict(X * 1e-6 + [3, -5]), labels)
     assert_array_equal(DensityPeaks().fit_predict(X[order]), labels[order])
+
+
+@pytest.mark.parametrize(("n_columns", "is_rounded"), [(1, True), (6, False)])
+def test_constant_columns_do_not_matter(n_columns, is_rounded):
+    X = mixture(4000, n_columns)[0]
+    X = X.round() if is_rounded else X
+
+    assert_array_equal(DensityPeaks().fit_predict(np.pad(X, ((0, 0), (0, 9)))), DensityPeaks().fit_predict(X))
+
+
+def test_a_column_varies_if_any_one_row_differs(device):
+    backend, X = select_backend(device), np.full((70_000, 4), 7.0)
+    X[:, 0], X[69_999, 2] = np.arange(70_000), 8
+
+    with backend.activate():
+        assert varying_columns(backend, backend.asarray(X)).tolist() == [True, False, True, False]
+
+
+@pytest.mark.parametrize("n_pairs", [0, 200, 600])
+def test_components_are_scipys(n_pairs):
+    pairs = np.random.default_rng(0).integers(500, size=(n_pairs, 2))
+    count, parts = connected_components(coo_array((np.ones(n_pairs), pairs.T), (500, 500)), directed=False)
+
+    assert components(500, pairs)[0] == count
+    assert_array_equal(components(500, pairs)[1], parts)
 
 
 def test_copying_every_row_adds_no_significance():

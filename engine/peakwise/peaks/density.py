@@ -1,5 +1,7 @@
 """The densities of the decision graph. Each equals its definition on the rows before they were folded."""
 
+from typing import NamedTuple
+
 from peakwise_kernels import Array, Backend, Graph
 
 from ..neighbors.distinct import DistinctRows
@@ -11,19 +13,25 @@ NEIGHBOR_DENSITIES = ("knn", "kth")
 RADIUS_DENSITIES = ("cutoff", "gaussian")
 
 
-def neighbor_density(backend: Backend, rows: DistinctRows, graph: Graph, k: float, kind: str) -> Array:
-    """One over the mean distance to the k nearest rows ("knn"), or over the distance to the k-th ("kth")."""
-    weights = rows.weights if rows.is_weighted else None
-    return list_density(backend, graph, weights, k, kind, smallest_distance(backend, graph))
+class Spans(NamedTuple):
+    """How far each row's k nearest lie, in float64 and floored."""
+
+    mean: Array
+    last: Array
+    share: Array | float  # of k: with weights below 1 a list can hold less
+    k: float
 
 
-def list_density(
-    backend: Backend, graph: Graph, weights: Array | None, k: float, kind: str, floor: float
-) -> Array:
+def list_spans(backend: Backend, graph: Graph, weights: Array | None, k: float, floor: float) -> Spans:
     mean, last, found = backend.neighbor_distances(graph, weights, k)
-    distance = backend.xp.maximum(mean if kind == "knn" else last, floor)
-    # With weights below 1 a list can hold less than k.
-    return 1 / distance if weights is None else found / k / distance
+    for distances in (mean, last):
+        backend.xp.maximum(distances, floor, out=distances)
+    return Spans(mean, last, 1.0 if weights is None else found / k, k)
+
+
+def neighbor_density(spans: Spans, kind: str) -> Array:
+    """One over the mean distance to the k nearest rows ("knn"), or over the distance to the k-th ("kth")."""
+    return spans.share / (spans.mean if kind == "knn" else spans.last)
 
 
 def radius_density(backend: Backend, rows: DistinctRows, radius: float, kind: str) -> Array:
@@ -34,7 +42,7 @@ def radius_density(backend: Backend, rows: DistinctRows, radius: float, kind: st
     return backend.gaussian_sum(rows.index, rows.weights, radius) + (rows.weights - own_share)
 
 
-def smallest_distance(backend: Backend, graph: Graph) -> float:
+def smallest_distance(graph: Graph) -> float:
     """The smallest positive distance to a nearest neighbour: the floor wherever a distance divides."""
     return smallest_positive(graph.distances[:, 0])
 
@@ -42,8 +50,7 @@ def smallest_distance(backend: Backend, graph: Graph) -> float:
 def list_distances(rows: Rows, k: int) -> tuple[Array, Array]:
     """Each row's float64 mean and last distance to its k nearest, floored at the smallest positive one."""
     lists = rows.neighbors(k)
-    mean, last, _ = rows.backend.neighbor_distances(lists, None, lists.indices.shape[1])
-    return rows.xp.maximum(mean, rows.smallest_distance), rows.xp.maximum(last, rows.smallest_distance)
+    return list_spans(rows.backend, lists, None, lists.indices.shape[1], rows.smallest_distance)[:2]
 
 
 def list_gaussian_density(rows: Rows, k: int, radius: float) -> Array:

@@ -7,33 +7,30 @@ import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.base import ClusterMixin
 
-from peakwise_kernels import Array, Backend, Graph, Progress, gpu_of, move
+from peakwise_kernels import Array, Backend, Graph, Progress, gpu_of
 
 from ..distances.choice import MetricParams, choose_search_space, takes_sparse_rows
 from ..distances.foreign import AnyMetric
 from ..distances.spaces import Space
 from ..distributed import fit_on_dask, forget_dask, is_dask
-from ..labelling import NOISE
 from ..neighbors.distinct import DistinctRows, fold_duplicates
 from ..neighbors.routes import Search, check_search_memory, recall_of, require_graph_memory, searching
 from ..neighbors.supplied import Supplied, adopt_graph, read_graph
 from ..running import open_backend
-from ..validation import check_choice, check_count, check_positive, check_switch, check_weights, point_type
+from ..validation import check_weights, point_type
 from . import centers as centering
-from .center_rules import check_center_params
 from .centers import Clusters
-from .checks import RuleParams, check_between, check_enough_rows
-from .cuts import significance, stable_counts
-from .density import NEIGHBOR_DENSITIES, RADIUS_DENSITIES, neighbor_density, radius_density
+from .checks import RuleParams, check_enough_rows
+from .density import NEIGHBOR_DENSITIES, RADIUS_DENSITIES
 from .extent import bound_extent, by_own_weight
 from .fitted import FittedPeaks, require_points, space_has_points
-from .noise import describe_relief
-from .parents import NO_PARENT, link_to_denser
-from .radius_rules import apply_radius_rule, check_radius
+from .landscape import map_landscape
+from .options import check_options, radius_rule
+from .radius_rules import apply_radius_rule
 from .rows import Folded
-from .rule_names import CENTER_RULES
 from .saddle.sampling import MAX_NEIGHBORS, counted_weight, list_lengths
-from .saddle.tree import build_tree, single_peak
+from .saddle.terrain import varying_columns
+from .saddle.tree import SaddleRule
 
 _ROW_BYTES = 150  # besides the lists, and the copies that a search makes
 _SMALLEST_HOTSPOT = 5
@@ -205,37 +202,8 @@ class DensityPeaks(ClusterMixin, FittedPeaks):  # type: ignore[misc]
         return tags
 
     def _check_options(self) -> None:
-        for name in ("n_clusters", "n_neighbors", "min_cluster_size"):
-            check_count(name, getattr(self, name))
-        check_choice("density", self.density, NEIGHBOR_DENSITIES + RADIUS_DENSITIES)
+        check_options(self)
         self._search().check()
-        check_switch("halo", self.halo)
-        check_radius(self._radius_rule(), self.radius_params)
-        check_center_params(self.centers, self.centers_params)
-        if self.radius is not None and self.density in NEIGHBOR_DENSITIES and not self.halo:
-            raise ValueError(
-                f"density={self.density!r} has no use for a radius. Choose 'cutoff' or 'gaussian'."
-            )
-        if isinstance(self.centers, str):
-            check_choice("centers, unless row numbers,", self.centers, ["saddle", "gamma", *CENTER_RULES])
-            if self.centers in CENTER_RULES and self.n_clusters is not None:
-                raise ValueError(f"centers={self.centers!r} finds the number itself. Leave n_clusters out.")
-            if self.centers == "gamma" and self.n_clusters is None:
-                raise ValueError("centers='gamma' needs n_clusters. The default, 'saddle', finds the number.")
-        elif self.n_clusters is not None and self.n_clusters != np.size(self.centers):
-            raise ValueError(
-                f"n_clusters is {self.n_clusters}, but centers names {np.size(self.centers)} rows."
-            )
-        if self.min_cluster_size is not None and not self._merges_saddles():
-            raise ValueError("min_cluster_size works only with centers='saddle'.")
-        if self.noise is not None and not self._finds_noise():
-            check_between("noise, unless 'auto' or None,", self.noise, 0, 1)
-        if self.max_radius is not None:
-            check_positive("max_radius", self.max_radius)
-            if self.n_clusters is not None:
-                raise ValueError(
-                    "max_radius divides wide clusters, so n_clusters cannot be kept. Give only one."
-                )
 
     def _check_memory(self, X: Any) -> None:
         shape: tuple[int, ...] = getattr(X, "shape", ())
@@ -243,9 +211,6 @@ class DensityPeaks(ClusterMixin, FittedPeaks):  # type: ignore[misc]
             row_bytes = _ROW_BYTES + self.neighbors_wanted(shape[0]) * (point_type(X).itemsize + 5)
             space = choose_search_space(X, self.metric, self.metric_params, self.neighbors)
             check_search_memory(X, space, self.device, row_bytes)
-
-    def _radius_rule(self) -> float | str | None:
-        return "fraction" if self.radius is None and self.density in RADIUS_DENSITIES else self.radius
 
     def _search(self) -> Search:
         # Sums within a radius go through all tiles anyway, so approximate lists would gain little.
@@ -262,71 +227,51 @@ class DensityPeaks(ClusterMixin, FittedPeaks):  # type: ignore[misc]
         given: Array | None,
     ) -> None:
         """All the distance work: what any cut and `predict` need."""
-        k, graph, recall = None, None, None
-        if len(rows) > 1 and (self.density in NEIGHBOR_DENSITIES or self._merges_saddles()):
-            most = supplied.length if supplied else space.most_neighbors(backend, rows.index)
-            sizes = len(rows), float(rows.weights.sum()), counted_weight(rows.weights)
-            k, n_listed = list_lengths(*sizes, self.n_neighbors, most, self._merges_saddles())
-            require_graph_memory(backend, points, n_listed)
-            if supplied:
-                graph, recall = adopt_graph(backend, rows, points, supplied, n_listed, self._search())
-            else:
-                graph = backend.neighbors(rows.index, n_listed)
+        k, graph, recall = self._list_neighbors(backend, space, rows, points, supplied)
+        rule = None
+        if self._merges_saddles():
+            n_columns = self.n_features_in_
+            if space_has_points(space):
+                n_columns = min(n_columns, int(varying_columns(backend, points).sum()))
+            rule = SaddleRule(n_columns, shorten=self.n_neighbors is None)
+
+        def fit_at(radius: float | None) -> None:
+            landscape = map_landscape(backend, rows, graph, self.density, k, radius, rule)
+            self._decision, self._tree, self._relief, self._neighborhood = landscape
+            self._rows, self.n_neighbors_, self.radius_ = rows, k, radius
 
         def labels_at(radius: float) -> Array:
-            self._fit_at(backend, rows, graph, k, radius)
+            fit_at(radius)
             clusters = self._choose_clusters(backend, self.n_clusters, self.min_cluster_size, given)
             return self._thin(backend, clusters, may_drop=self.n_clusters is None)[0].labels
 
         radius = None
-        if (rule := self._radius_rule()) is not None:
+        if (wanted := radius_rule(self)) is not None:
             folded = Folded(backend, space, rows, points, self._search())
-            radius = apply_radius_rule(folded, rule, self.radius_params, labels_at)
+            radius = apply_radius_rule(folded, wanted, self.radius_params, labels_at)
         elif self.halo and graph is not None:
             radius = float(backend.xp.median(graph.distances[:, -1]))
-        self._fit_at(backend, rows, graph, k, radius)
+        fit_at(radius)
         self._space, self.device_ = space, backend.device
         self.recall_ = recall_of(backend, rows.index, graph) if recall is None else recall
         self.neighbors_ = rows.index.route if recall is None else "supplied"
 
-    def _fit_at(
-        self, backend: Backend, rows: DistinctRows, graph: Graph | None, k: int | None, radius: float | None
-    ) -> None:
-        xp = backend.xp
-        if radius is not None and self.density in RADIUS_DENSITIES:
-            density = radius_density(backend, rows, radius, self.density)
-        elif k is not None and graph is not None:
-            density = neighbor_density(backend, rows, graph, k, self.density)
-        else:
-            density = xp.ones(1)
-        decision = link_to_denser(backend, rows.index, density, graph)
-        self._tree = None
-        if self._merges_saddles() and graph is None:
-            self._tree = single_peak(backend)
-        elif self._merges_saddles() and graph is not None:
-            self._tree = build_tree(
-                backend,
-                rows,
-                graph,
-                decision,
-                self.n_features_in_,
-                shorten=self.n_neighbors is None,
-                by_radius=self.density in RADIUS_DENSITIES,
-            )
-        n_listed = 0 if graph is None else graph.indices.shape[1]
-        if self._tree is None:
-            # The mean distance to neighbours is a volume in one dimension. A sum within a radius can be 0.
-            heights = xp.log(density + (self.density in RADIUS_DENSITIES))
-            self._relief = describe_relief(heights, heights, 1.0, n_listed)
-        else:
-            self._relief = describe_relief(
-                self._tree.heights, self._tree.list_heights, self._tree.dimension, n_listed
-            )
-            self._tree = self._tree._replace(heights=None, list_heights=None)
-        self._neighborhood = (
-            xp.full(len(rows), radius or 0.0) if graph is None else graph.distances[:, -1].copy()
+    def _list_neighbors(
+        self, backend: Backend, space: Space, rows: DistinctRows, points: Array, supplied: Supplied | None
+    ) -> tuple[int | None, Graph | None, float | None]:
+        """The density's k, the lists, and the recall of supplied ones; None for what there is not."""
+        if not self.neighbors_wanted(len(rows)):
+            return None, None, None
+        most = supplied.length if supplied else space.most_neighbors(backend, rows.index)
+        weight = float(rows.weights.sum())
+        n_counted = counted_weight(rows.weights) if rows.is_weighted else weight
+        k, n_listed = list_lengths(
+            len(rows), weight, n_counted, self.n_neighbors, most, self._merges_saddles()
         )
-        self._rows, self._decision, self.n_neighbors_, self.radius_ = rows, decision, k, radius
+        require_graph_memory(backend, points, n_listed)
+        if supplied:
+            return k, *adopt_graph(backend, rows, points, supplied, n_listed, self._search())
+        return k, backend.neighbors(rows.index, n_listed), None
 
     def _bound(self, backend: Backend, points: Array, clusters: Clusters) -> Clusters:
         radius = float(cast(float, self.max_radius))
@@ -340,34 +285,3 @@ class DensityPeaks(ClusterMixin, FittedPeaks):  # type: ignore[misc]
         if bounded is not clusters:
             self.significance_ = None
         return bounded
-
-    def _describe_tree(self, backend: Backend, clusters: Clusters, n_standing: int) -> None:
-        self.suggested_cuts_: list[int] | None = None
-        self.significance_ = None
-        if (tree := self._tree) is not None:
-            self.suggested_cuts_ = stable_counts(tree)
-            if len(clusters.centers) <= len(tree.tops):
-                of_basins = backend.to_host(clusters.labels.take(backend.asarray(tree.tops)))
-                self.significance_ = significance(tree, of_basins, len(clusters.centers))[:n_standing]
-
-    def _publish(self, backend: Backend, clusters: Clusters, halo: Array | None, home: int | None) -> None:
-        """Set the fitted attributes, which go by input row and live where the input did."""
-        xp, rows, decision = backend.xp, self._rows, self._decision
-        self._labels = clusters.labels
-        self._derived = {}
-        parent = xp.where(decision.parent == NO_PARENT, NO_PARENT, rows.source.take(decision.parent))
-        parent, delta = rows.per_input_row(backend, parent), rows.per_input_row(backend, decision.delta)
-        if len(rows) < len(parent):
-            # A copy hangs on the first of its kind.
-            first = rows.per_input_row(backend, rows.source)
-            is_first = first == xp.arange(len(first), dtype=xp.int32)
-            parent = xp.where(is_first, parent, first)
-            delta = xp.where(is_first, delta, 0 if rows.offset is None else rows.offset)
-        self.parent_, self.delta_ = move(parent, home), move(delta, home)
-        self.density_ = move(rows.per_input_row(backend, decision.density), home)
-        self.center_indices_ = move(rows.source[clusters.centers], home)
-        self.n_clusters_ = len(clusters.centers)
-        labels = rows.per_input_row(backend, self._labels)
-        self.labels_ = move(labels, home)
-        self.noise_share_ = float((labels == NOISE).mean())
-        self.halo_ = None if halo is None else move(rows.per_input_row(backend, halo), home)

@@ -4,7 +4,6 @@ import math
 from typing import Any
 
 import numpy as np
-from scipy.optimize import minimize
 
 from peakwise_kernels import Array
 
@@ -14,6 +13,8 @@ _MOST_VALUES, _EXACT_ENDS = 8192, 1024
 
 def extreme_value_quantile(values: Array, weights: Array, quantile: float) -> float | None:
     """Of the law fitted to weighted values on the host, or None where the likelihood has no maximum."""
+    from scipy.optimize import minimize  # slow to import
+
     mean = float(np.average(values, weights=weights))
     deviation = math.sqrt(np.average((values - mean) ** 2, weights=weights))
     if not deviation:

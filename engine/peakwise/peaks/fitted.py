@@ -25,10 +25,10 @@ from .center_rules import Plot, apply_center_rule
 from .centers import Clusters
 from .checks import check_enough_rows
 from .compact import CompactPeaks, usual_limit
-from .cuts import split_cluster
+from .cuts import significance, split_cluster, stable_counts
 from .halo import find_halo
 from .noise import Relief, sparsest_share, without_noise
-from .parents import DecisionGraph
+from .parents import NO_PARENT, DecisionGraph
 from .predicting import Landmarks, NearestRowModel
 from .rule_names import CENTER_RULES
 from .saddle.tree import PeakTree, cut_tree, join_basins
@@ -39,6 +39,7 @@ class FittedPeaks(NearestRowModel):
     """Private arrays go by position, and public ones by input row."""
 
     labels_: Any
+    suggested_cuts_: list[int] | None
     significance_: Array | None
     _rows: DistinctRows
     _decision: DecisionGraph
@@ -126,6 +127,37 @@ class FittedPeaks(NearestRowModel):
             found = strengths(self._strength_scale(), heights, labels).take(position)
             self._derived["strength"] = move(found, gpu_of(self.labels_))
         return self._derived["strength"]
+
+    def _describe_tree(self, backend: Backend, clusters: Clusters, n_standing: int) -> None:
+        self.suggested_cuts_ = self.significance_ = None
+        if (tree := self._tree) is not None:
+            self.suggested_cuts_ = stable_counts(tree)
+            if len(clusters.centers) <= len(tree.tops):
+                of_basins = backend.to_host(clusters.labels.take(backend.asarray(tree.tops)))
+                self.significance_ = significance(tree, of_basins, len(clusters.centers))[:n_standing]
+
+    def _publish(self, backend: Backend, clusters: Clusters, halo: Array | None, home: int | None) -> None:
+        """Set the fitted attributes, which go by input row and live where the input did."""
+        xp, rows, decision = backend.xp, self._rows, self._decision
+        self._labels = clusters.labels
+        self._derived = {}
+        parent = backend.gather(rows.source, xp.maximum(decision.parent, 0))
+        parent[decision.parent == NO_PARENT] = NO_PARENT
+        parent, delta = rows.per_input_row(backend, parent), rows.per_input_row(backend, decision.delta)
+        if len(rows) < len(parent):
+            # A copy hangs on the first of its kind.
+            first = rows.per_input_row(backend, rows.source)
+            is_first = first == xp.arange(len(first), dtype=xp.int32)
+            parent = xp.where(is_first, parent, first)
+            delta = xp.where(is_first, delta, 0 if rows.offset is None else rows.offset)
+        self.parent_, self.delta_ = move(parent, home), move(delta, home)
+        self.density_ = move(rows.per_input_row(backend, decision.density), home)
+        self.center_indices_ = move(rows.source[clusters.centers], home)
+        self.n_clusters_ = len(clusters.centers)
+        labels = rows.per_input_row(backend, self._labels)
+        self.labels_ = move(labels, home)
+        self.noise_share_ = float((labels == NOISE).mean())
+        self.halo_ = None if halo is None else move(rows.per_input_row(backend, halo), home)
 
     def _state(self) -> dict[str, Any]:
         return peaks_state(super()._state())

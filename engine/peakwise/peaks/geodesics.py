@@ -23,7 +23,7 @@ def longest_path(graph: Adjacency, cores: Array, parts: Array) -> float:
     A search from one core bounds the others' longest, so few are needed. A large graph gets only one in each
     part, from its sparsest core, which finds at least half of the answer.
     """
-    sizes, numbers = np.bincount(parts).take(parts), np.full(len(graph.starts) - 1, -1)
+    sizes, numbers = np.bincount(parts).take(parts), np.full(len(graph.starts) - 1, -1, np.int32)
     numbers[cores] = np.arange(len(cores))
     bounds, longest = np.where(sizes > 1, np.inf, 0), 0.0
     for _ in range(max(1, _EDGES_TO_SWEEP // len(graph.targets))):

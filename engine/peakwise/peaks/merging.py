@@ -3,14 +3,13 @@
 from typing import NamedTuple
 
 import numpy as np
-from scipy import sparse
-from scipy.sparse.csgraph import connected_components
 
 from peakwise_kernels import Array
 
 from .centers import Clusters
 from .parents import DecisionGraph
 from .rows import Rows
+from .saddle.bridges import components
 from .summaries import cluster_sizes
 
 
@@ -32,9 +31,7 @@ def regroup(rows: Rows, clusters: Clusters, groups: Array) -> Clusters:
 
 def union(rows: Rows, clusters: Clusters, pairs: Array) -> Clusters:
     """Join the two clusters of every pair."""
-    count = len(clusters.centers)
-    links = sparse.coo_array((np.ones(len(pairs), bool), (pairs[:, 0], pairs[:, 1])), (count, count))
-    return regroup(rows, clusters, connected_components(links, directed=False)[1])
+    return regroup(rows, clusters, components(len(clusters.centers), pairs)[1])
 
 
 def absorb_small(rows: Rows, clusters: Clusters, decision: DecisionGraph, min_size: int) -> Clusters:

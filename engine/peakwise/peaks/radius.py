@@ -12,7 +12,7 @@ from .rows import Folded
 
 FRACTION = 0.02
 _MAX_EXACT_ROWS, _MAX_KEPT_PAIRS = 4096, 1 << 20
-_SAMPLED_PAIRS = 1_000_000
+_SAMPLED_PAIRS, _PILOT_ROWS = 1_000_000, 32
 _VALUES_PER_BLOCK = 1 << 20
 
 
@@ -30,7 +30,9 @@ def pair_quantiles(folded: Folded, largest: float) -> Callable[[float], float]:
 
     reached = None
     if len(points) <= _MAX_EXACT_ROWS and largest * len(points) ** 2 / 2 <= _MAX_KEPT_PAIRS:
-        distances, reached = _accumulate(*_closest_pairs(backend, space, points, weights, place_of(largest)))
+        bound = _likely_bound(backend, space, points, largest)
+        closest = _closest_pairs(backend, space, points, weights, place_of(largest), bound)
+        distances, reached = _accumulate(*closest)
     else:
         distances = np.sort(_random_pair_distances(backend, space, points, weights, search.random()))
 
@@ -61,24 +63,44 @@ def _weighted_place(distances: Array, reached: Array, place: float) -> float:
     return float(distances[min(int(np.searchsorted(reached, place)), len(distances) - 1)])
 
 
+def _likely_bound(backend: Backend, space: Space, points: Array, share: float) -> float:
+    """A distance that a little over this share of the pairs is within, to judge by a few rows."""
+    some = backend.xp.ascontiguousarray(points[:: max(1, len(points) // _PILOT_ROWS)])
+    distances = backend.to_host(backend.distances(some, points, space.metric)).ravel()
+    place = int(1.5 * share * len(distances)) + 2 * len(some)
+    return float(np.partition(distances, place)[place]) if place < len(distances) else math.inf
+
+
 def _closest_pairs(
-    backend: Backend, space: Space, points: Array, weights: Array, place: float
+    backend: Backend, space: Space, points: Array, weights: Array, place: float, bound: float
 ) -> tuple[Array, Array]:
-    """Distances and weights of enough of the closest pairs to reach `place`, a block of rows at a time."""
-    distances, pair_weights, bound = np.empty(0, points.dtype), np.empty(0), math.inf
-    block = max(16, _VALUES_PER_BLOCK // 4 // len(points))
+    """Distances and weights of enough of the closest pairs to reach `place`. They may be below `bound`."""
+    distances, pair_weights, guess = np.empty(0, points.dtype), np.empty(0), bound
+    block = max(16, min(_VALUES_PER_BLOCK // 4 // len(points), len(points) // 6))
     for start in range(0, len(points), block):
         matrix = backend.to_host(
             backend.distances(points[start : start + block], points[start:], space.metric)
         )
-        rows, columns = np.nonzero(np.triu(matrix < bound, 1))
-        distances = np.concatenate([distances, matrix[rows, columns]])
+        entries = np.flatnonzero(matrix < bound)
+        rows = entries // matrix.shape[1]
+        columns = entries - rows * matrix.shape[1]
+        rows, columns, entries = (values[columns > rows] for values in (rows, columns, entries))
+        distances = np.concatenate([distances, matrix.take(entries)])
         pair_weights = np.concatenate([pair_weights, weights[start + rows] * weights[start + columns]])
         if pair_weights.sum() >= 2 * place:
             bound = _weighted_place(*_accumulate(distances, pair_weights), place)
             kept = distances <= bound
             distances, pair_weights = distances[kept], pair_weights[kept]
+    if pair_weights.sum() < place and guess < math.inf:
+        return _closest_pairs(backend, space, points, weights, place, math.inf)
     return distances, pair_weights
+
+
+def _rows_at(weights: Array, ends: Array, spots: Array) -> Array:
+    """The row whose stretch of the summed weights holds each spot. Copies need no search."""
+    if ends[-1] <= 4 * len(spots) and (weights == (copies := weights.astype(np.int64))).all():
+        return np.arange(len(ends), dtype=np.int32).repeat(copies).take(spots.astype(np.int64), mode="clip")
+    return np.searchsorted(ends[:-1], spots, side="right")
 
 
 def _random_pair_distances(
@@ -87,15 +109,18 @@ def _random_pair_distances(
     """Pairs of two different points, each as likely as the product of their weights."""
     if (weights == weights[0]).all():
         left = random.randint(len(points), size=_SAMPLED_PAIRS)
-        right = (left + random.randint(1, len(points), size=_SAMPLED_PAIRS)) % len(points)
+        right = random.randint(1, len(points), size=_SAMPLED_PAIRS)
+        right += left
+        right -= len(points) * (right >= len(points))
     else:
         ends = np.cumsum(weights)
         others = np.maximum(ends[-1] - weights, weights.min())
         chances = np.cumsum(weights * others)
-        left = np.searchsorted(chances[:-1], np.sort(random.random(_SAMPLED_PAIRS)) * chances[-1])
+        reached = np.searchsorted(np.sort(random.random(_SAMPLED_PAIRS)) * chances[-1], chances[:-1], "right")
+        left = np.arange(len(points)).repeat(np.diff(reached, prepend=0, append=_SAMPLED_PAIRS))
         spot = random.random(_SAMPLED_PAIRS) * others[left]
         spot += np.where(spot >= (ends - weights)[left], weights[left], 0)
-        right = np.searchsorted(ends[:-1], spot, side="right")
+        right = _rows_at(weights, ends, spot)
     block, parts = max(1, _VALUES_PER_BLOCK // 4 // points.shape[1]), []
     for start in range(0, _SAMPLED_PAIRS, block):
         first, second = (

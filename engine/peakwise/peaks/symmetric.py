@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from peakwise_kernels import Array
-from peakwise_kernels.cpu.edges import Adjacency
+from peakwise_kernels import Array, Graph
+from peakwise_kernels.cpu.edges import Adjacency, extend_lists
 
 from ..validation import require_host_memory
 from .listing import EVERY_ENTRY, lowest_per_group, sum_over_lists
@@ -73,21 +73,8 @@ class SymmetricGraph:
 
     def adjacency(self) -> Adjacency:
         """On the host, for searches of paths. The graph must join copies."""
-        to_host, n_rows = self.rows.backend.to_host, len(self.rows)
-        sources, size = to_host(self._sources), self.lists.indices.size + len(self._sources)
-        require_host_memory(size * (5 + self.lists.distances.itemsize), "Ask for fewer neighbours.")
-        order = np.argsort(sources, kind="stable")
-        # A row's list comes first, and then the rows that only list it.
-        places = np.arange(len(order)) + (sources.take(order).astype(np.int64) + 1) * self.k
-        starts = np.append(0, np.cumsum(np.bincount(sources, minlength=n_rows) + self.k))
-        is_listed = np.ones(size, bool)
-        is_listed[places] = False
-
-        def joined(listed: Array, unlisted: Array, spare: float) -> Array:
-            values = np.empty(size + 1, listed.dtype)
-            values[:-1][is_listed], values[places] = to_host(listed).ravel(), to_host(unlisted).take(order)
-            values[-1] = spare
-            return values
-
-        lengths = joined(self.lists.distances, self._lengths, np.inf)
-        return Adjacency(starts, joined(self.lists.indices, self._targets, 0), lengths)
+        to_host, distances = self.rows.backend.to_host, self.lists.distances
+        size = distances.size + len(self._sources)
+        require_host_memory(size * (5 + distances.itemsize), "Ask for fewer neighbours.")
+        further = self._sources, self._targets, self._lengths.astype(distances.dtype)
+        return extend_lists(Graph(*map(to_host, self.lists)), *map(to_host, further))

@@ -1,4 +1,4 @@
-"""Arranges the edges of a supplied graph. It comes from the host, so every backend calls these."""
+"""Arranges the edges of a graph on the host, so every backend calls these."""
 
 from typing import NamedTuple
 
@@ -49,6 +49,18 @@ def group_edges(
     return Adjacency(starts, grouped.targets[: starts[-1] + 1], grouped.lengths[: starts[-1] + 1])
 
 
+def extend_lists(lists: Graph, sources: Array, targets: Array, lengths: Array) -> Adjacency:
+    """Each row's list, and then the further edges that start at it. None of those may be a repeat."""
+    (n_rows, k), pool = lists.indices.shape, Pool(1)
+    starts = np.append(0, np.cumsum(np.bincount(sources, minlength=n_rows) + k))
+    joined = Adjacency(starts, np.empty(starts[-1] + 1, np.int32), np.empty(starts[-1] + 1, lengths.dtype))
+    pool.map(_copy_lists, n_rows, *lists, *joined)
+    further = (read_only(values) for values in (sources, targets, lengths))
+    pool.map(_place, len(sources), *further, False, starts[:-1] + k, *joined[1:])
+    joined.targets[-1], joined.lengths[-1] = 0, np.inf
+    return joined
+
+
 def shortest_edges(graph: Adjacency, rows: Array, names: Array, k: int) -> Graph:
     """The k shortest edges of these rows, ties to the lower name, and (inf, -1) where there are fewer.
 
@@ -78,6 +90,17 @@ def _join(starts: Array, targets: Array, links: Array, start: int, stop: int) ->
                 other = first_leaf(links, np.int64(peek(targets, edge)))  # type: ignore[arg-type]
                 poke(links, max(own, other), min(own, other))
                 own = min(own, other)
+
+
+@kernel
+def _copy_lists(
+    distances: Array, indices: Array, starts: Array, targets: Array, lengths: Array, start: int, stop: int
+) -> None:
+    k = indices.shape[1]
+    for row in range(start, stop):
+        for slot in range(k):
+            poke(targets, starts[row] + slot, peek(indices, row * k + slot))
+            poke(lengths, starts[row] + slot, peek(distances, row * k + slot))
 
 
 @kernel

@@ -7,7 +7,7 @@ import numpy as np
 from ..backend import Array, Graph
 from .edges import Adjacency
 from .jit import inlined, kernel
-from .merging.heap import Heap, make_heap, set_score
+from .merging.heap import Heap, set_score
 from .pool import Pool
 from .vectors import peek, prefetch
 
@@ -22,9 +22,10 @@ def nearest_by_path(
     Rows with a negative key are only passed through. A source that can reach too few such rows gets
     (inf, -1) for the rest, after a walk through all that it can reach.
     """
-    queries = tuple(values.astype(np.int32) for values in (keys, sources, skip_from, skip_to))
-    seen = np.empty(len(keys)), np.full(len(keys), -1, np.int32)
-    heap = make_heap(len(keys))
+    queries = tuple(values.astype(np.int32, copy=False) for values in (keys, sources, skip_from, skip_to))
+    # Short walks touch little of these, and memory that is never written costs nothing.
+    seen = np.empty(len(keys)), np.zeros(len(keys), np.int32)
+    heap = Heap(np.empty(len(keys), np.int32), np.empty(len(keys)), np.empty(len(keys), np.int32))
     results = Graph(np.full((len(sources), k), np.inf), np.full((len(sources), k), -1, np.int32))
     # One thread, because the walks share their scratch arrays. Blocks keep Ctrl-C prompt.
     Pool(1).run(
@@ -45,10 +46,10 @@ def _walk(
 ) -> None:
     """Dijkstra's search from each source, as far as its last answer."""
     keys, sources, skip_from, skip_to = queries
-    shortest, last_query = seen
+    shortest, last_walk = seen
     for query in range(start, stop):
-        source, size, n_found = sources[query], 1, 0
-        shortest[source], last_query[source], heap.items[0], heap.scores[0] = 0, query, source, 0
+        source, walk, size, n_found = sources[query], query + 1, 1, 0
+        shortest[source], last_walk[source], heap.items[0], heap.scores[0] = 0, walk, source, 0
         while size and n_found < found.shape[1]:
             length, row = heap.scores[0], heap.items[0]
             size -= 1
@@ -62,8 +63,8 @@ def _walk(
                 n_found += 1
             for edge in range(graph.starts[row], graph.starts[row + 1]):
                 target, further = peek(graph.targets, edge), length + peek(graph.lengths, edge)
-                if peek(last_query, target) != query:
-                    last_query[target], heap.places[target] = query, size
+                if peek(last_walk, target) != walk:
+                    last_walk[target], heap.places[target] = walk, size
                     size += 1
                 elif further >= peek(shortest, target):
                     continue

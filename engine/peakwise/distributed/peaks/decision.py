@@ -4,7 +4,7 @@ import numpy as np
 
 from peakwise_kernels import Array
 
-from ...peaks.density import list_density
+from ...peaks.density import list_spans, neighbor_density
 from ...peaks.parents import NO_PARENT
 from ..held import Held
 from ..spread import Spread
@@ -42,7 +42,9 @@ def _smallest_distance(patch: Patch) -> float:
 
 def _density(patch: Patch, k: int, kind: str, floor: float, is_weighted: bool) -> Patch:
     with patch.on_device("weights") as (backend, graph, weights):
-        density = list_density(backend, graph, weights if is_weighted else None, k, kind, floor)
+        density = neighbor_density(
+            list_spans(backend, graph, weights if is_weighted else None, k, floor), kind
+        )
         return patch.with_results(backend, density=density, neighborhood=graph.distances[:, -1].copy())
 
 

@@ -14,6 +14,7 @@ from ...peaks.checks import check_enough_rows
 from ...peaks.density import NEIGHBOR_DENSITIES
 from ...peaks.estimator import DensityPeaks
 from ...peaks.saddle.sampling import list_lengths
+from ...peaks.saddle.tree import SaddleRule
 from .. import FITTED
 from ..dealing import Layout, deal, lay_out
 from ..graph import require_exact
@@ -29,7 +30,7 @@ from .decision import decide, decide_alone
 from .fitted import FittedPeaks
 from .patch import Ghosts, Patch, make_patch
 from .seating import Seating, fold_part, nearest_names
-from .terrain import Census, survey
+from .terrain import Census, count_varying, survey
 from .tree import build_tree, describe_tree, tree_of_one
 
 # Any other parameter must keep its default.
@@ -121,8 +122,8 @@ def _find_peaks(
     patches = decide(patches, ghosts, regions, k, model.density, census.is_weighted)
     if not has_tree:
         return patches.map(Patch.keeping, columns=_DECISION), None, 1.0
-    shorten = model.n_neighbors is None
-    patches, test, by_links = survey(patches, ghosts, census, n_listed, model.n_features_in_, shorten=shorten)
+    rule = SaddleRule(min(model.n_features_in_, count_varying(shards)), shorten=model.n_neighbors is None)
+    patches, test, by_links = survey(patches, ghosts, census, n_listed, rule)
     patches = find_basins(patches, ghosts, test, census.n_rows, by_links)
     sums = sum_parts(patches, ghosts, test.dimension, by_links)
     patches = patches.map(Patch.keeping, columns=(*_DECISION, *_TREE, "radii"))

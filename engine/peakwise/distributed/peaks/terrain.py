@@ -6,12 +6,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from peakwise_kernels import Array, Graph
+from peakwise_kernels import Array, Graph, select_backend
 from peakwise_kernels.borders import Terrain
 
+from ...peaks.density import list_spans
 from ...peaks.saddle import crowds, sampling, terrain
 from ...peaks.saddle.communities import has_many_dimensions
-from ...peaks.saddle.tree import ValleyTest, first_entries
+from ...peaks.saddle.tree import SaddleRule, ValleyTest, first_entries
+from ..shard import Shard
 from ..spread import Spread
 from .decision import find_floor
 from .medians import median, value_of_rank
@@ -44,11 +46,21 @@ class Census(NamedTuple):
         return not self.lightest == self.heaviest == 1
 
 
+def count_varying(shards: Spread) -> int:
+    """The columns that vary within a part, or between parts."""
+    varies, firsts = map(np.array, zip(*shards.report(_varying), strict=True))
+    return int((varies | (firsts != firsts[0])).any(axis=0).sum())
+
+
+def _varying(shard: Shard) -> tuple[Array, Array]:
+    return terrain.varying_columns(select_backend("cpu"), shard.points), shard.points[0]
+
+
 def survey(
-    patches: Spread, ghosts: Ghosts, census: Census, k: int, n_columns: int, *, shorten: bool
+    patches: Spread, ghosts: Ghosts, census: Census, k: int, rule: SaddleRule
 ) -> tuple[Spread, ValleyTest, bool]:
     """Adds the terrain's columns, mass and spreads. Also says whether the rule by links applies."""
-    patches = patches.map(_as_lengths)
+    patches, (n_columns, shorten) = patches.map(_as_lengths), rule
     unit, divisor = _find_grid(patches, census)
     patches = patches.map(_count, unit=unit, divisor=divisor)
     mass, n_observations = (total(patches, name) if divisor else census.n_rows for name in ("mass", "counts"))
@@ -113,7 +125,9 @@ def _spreads(patch: Patch, k: int) -> Patch:
 
 def _heights(patch: Patch, census: Census, floor: float, dimension: float, n_columns: int) -> Patch:
     with patch.on_device("weights") as (backend, graph, weights):
-        found = terrain.plain_terrain(backend, graph, floor, dimension)
+        found = terrain.plain_terrain(
+            backend, list_spans(backend, graph, None, graph.indices.shape[1], floor), dimension
+        )
         if patch["counts"] is not None:
             found = terrain.with_counts(backend, graph, found, backend.asarray(patch["counts"]), n_columns)
         elif census.is_weighted:

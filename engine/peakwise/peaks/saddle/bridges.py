@@ -1,8 +1,6 @@
 """Joins the parts of a neighbour graph that no edge connects."""
 
 import numpy as np
-from scipy import sparse
-from scipy.sparse.csgraph import connected_components
 
 from peakwise_kernels import Array, Backend, Index
 from peakwise_kernels.borders import TILT, Borders, Terrain, edge_level
@@ -14,8 +12,17 @@ _HOPS = 3
 
 
 def components(n_nodes: int, pairs: Array) -> tuple[int, Array]:
-    graph = sparse.coo_array((np.ones(len(pairs), bool), (pairs[:, 0], pairs[:, 1])), (n_nodes, n_nodes))
-    return connected_components(graph, directed=False)
+    """The number of connected parts, and each node's. They are numbered by their first nodes."""
+    roots = np.arange(n_nodes, dtype=np.int32)
+    one, other = pairs.T
+    while len(one):
+        np.minimum.at(roots, np.maximum(one, other), np.minimum(one, other))
+        while ((further := roots.take(roots)) != roots).any():
+            roots = further
+        one, other = roots.take(one), roots.take(other)
+        one, other = one[one != other], other[one != other]
+    numbers = (roots == np.arange(n_nodes)).cumsum(dtype=np.int32)
+    return int(numbers[-1]) if n_nodes else 0, numbers.take(roots) - 1
 
 
 def find_bridges(
@@ -23,10 +30,8 @@ def find_bridges(
 ) -> list[Borders]:
     """Borders of no width between near rows of different parts, for each of Borůvka's rounds."""
     rounds: list[Borders] = []
-    while True:
-        n_parts, parts = components(len(peaks), np.vstack([touching, *(found.pairs for found in rounds)]))
-        if n_parts == 1:
-            return rounds
+    n_parts, parts = components(len(peaks), touching)
+    while n_parts > 1:
         ends, lengths = _near_pairs(backend, index, backend.asarray(parts).take(basins), n_parts, peaks)
         heights, radii, pairs, input_rows = (
             backend.to_host(values.take(backend.asarray(ends)))
@@ -36,6 +41,9 @@ def find_bridges(
         rounds.append(
             as_bridges(pairs[chosen], lengths[chosen], heights[chosen], radii[chosen], terrain.dimension)
         )
+        n_parts, joined = components(n_parts, parts[rounds[-1].pairs])
+        parts = joined.take(parts)
+    return rounds
 
 
 def plan_hops(n_rows: int) -> tuple[bool, int]:

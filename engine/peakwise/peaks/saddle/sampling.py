@@ -46,12 +46,12 @@ def list_lengths(
 
 def describe_sample(backend: Backend, rows: DistinctRows, graph: Graph) -> Sample:
     """On a grid, equal rows are independent ones rounded alike. Elsewhere they are copies of one."""
+    if not rows.is_weighted:
+        return Sample(None, rows.weights, len(rows), len(rows))
     counts = _whole_counts(backend, rows) if is_on_grid(count_tied(graph), len(rows)) else None
-    return (
-        Sample(None, backend.xp.ones(len(rows)), len(rows), len(rows))
-        if counts is None
-        else count_cells(counts)
-    )
+    if counts is None:
+        return Sample(None, backend.xp.ones(len(rows)), len(rows), len(rows))
+    return count_cells(counts)
 
 
 def count_cells(counts: Array) -> Sample:
@@ -83,8 +83,6 @@ def common_divisor(backend: Backend, weights: Array, unit: float) -> int:
 
 def _whole_counts(backend: Backend, rows: DistinctRows) -> Array | None:
     """The smallest whole numbers in the weights' proportions, if the weights or their ratios are whole."""
-    if not rows.is_weighted:
-        return rows.weights
     for unit in (1.0, float(rows.weights.min())):
         if divisor := common_divisor(backend, rows.weights, unit):
             return backend.xp.rint(rows.weights / unit) / divisor

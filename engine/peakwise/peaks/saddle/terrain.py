@@ -3,12 +3,15 @@
 import math
 from typing import NamedTuple
 
+import numpy as np
+
 from peakwise_kernels import Array, Backend, Graph
 from peakwise_kernels.borders import Terrain
 
+from ...distances.spaces import row_blocks
 from ...neighbors.distinct import DistinctRows
 from ..centers import follow_parents
-from ..density import smallest_distance
+from ..density import Spans, list_spans, smallest_distance
 from .sampling import Sample
 from .ties import round_logarithms, round_sums
 
@@ -21,10 +24,15 @@ class Survey(NamedTuple):
     noise: float  # the heights' variance over that of k equal rows
 
 
-def survey(backend: Backend, rows: DistinctRows, graph: Graph, sample: Sample, n_columns: int) -> Survey:
-    spreads = backend.log_spreads(graph)
+def survey(
+    backend: Backend, rows: DistinctRows, graph: Graph, sample: Sample, n_columns: int, spans: Spans | None
+) -> Survey:
+    """`spans` are the unweighted ones of the graph's nearest rows, if those are known."""
+    spreads, k = backend.log_spreads(graph), graph.indices.shape[1]
     dimension = intrinsic_dimension(float(spreads.mean()), n_columns)
-    terrain = plain_terrain(backend, graph, smallest_distance(backend, graph), dimension)
+    if spans is None or spans.k != k:
+        spans = list_spans(backend, graph, None, k, smallest_distance(graph))
+    terrain = plain_terrain(backend, spans, dimension)
     if not rows.is_weighted:
         return Survey(rounded(terrain), spreads, 1.0)
     if sample.counts is not None:
@@ -33,17 +41,28 @@ def survey(backend: Backend, rows: DistinctRows, graph: Graph, sample: Sample, n
     return Survey(rounded(terrain), spreads, max(1.0, float(noises.mean())))
 
 
+def varying_columns(backend: Backend, points: Array) -> Array:
+    """On the host: which columns have more than one value. A sample settles most of them."""
+    varies = backend.to_host((points[:: max(1, len(points) // 64)] != points[0]).any(axis=0))
+    if not varies.all():
+        doubtful = backend.asarray(np.flatnonzero(~varies))
+        first, differs = points[0].take(doubtful), backend.xp.zeros(len(doubtful), bool)
+        for block in row_blocks(backend, len(points), len(doubtful)):
+            differs |= (points[block].take(doubtful, axis=1) != first).any(axis=0)
+        varies[~varies] = backend.to_host(differs)
+    return varies
+
+
 def intrinsic_dimension(mean_spread: float, n_columns: int) -> float:
     """After Levina and Bickel, 2004."""
     return max(1.0, 1 / max(float(round_sums(mean_spread)), 1 / n_columns))
 
 
-def plain_terrain(backend: Backend, graph: Graph, floor: float, dimension: float) -> Terrain:
+def plain_terrain(backend: Backend, spans: Spans, dimension: float) -> Terrain:
     """Height is the log of weight per volume, where volume is the mean neighbour distance ** dimension."""
-    xp, (n_rows, k) = backend.xp, graph.indices.shape
-    mean, last, _ = backend.neighbor_distances(graph, None, k)
-    heights = xp.log(xp.maximum(mean, floor)) * -dimension
-    return Terrain(heights, xp.maximum(last, floor), xp.full(n_rows, k, xp.int32), dimension)
+    xp, heights = backend.xp, backend.xp.log(spans.mean)
+    heights *= -dimension
+    return Terrain(heights, spans.last, xp.full(len(heights), spans.k, xp.int32), dimension)
 
 
 def with_counts(backend: Backend, graph: Graph, terrain: Terrain, counts: Array, n_columns: int) -> Terrain:

@@ -11,6 +11,7 @@ from peakwise_kernels.cpu.merging.sweep import Basins, Merges, merge_basins
 from ...hierarchy.tree import MergeTree
 from ...neighbors.distinct import DistinctRows
 from ..centers import Clusters, follow_parents, highest_gamma
+from ..density import Spans
 from ..parents import DecisionGraph
 from .bridges import find_bridges
 from .communities import as_links, has_many_dimensions, sum_communities, vote_for_basins
@@ -35,6 +36,11 @@ class PeakTree(NamedTuple):
     dimension: float = 1.0
 
 
+class SaddleRule(NamedTuple):
+    n_columns: int  # that vary: they bound the rows' dimension
+    shorten: bool  # cut the lists to the default length for the observations that the rows stand for
+
+
 class ValleyTest(NamedTuple):
     """What the test for a valley knows of all rows together."""
 
@@ -50,21 +56,19 @@ def build_tree(
     rows: DistinctRows,
     graph: Graph,
     decision: DecisionGraph,
-    n_columns: int,
+    rule: SaddleRule,
+    spans: Spans | None,
     *,
-    shorten: bool,
     by_radius: bool,
 ) -> PeakTree:
-    """With `shorten`, lists are cut to the default length for the observations that the rows stand for.
-
-    `by_radius` says that the decision graph's density is a sum of weights around each row.
-    """
+    """`by_radius` says that the density is a sum of weights around each row. `spans` are as for `survey`."""
+    n_columns, shorten = rule
     if rows.index.metric.is_squared:
-        graph = Graph(backend.xp.sqrt(graph.distances), graph.indices)
+        graph, spans = Graph(backend.xp.sqrt(graph.distances), graph.indices), None
     sample = describe_sample(backend, rows, graph)
     if shorten:
         graph = first_entries(backend, graph, default_neighbors(sample.total_mass))
-    surveyed = survey(backend, rows, graph, sample, n_columns)
+    surveyed = survey(backend, rows, graph, sample, n_columns, spans)
     if by_radius:
         surveyed = with_radius_density(backend, surveyed, rows, decision.density, graph.indices.shape[1])
     elif has_many_dimensions(len(rows), sample.total_mass, surveyed.terrain.dimension, n_columns):
@@ -168,7 +172,10 @@ def sum_basins(
     weights: Array,
 ) -> Basins:
     highest = backend.max_per_label(basins, heights, n_basins)
-    tilted = mass * backend.xp.exp(TILT * (heights - highest.take(basins)))
+    tilted = heights - highest.take(basins)
+    tilted *= TILT
+    backend.xp.exp(tilted, out=tilted)
+    tilted *= mass
     total, weight, levels, spread, size = (
         backend.to_host(backend.sum_per_label(basins, values, n_basins))
         for values in (mass, tilted, tilted * heights, mass * spreads, weights)

@@ -136,11 +136,8 @@ class CpuLists:
         return facing
 
     def nearest_earlier(self, graph: Adjacency, nodes: Array) -> tuple[Array, Array]:
-        numbers, lengths, found = (
-            np.full(len(graph.starts) - 1, -1),
-            np.full(len(nodes), np.inf),
-            np.full(len(nodes), -1, np.int32),
-        )
+        numbers = np.full(len(graph.starts) - 1, -1, np.int32)
+        lengths, found = np.full(len(nodes), np.inf), np.full(len(nodes), -1, np.int32)
         numbers[nodes] = np.arange(len(nodes))
         # Nodes that are stored together are near each other, so their searches share the cache.
         sources = np.sort(nodes[1:])
