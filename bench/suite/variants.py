@@ -1,6 +1,6 @@
 """Time and peak memory of the published variants, with kernels already compiled."""
 
-from peakwise.peaks.variants.base import ListVariant, RadiusVariant
+from peakwise.peaks.variants.families import ListVariant, RadiusVariant
 from peakwise.registry import VARIANTS, method_class
 from peakwise_kernels import DeviceError
 

@@ -1,10 +1,14 @@
 """The parts of the density-peak variants, from which to put a new one together."""
 
-from .peaks.adaptive import adaptive_density, intrinsic_dimension, keep_significant
-from .peaks.borders import borders_within
-from .peaks.center_rules import centers_by_rule
 from .peaks.centers import Clusters, around_densest, assign, centers_where, top_centers
-from .peaks.cores import (
+from .peaks.halo import drop_halo
+from .peaks.parents import DecisionGraph, decision_graph
+from .peaks.rows import Rows
+from .peaks.rules.centers import centers_by_rule
+from .peaks.rules.radius import radius_by_rule, spread_radius
+from .peaks.stages.adaptive import adaptive_density, intrinsic_dimension, keep_significant
+from .peaks.stages.borders import borders_within
+from .peaks.stages.cores import (
     decision_by_overlap,
     decision_by_paths,
     local_cores,
@@ -12,14 +16,13 @@ from .peaks.cores import (
     trees_of,
     without_sparse_cores,
 )
-from .peaks.density import kernel_density, list_distances, list_gaussian_density
-from .peaks.fusion import Fusion, domain_density
-from .peaks.geodesics import all_geodesics, decision_graph_of_matrix
-from .peaks.greedy import AverageLinks, GreedyRule, merge_closest, merge_greedily
-from .peaks.grid import Grid
-from .peaks.halo import drop_halo
-from .peaks.list_borders import list_borders, list_saddles
-from .peaks.listing import (
+from .peaks.stages.densities import kernel_density, list_distances, list_gaussian_density
+from .peaks.stages.fusion import Fusion, domain_density
+from .peaks.stages.geodesics import all_geodesics, decision_graph_of_matrix
+from .peaks.stages.greedy import AverageLinks, GreedyRule, merge_closest, merge_greedily
+from .peaks.stages.grid import Grid
+from .peaks.stages.list_borders import list_borders, list_saddles
+from .peaks.stages.listing import (
     count_subordinates,
     densest_listed,
     mean_squares,
@@ -28,24 +31,20 @@ from .peaks.listing import (
     reverse_sums,
     sum_over_lists,
 )
-from .peaks.merging import Saddles, absorb_small, prominences, regroup, saddle_sweep, union
-from .peaks.parents import DecisionGraph, decision_graph
-from .peaks.projection import principal_axes, project
-from .peaks.radius_rules import radius_by_rule, spread_radius
-from .peaks.rows import Rows
-from .peaks.shared import shared_neighbors, weighted_decision_graph
-from .peaks.spreading import flood, flood_in_turn, join_closest, vote
-from .peaks.summaries import cluster_means, cluster_sizes, cluster_spreads, density_quantiles
-from .peaks.symmetric import SymmetricGraph
-from .peaks.variants.base import (
+from .peaks.stages.merging import Saddles, absorb_small, prominences, regroup, saddle_sweep, union
+from .peaks.stages.projection import principal_axes, project
+from .peaks.stages.shared import shared_neighbors, weighted_decision_graph
+from .peaks.stages.spreading import flood, flood_in_turn, join_closest, vote
+from .peaks.stages.summaries import cluster_means, cluster_sizes, cluster_spreads, density_quantiles
+from .peaks.stages.symmetric import SymmetricGraph
+from .peaks.variants.base import Result, Variant
+from .peaks.variants.families import (
     CountedVariant,
     KnnVariant,
     ListVariant,
     PeakVariant,
     RadiusVariant,
-    Result,
     TreeVariant,
-    Variant,
 )
 
 __all__ = [

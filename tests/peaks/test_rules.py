@@ -11,9 +11,9 @@ from sklearn.datasets import make_blobs
 from sklearn.metrics import adjusted_rand_score, silhouette_score
 
 from peakwise import DensityPeaks
-from peakwise.peaks.extremes import extreme_value_quantile
 from peakwise.peaks.rule_names import CENTER_RULES, RADIUS_RULES
-from peakwise.peaks.whales import whale_search
+from peakwise.peaks.rules.extremes import extreme_value_quantile
+from peakwise.peaks.rules.whales import whale_search
 from peakwise.variants import DPC
 from tests import oracles
 

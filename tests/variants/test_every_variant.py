@@ -13,7 +13,7 @@ from sklearn.metrics import adjusted_rand_score
 from sklearn.utils.estimator_checks import check_clustering, estimator_checks_generator
 
 import peakwise as pw
-from peakwise.peaks.variants.base import ListVariant, TreeVariant
+from peakwise.peaks.variants.families import ListVariant, TreeVariant
 from peakwise.registry import VARIANTS, method_class
 
 X, TRUTH = make_blobs(210, centers=[[0, 0], [9, 0], [4, 8]], cluster_std=0.8, random_state=0)

@@ -11,7 +11,7 @@ from scipy.spatial.distance import cdist
 from sklearn.metrics import adjusted_rand_score
 
 from peakwise import DensityPeaks
-from peakwise.peaks.merging import Saddles, prominences
+from peakwise.peaks.stages.merging import Saddles, prominences
 from peakwise.registry import method_class
 from peakwise.variants import ADPCKNN, DGB, DGDPC, DPC, PPC, FuzzyCFSFDP
 from tests import oracles

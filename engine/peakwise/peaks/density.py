@@ -5,9 +5,7 @@ from typing import NamedTuple
 from peakwise_kernels import Array, Backend, Graph
 
 from ..neighbors.distinct import DistinctRows
-from ..validation import check_choice
-from .listing import sum_over_lists
-from .rows import Rows, smallest_positive
+from .rows import smallest_positive
 
 NEIGHBOR_DENSITIES = ("knn", "kth")
 RADIUS_DENSITIES = ("cutoff", "gaussian")
@@ -45,20 +43,3 @@ def radius_density(backend: Backend, rows: DistinctRows, radius: float, kind: st
 def smallest_distance(graph: Graph) -> float:
     """The smallest positive distance to a nearest neighbour: the floor wherever a distance divides."""
     return smallest_positive(graph.distances[:, 0])
-
-
-def list_distances(rows: Rows, k: int) -> tuple[Array, Array]:
-    """Each row's float64 mean and last distance to its k nearest, floored at the smallest positive one."""
-    lists = rows.neighbors(k)
-    return list_spans(rows.backend, lists, None, lists.indices.shape[1], rows.smallest_distance)[:2]
-
-
-def list_gaussian_density(rows: Rows, k: int, radius: float) -> Array:
-    """The sum of exp(-(distance / radius)²) over each row's k nearest."""
-    return sum_over_lists(rows, k, lambda owners, distances, _: rows.xp.exp(-((distances / radius) ** 2)))
-
-
-def kernel_density(rows: Rows, radius: float, kind: str = "gaussian") -> Array:
-    """The sum of exp(-(distance / radius)²) over the other rows or, for "cutoff", their count within it."""
-    check_choice("density", kind, RADIUS_DENSITIES)
-    return rows.unfold(radius_density(rows.folded.backend, rows.folded.rows, radius, kind))

@@ -26,8 +26,8 @@ from .extent import bound_extent, by_own_weight
 from .fitted import FittedPeaks, require_points, space_has_points
 from .landscape import map_landscape
 from .options import check_options, radius_rule
-from .radius_rules import apply_radius_rule
 from .rows import Folded
+from .rules.radius import apply_radius_rule
 from .saddle.sampling import MAX_NEIGHBORS, counted_weight, list_lengths
 from .saddle.terrain import varying_columns
 from .saddle.tree import SaddleRule

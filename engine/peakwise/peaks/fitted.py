@@ -21,7 +21,6 @@ from ..saving.indexes import in_input_order, index_state
 from ..saving.peaks import peaks_state, restore_peaks
 from ..validation import check_count, on_host
 from . import centers as centering
-from .center_rules import Plot, apply_center_rule
 from .centers import Clusters
 from .checks import check_enough_rows
 from .compact import CompactPeaks, usual_limit
@@ -31,6 +30,7 @@ from .noise import Relief, sparsest_share, without_noise
 from .parents import NO_PARENT, DecisionGraph
 from .predicting import Landmarks, NearestRowModel
 from .rule_names import CENTER_RULES
+from .rules.centers import Plot, apply_center_rule
 from .saddle.tree import PeakTree, cut_tree, join_basins
 from .strength import StrengthScale, make_scale, mean_heights, strengths
 

@@ -5,11 +5,11 @@ from typing import Any
 import numpy as np
 
 from ..validation import check_choice, check_count, check_positive, check_switch
-from .center_rules import check_center_params
 from .checks import check_between
 from .density import NEIGHBOR_DENSITIES, RADIUS_DENSITIES
-from .radius_rules import check_radius
 from .rule_names import CENTER_RULES
+from .rules.centers import check_center_params
+from .rules.radius import check_radius
 
 
 def radius_rule(model: Any) -> float | str | None:

@@ -3,15 +3,16 @@
 import numpy as np
 
 from ...validation import check_switch
-from ..borders import borders_within
 from ..centers import assign, centers_where
-from ..density import list_gaussian_density
-from ..merging import union
 from ..parents import decision_graph
-from ..radius_rules import spread_radius
 from ..rows import Rows
-from ..summaries import cluster_spreads
-from .base import KnnVariant, Result
+from ..rules.radius import spread_radius
+from ..stages.borders import borders_within
+from ..stages.densities import list_gaussian_density
+from ..stages.merging import union
+from ..stages.summaries import cluster_spreads
+from .base import Result
+from .families import KnnVariant
 
 
 class ADPCKNN(KnnVariant):

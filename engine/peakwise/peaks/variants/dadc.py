@@ -3,13 +3,14 @@
 from ...validation import check_count, check_switch
 from ..centers import assign, centers_where
 from ..checks import check_between
-from ..fusion import Fusion, domain_density
-from ..greedy import merge_greedily
-from ..list_borders import list_borders
-from ..listing import MOST_NEIGHBORS, densest_listed
 from ..parents import decision_graph
 from ..rows import Rows
-from .base import ListVariant, Result
+from ..stages.fusion import Fusion, domain_density
+from ..stages.greedy import merge_greedily
+from ..stages.list_borders import list_borders
+from ..stages.listing import MOST_NEIGHBORS, densest_listed
+from .base import Result
+from .families import ListVariant
 
 
 class DADC(ListVariant):

@@ -5,8 +5,8 @@ import math
 from ...validation import check_count
 from ..centers import around_densest
 from ..checks import check_between
-from ..grid import Grid
 from ..rows import Rows
+from ..stages.grid import Grid
 from .base import Result, Variant
 
 

@@ -1,15 +1,16 @@
 """DGDPC."""
 
 from ...validation import check_count
-from ..borders import borders_within
 from ..centers import assign, centers_where
 from ..checks import check_between
-from ..density import kernel_density
-from ..merging import absorb_small, union
 from ..parents import decision_graph
 from ..rows import Rows
-from ..summaries import density_quantiles
-from .base import RadiusVariant, Result
+from ..stages.borders import borders_within
+from ..stages.densities import kernel_density
+from ..stages.merging import absorb_small, union
+from ..stages.summaries import density_quantiles
+from .base import Result
+from .families import RadiusVariant
 
 
 class DGDPC(RadiusVariant):

@@ -4,10 +4,11 @@ import math
 
 from ...validation import check_count
 from ..checks import check_between
-from ..cores import decision_by_overlap, local_cores, through_cores, without_sparse_cores
-from ..listing import MOST_NEIGHBORS, natural_length, reverse_sums
 from ..rows import Rows
-from .base import ListVariant, PeakVariant, Result
+from ..stages.cores import decision_by_overlap, local_cores, through_cores, without_sparse_cores
+from ..stages.listing import MOST_NEIGHBORS, natural_length, reverse_sums
+from .base import Result
+from .families import ListVariant, PeakVariant
 
 
 class DLOREDPC(ListVariant, PeakVariant):

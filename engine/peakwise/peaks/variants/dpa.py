@@ -5,13 +5,14 @@ import math
 from peakwise_kernels import move
 
 from ...validation import check_count, check_positive, check_switch
-from ..adaptive import SHORTEST_REACH, adaptive_density, intrinsic_dimension, keep_significant
 from ..centers import assign, centers_where
 from ..checks import check_between
-from ..listing import MOST_NEIGHBORS
 from ..parents import decision_graph
 from ..rows import Rows
-from .base import ListVariant, Result
+from ..stages.adaptive import SHORTEST_REACH, adaptive_density, intrinsic_dimension, keep_significant
+from ..stages.listing import MOST_NEIGHBORS
+from .base import Result
+from .families import ListVariant
 
 
 class DPA(ListVariant):

@@ -2,11 +2,13 @@
 
 from ...validation import check_choice, check_switch
 from ..centers import assign
-from ..density import RADIUS_DENSITIES, kernel_density
+from ..density import RADIUS_DENSITIES
 from ..halo import drop_halo
 from ..parents import decision_graph
 from ..rows import Rows
-from .base import RadiusVariant, Result, TreeVariant
+from ..stages.densities import kernel_density
+from .base import Result
+from .families import RadiusVariant, TreeVariant
 
 
 class DPC(RadiusVariant, TreeVariant):

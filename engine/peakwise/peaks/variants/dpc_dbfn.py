@@ -3,11 +3,12 @@
 import warnings
 
 from ...validation import check_positive
-from ..density import list_distances
 from ..parents import decision_graph
 from ..rows import Rows
-from ..spreading import flood_in_turn, join_closest
-from .base import KnnVariant, PeakVariant, Result
+from ..stages.densities import list_distances
+from ..stages.spreading import flood_in_turn, join_closest
+from .base import Result
+from .families import KnnVariant, PeakVariant
 
 
 class DPCDBFN(KnnVariant, PeakVariant):

@@ -9,11 +9,12 @@ from ...saving.checks import FLOATS, checked_array
 from ...validation import check_count, check_switch
 from ..centers import assign
 from ..checks import check_between
-from ..listing import MOST_NEIGHBORS, mean_squares
 from ..parents import decision_graph
-from ..projection import principal_axes, project
 from ..rows import Rows
-from .base import ListVariant, PeakVariant, Result
+from ..stages.listing import MOST_NEIGHBORS, mean_squares
+from ..stages.projection import principal_axes, project
+from .base import Result
+from .families import ListVariant, PeakVariant
 
 
 class DPCKNN(ListVariant, PeakVariant):

@@ -1,10 +1,11 @@
 """FastDPeak."""
 
 from ..centers import assign
-from ..density import list_distances
 from ..parents import decision_graph
 from ..rows import Rows
-from .base import KnnVariant, Result, TreeVariant
+from ..stages.densities import list_distances
+from .base import Result
+from .families import KnnVariant, TreeVariant
 
 
 class FastDPeak(KnnVariant, TreeVariant):

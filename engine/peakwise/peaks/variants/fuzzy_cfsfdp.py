@@ -1,14 +1,15 @@
 """Fuzzy-CFSFDP."""
 
-from ..borders import borders_within
-from ..center_rules import centers_by_rule
 from ..centers import assign
-from ..density import kernel_density
-from ..merging import union
 from ..parents import decision_graph
 from ..rows import Rows
-from ..summaries import cluster_means
-from .base import RadiusVariant, Result
+from ..rules.centers import centers_by_rule
+from ..stages.borders import borders_within
+from ..stages.densities import kernel_density
+from ..stages.merging import union
+from ..stages.summaries import cluster_means
+from .base import Result
+from .families import RadiusVariant
 
 
 class FuzzyCFSFDP(RadiusVariant):

@@ -6,11 +6,12 @@ from peakwise_kernels import Array
 
 from ..centers import around_densest
 from ..checks import check_between
-from ..listing import nearest_marked
 from ..parents import NO_PARENT
 from ..rows import Rows
-from ..symmetric import SymmetricGraph
-from .base import CountedVariant, KnnVariant, Result
+from ..stages.listing import nearest_marked
+from ..stages.symmetric import SymmetricGraph
+from .base import Result
+from .families import CountedVariant, KnnVariant
 
 _THRESHOLDS = [percent / 100 for percent in range(55, 101, 5)]
 

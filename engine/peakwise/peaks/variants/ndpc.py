@@ -1,10 +1,11 @@
 """NDPC."""
 
 from ..centers import assign
-from ..listing import reverse_sums
 from ..parents import decision_graph
 from ..rows import Rows
-from .base import KnnVariant, Result, TreeVariant
+from ..stages.listing import reverse_sums
+from .base import Result
+from .families import KnnVariant, TreeVariant
 
 
 class NDPC(KnnVariant, TreeVariant):

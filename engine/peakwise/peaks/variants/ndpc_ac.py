@@ -2,12 +2,13 @@
 
 from ...validation import check_count
 from ..centers import assign, top_centers
-from ..greedy import AverageLinks, merge_closest, merge_greedily
-from ..list_borders import list_borders
-from ..listing import reverse_sums
 from ..parents import decision_graph
 from ..rows import Rows
-from .base import CountedVariant, KnnVariant, Result
+from ..stages.greedy import AverageLinks, merge_closest, merge_greedily
+from ..stages.list_borders import list_borders
+from ..stages.listing import reverse_sums
+from .base import Result
+from .families import CountedVariant, KnnVariant
 
 
 class NDPCAC(KnnVariant, CountedVariant):

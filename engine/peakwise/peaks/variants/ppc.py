@@ -1,15 +1,16 @@
 """PPC."""
 
 from ...validation import check_count
-from ..borders import borders_within
-from ..center_rules import Plot
 from ..centers import assign, centers_where
 from ..checks import check_between
-from ..density import kernel_density
-from ..merging import absorb_small, prominences, saddle_sweep
 from ..parents import decision_graph
 from ..rows import Rows
-from .base import RadiusVariant, Result
+from ..rules.centers import Plot
+from ..stages.borders import borders_within
+from ..stages.densities import kernel_density
+from ..stages.merging import absorb_small, prominences, saddle_sweep
+from .base import Result
+from .families import RadiusVariant
 
 
 class PPC(RadiusVariant):

@@ -7,11 +7,12 @@ from peakwise_kernels import Array, Backend
 from ...validation import require_host_memory
 from ..centers import assign
 from ..checks import check_between
-from ..geodesics import all_geodesics, decision_graph_of_matrix
-from ..radius import FRACTION
 from ..rows import Rows
-from ..symmetric import SymmetricGraph
-from .base import KnnVariant, PeakVariant, Result
+from ..rules.pairs import FRACTION
+from ..stages.geodesics import all_geodesics, decision_graph_of_matrix
+from ..stages.symmetric import SymmetricGraph
+from .base import Result
+from .families import KnnVariant, PeakVariant
 
 MAX_ROWS = 10_000
 _LONGEST_STEP = 60  # in mean distances; longer ones would swamp all others

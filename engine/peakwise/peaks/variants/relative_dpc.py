@@ -1,11 +1,12 @@
 """Density peaks on a relative density."""
 
 from ..centers import assign
-from ..density import list_distances
-from ..listing import count_subordinates
 from ..parents import decision_graph
 from ..rows import Rows
-from .base import KnnVariant, PeakVariant, Result
+from ..stages.densities import list_distances
+from ..stages.listing import count_subordinates
+from .base import Result
+from .families import KnnVariant, PeakVariant
 
 
 class RelativeDPC(KnnVariant, PeakVariant):

@@ -5,11 +5,12 @@ import math
 import numpy as np
 
 from ...validation import check_count
-from ..cores import decision_by_paths, through_cores, trees_of
-from ..listing import natural_length, reverse_sums
 from ..rows import Rows
-from ..symmetric import SymmetricGraph
-from .base import ListVariant, PeakVariant, Result
+from ..stages.cores import decision_by_paths, through_cores, trees_of
+from ..stages.listing import natural_length, reverse_sums
+from ..stages.symmetric import SymmetricGraph
+from .base import Result
+from .families import ListVariant, PeakVariant
 
 
 class RNNDPC(ListVariant, PeakVariant):

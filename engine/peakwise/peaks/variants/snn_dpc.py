@@ -1,9 +1,10 @@
 """SNN-DPC."""
 
 from ..rows import Rows
-from ..shared import shared_neighbors, weighted_decision_graph
-from ..spreading import flood, vote
-from .base import KnnVariant, PeakVariant, Result
+from ..stages.shared import shared_neighbors, weighted_decision_graph
+from ..stages.spreading import flood, vote
+from .base import Result
+from .families import KnnVariant, PeakVariant
 
 
 class SNNDPC(KnnVariant, PeakVariant):

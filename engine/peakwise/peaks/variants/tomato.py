@@ -8,13 +8,14 @@ import numpy as np
 from peakwise_kernels import Array
 
 from ..checks import check_between
-from ..cores import trees_of
-from ..list_borders import list_saddles
-from ..listing import densest_around, mean_squares
-from ..merging import prominences, saddle_sweep
 from ..rows import Rows
-from ..symmetric import SymmetricGraph
-from .base import CountedVariant, KnnVariant, Result
+from ..stages.cores import trees_of
+from ..stages.list_borders import list_saddles
+from ..stages.listing import densest_around, mean_squares
+from ..stages.merging import prominences, saddle_sweep
+from ..stages.symmetric import SymmetricGraph
+from .base import Result
+from .families import CountedVariant, KnnVariant
 
 
 class ToMATo(KnnVariant, CountedVariant):

@@ -10,13 +10,13 @@ import numpy as np
 
 from peakwise_kernels import Array, Backend
 
-from ..validation import check_choice, check_count, check_positive, check_switch
-from .centers import above_thresholds, can_lead, chosen_centers, leading_rows
-from .checks import RuleParams, check_between, check_rule_params
+from ...validation import check_choice, check_count, check_positive, check_switch
+from ..centers import above_thresholds, can_lead, chosen_centers, leading_rows
+from ..checks import RuleParams, check_between, check_rule_params
+from ..parents import DecisionGraph
+from ..rows import Rows
+from ..rule_names import CENTER_RULES
 from .extremes import extreme_value_quantile
-from .parents import DecisionGraph
-from .rows import Rows
-from .rule_names import CENTER_RULES
 
 
 class Plot:

@@ -6,9 +6,9 @@ import numpy as np
 
 from peakwise_kernels import Array, Graph
 
-from .centers import Clusters
+from ..centers import Clusters
+from ..rows import Rows
 from .merging import Saddles
-from .rows import Rows
 
 
 class ListBorders(NamedTuple):

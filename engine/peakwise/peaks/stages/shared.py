@@ -6,9 +6,9 @@ import numpy as np
 
 from peakwise_kernels import Array
 
-from .density import list_distances
-from .parents import DecisionGraph, with_top_delta
-from .rows import Rows
+from ..parents import DecisionGraph, with_top_delta
+from ..rows import Rows
+from .densities import list_distances
 
 
 def shared_neighbors(rows: Rows, k: int) -> tuple[Array, Array]:

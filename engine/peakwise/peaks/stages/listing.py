@@ -7,9 +7,9 @@ import numpy as np
 
 from peakwise_kernels import Array, Graph
 
-from ..distances.spaces import row_blocks
-from .parents import DecisionGraph
-from .rows import Rows
+from ...distances.spaces import row_blocks
+from ..parents import DecisionGraph
+from ..rows import Rows
 
 # The limit on a list's length where the data, and not the caller, chooses it.
 MOST_NEIGHBORS = 100

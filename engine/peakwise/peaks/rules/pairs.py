@@ -7,8 +7,8 @@ import numpy as np
 
 from peakwise_kernels import Array, Backend
 
-from ..distances.spaces import Space
-from .rows import Folded
+from ...distances.spaces import Space
+from ..rows import Folded
 
 FRACTION = 0.02
 _MAX_EXACT_ROWS, _MAX_KEPT_PAIRS = 4096, 1 << 20

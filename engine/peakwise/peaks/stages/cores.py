@@ -8,12 +8,12 @@ from peakwise_kernels.cpu.edges import Adjacency, group_edges
 from peakwise_kernels.cpu.linkage.unions import join_leaves
 from peakwise_kernels.cpu.lists.walks import representatives
 
-from ..distances.spaces import row_blocks
-from .centers import Clusters, assign
+from ...distances.spaces import row_blocks
+from ..centers import Clusters, assign
+from ..parents import NO_PARENT, DecisionGraph, nearest_denser, with_top_delta
+from ..rows import Rows
 from .geodesics import longest_path
 from .listing import densest_listed, nearest_marked
-from .parents import NO_PARENT, DecisionGraph, nearest_denser, with_top_delta
-from .rows import Rows
 
 _DISTANCES_PER_BLOCK = 1 << 20
 

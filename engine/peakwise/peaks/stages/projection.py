@@ -4,7 +4,7 @@ import numpy as np
 
 from peakwise_kernels import Array, Backend
 
-from ..distances.spaces import map_rows, row_blocks
+from ...distances.spaces import map_rows, row_blocks
 
 
 def principal_axes(backend: Backend, X: Array, share: float) -> tuple[Array, Array]:

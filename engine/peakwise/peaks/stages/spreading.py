@@ -5,10 +5,10 @@ import numpy as np
 from peakwise_kernels import Array, Graph
 from peakwise_kernels.cpu.lists import walks
 
-from ..neighbors.routes import build_index, searching
-from .centers import Clusters
+from ...neighbors.routes import build_index, searching
+from ..centers import Clusters
+from ..rows import Rows
 from .listing import EVERY_ENTRY, lowest_per_group, nearest_marked
-from .rows import Rows
 
 UNLABELLED = -1
 # A vote's lists grow no longer than this, nor hold more entries than the graph or, on few rows, this many.

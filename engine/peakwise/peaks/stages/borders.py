@@ -5,10 +5,10 @@ import numpy as np
 from peakwise_kernels import Array, Backend
 from peakwise_kernels.fields import NO_LABEL
 
-from ..validation import check_choice
-from .centers import Clusters
+from ...validation import check_choice
+from ..centers import Clusters
+from ..rows import Rows
 from .merging import Saddles
-from .rows import Rows
 
 _FIRST_WIDTH = 4
 

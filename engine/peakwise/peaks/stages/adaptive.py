@@ -7,10 +7,10 @@ import numpy as np
 
 from peakwise_kernels import Array, Graph
 
-from .centers import Clusters
+from ..centers import Clusters
+from ..rows import Rows
 from .greedy import GreedyRule, merge_greedily
 from .list_borders import by_pair
-from .rows import Rows
 
 SHORTEST_REACH = 3
 

@@ -6,8 +6,8 @@ import numpy as np
 
 from peakwise_kernels import Array
 
-from ..labelling import NOISE
-from .rows import Rows
+from ...labelling import NOISE
+from ..rows import Rows
 
 MAX_GRID_COLUMNS = 6
 

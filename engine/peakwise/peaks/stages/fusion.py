@@ -7,12 +7,12 @@ import numpy as np
 
 from peakwise_kernels import Array
 
-from .centers import Clusters
-from .density import list_distances
+from ..centers import Clusters
+from ..rows import Rows
+from .densities import list_distances
 from .greedy import GreedyRule
 from .list_borders import ListBorders
 from .listing import sum_over_lists
-from .rows import Rows
 from .summaries import cluster_means, cluster_sizes
 
 

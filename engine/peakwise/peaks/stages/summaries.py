@@ -4,9 +4,9 @@ import numpy as np
 
 from peakwise_kernels import Array
 
-from .centers import Clusters
-from .parents import DecisionGraph
-from .rows import Rows
+from ..centers import Clusters
+from ..parents import DecisionGraph
+from ..rows import Rows
 
 
 def cluster_sizes(rows: Rows, clusters: Clusters) -> Array:

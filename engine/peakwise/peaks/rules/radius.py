@@ -9,12 +9,12 @@ import numpy as np
 
 from peakwise_kernels import Array
 
-from ..metrics.separation import mean_silhouette
-from ..validation import check_choice, check_count, check_positive
-from .checks import RuleParams, check_between, check_rule_params
-from .radius import FRACTION, pair_quantiles
-from .rows import Folded, Rows, smallest_positive
-from .rule_names import RADIUS_RULES
+from ...metrics.separation import mean_silhouette
+from ...validation import check_choice, check_count, check_positive
+from ..checks import RuleParams, check_between, check_rule_params
+from ..rows import Folded, Rows, smallest_positive
+from ..rule_names import RADIUS_RULES
+from .pairs import FRACTION, pair_quantiles
 from .whales import whale_search
 
 # From a radius to the labels that it leads to.

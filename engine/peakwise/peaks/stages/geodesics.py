@@ -10,8 +10,8 @@ from peakwise_kernels import Array
 from peakwise_kernels.cpu.edges import Adjacency
 from peakwise_kernels.cpu.paths import nearest_by_path
 
-from .parents import NO_PARENT, DecisionGraph, with_top_delta
-from .rows import Rows
+from ..parents import NO_PARENT, DecisionGraph, with_top_delta
+from ..rows import Rows
 
 _EDGES_TO_SWEEP = 1 << 22
 _LENGTHS_PER_BLOCK = 1 << 20

@@ -6,10 +6,10 @@ import numpy as np
 
 from peakwise_kernels import Array
 
-from .centers import Clusters
-from .parents import DecisionGraph
-from .rows import Rows
-from .saddle.bridges import components
+from ..centers import Clusters
+from ..parents import DecisionGraph
+from ..rows import Rows
+from ..saddle.bridges import components
 from .summaries import cluster_sizes
 
 

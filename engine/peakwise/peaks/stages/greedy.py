@@ -7,11 +7,11 @@ import numpy as np
 from peakwise_kernels import Array
 from peakwise_kernels.cpu.linkage.unions import join_leaves
 
-from ..hierarchy.spanning import spanning_edges
-from .centers import Clusters
+from ...hierarchy.spanning import spanning_edges
+from ..centers import Clusters
+from ..rows import Rows
 from .list_borders import ListBorders
 from .merging import union
-from .rows import Rows
 from .summaries import cluster_sizes
 
 

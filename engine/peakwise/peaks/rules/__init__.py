@@ -1,0 +1,1 @@
+"""The published rules for the radius and for the centres."""

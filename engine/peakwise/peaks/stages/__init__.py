@@ -1,0 +1,1 @@
+"""The parts that only the variants use. `peakwise.stages` exports them."""
