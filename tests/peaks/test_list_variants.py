@@ -6,7 +6,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 from sklearn.decomposition import PCA
 from sklearn.metrics import adjusted_mutual_info_score, adjusted_rand_score, fowlkes_mallows_score
 
-from peakwise.peaks import spreading
+from peakwise.peaks.stages import spreading
 from peakwise.registry import method_class
 from tests import oracles
 from tests.peaks import list_oracles as dense

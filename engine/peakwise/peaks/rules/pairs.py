@@ -65,7 +65,7 @@ def _weighted_place(distances: Array, reached: Array, place: float) -> float:
 
 def _likely_bound(backend: Backend, space: Space, points: Array, share: float) -> float:
     """A distance that a little over this share of the pairs is within, to judge by a few rows."""
-    some = backend.xp.ascontiguousarray(points[:: max(1, len(points) // _PILOT_ROWS)])
+    some = points.take(backend.asarray(np.arange(0, len(points), max(1, len(points) // _PILOT_ROWS))), axis=0)
     distances = backend.to_host(backend.distances(some, points, space.metric)).ravel()
     place = int(1.5 * share * len(distances)) + 2 * len(some)
     return float(np.partition(distances, place)[place]) if place < len(distances) else math.inf
