@@ -18,6 +18,7 @@ from peakwise.cli.options import (
     ColumnNames,
     Device,
     DeviceOption,
+    LabelColumn,
     Missing,
     MissingOption,
     Output,
@@ -33,7 +34,6 @@ from peakwise.cli.parameters import method_options
 from peakwise.cli.paths import check_paths
 from peakwise.cli.reading import open_source, reads_table
 from peakwise.cli.report import ReportOption, check_report
-from peakwise.cli.saved_options import LabelColumn
 from peakwise.cli.scheduler import SchedulerOption, check_scheduler, cluster_on_workers
 from peakwise.cli.stopwatch import Stopwatch
 from peakwise.cli.terminal import reporting_errors, working_on

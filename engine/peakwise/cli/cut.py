@@ -10,11 +10,19 @@ from typer import Argument, Option
 
 from peakwise.cli.facts import Fact, JsonOption, describe_notes, print_facts
 from peakwise.cli.fitting import speaking_of_options
-from peakwise.cli.options import METHOD, Device, Output, Threads, split_names
+from peakwise.cli.options import (
+    METHOD,
+    Device,
+    LabelColumn,
+    ModelColumns,
+    ModelFile,
+    Output,
+    Threads,
+    split_names,
+)
 from peakwise.cli.parameters import flag_of
 from peakwise.cli.paths import check_paths
 from peakwise.cli.reading import open_source, reads_table
-from peakwise.cli.saved_options import LabelColumn, ModelColumns, ModelFile
 from peakwise.cli.stopwatch import Stopwatch
 from peakwise.cli.terminal import reporting_errors, working_on
 from peakwise.io.errors import DataError, UsageError, quoted

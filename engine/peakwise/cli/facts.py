@@ -3,7 +3,7 @@
 import json
 import math
 import os
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Mapping
 from typing import Annotated, Any
 
 import typer
@@ -19,17 +19,14 @@ class Fact:
     def __init__(self, heading: str, text: str | None, /, **values: Any) -> None:
         self.heading, self.text, self.values = heading, text, values
 
-    def __iter__(self) -> Iterator[Any]:
-        return iter((self.heading, self.text))
-
 
 def describe_notes(notes: Iterable[str]) -> list[Fact]:
     notes = list(dict.fromkeys(notes))
     return [Fact("Note", None, notes=notes), *(Fact("Note", note) for note in notes)]
 
 
-def lines_of(facts: Iterable[Any]) -> list[tuple[str, str]]:
-    return [(heading, text) for heading, text in facts if text is not None]
+def lines_of(facts: Iterable[Fact]) -> list[tuple[str, str]]:
+    return [(fact.heading, fact.text) for fact in facts if fact.text is not None]
 
 
 def values_of(facts: Iterable[Fact]) -> dict[str, Any]:
@@ -41,7 +38,7 @@ def values_of(facts: Iterable[Fact]) -> dict[str, Any]:
     return merged
 
 
-def print_facts(facts: Iterable[Any], *, as_json: bool = False, to_stderr: bool = False) -> None:
+def print_facts(facts: Iterable[Fact], *, as_json: bool = False, to_stderr: bool = False) -> None:
     """One line each, unwrapped, so that they can be searched with grep."""
     if as_json:
         typer.echo(json.dumps(values_of(facts), allow_nan=False), err=to_stderr)

@@ -1,4 +1,4 @@
-"""Options that several commands take, and their checks."""
+"""Options that several commands take."""
 
 import csv
 import functools
@@ -11,7 +11,6 @@ from typing import Annotated, Any
 from typer import Argument, Option
 
 from peakwise.io.errors import UsageError
-from peakwise.io.formats import format_of
 from peakwise.tables.rules import SCALES
 
 TABLE, RESULTS, METHOD, MACHINE = "Table", "Results", "Method", "Machine"
@@ -33,12 +32,18 @@ Output = Annotated[
         "--output", "-o", help="Write the rows and their labels to this file, or with - to standard output."
     ),
 ]
-Header = Annotated[
-    bool | None,
-    Option("--header/--no-header", help="Whether a CSV file starts with names.", rich_help_panel=TABLE),
-]
 ColumnNames = Annotated[
-    str | None, Option(metavar="X,Y", help="What to cluster on. Default: all numbers.", rich_help_panel=TABLE)
+    str | None,
+    Option(metavar="X,Y", help="What to cluster on. Default: all measures.", rich_help_panel=TABLE),
+]
+ModelFile = Annotated[Path, Argument(metavar="MODEL", help="A file from `cluster --save` or `model.save`.")]
+ModelColumns = Annotated[
+    str | None,
+    Option(metavar="X,Y", help="In the model's order. Default: those of its names.", rich_help_panel=TABLE),
+]
+LabelColumn = Annotated[
+    str | None,
+    Option(metavar="NAME", help="Name of the new column. Default: cluster.", rich_help_panel=TABLE),
 ]
 TruthColumn = Annotated[
     str | None,
@@ -69,16 +74,6 @@ Threads = Annotated[
     int | None,
     Option("--n-jobs", "-j", min=1, metavar="N", help="Threads. Default: all.", rich_help_panel=MACHINE),
 ]
-
-
-def check_source(source: Path) -> None:
-    if not source.exists():
-        raise UsageError(f"there is no file {source}")
-    if source.is_dir():  # of Parquet files
-        return
-    if not source.is_file():
-        raise UsageError(f"{source} is not a regular file; give a file or a folder, not a pipe")
-    format_of(source)
 
 
 def option_group(

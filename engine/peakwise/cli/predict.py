@@ -15,8 +15,11 @@ from peakwise.cli.options import (
     METHOD,
     Device,
     DeviceOption,
+    LabelColumn,
     Missing,
     MissingOption,
+    ModelColumns,
+    ModelFile,
     Output,
     Source,
     Threads,
@@ -25,7 +28,6 @@ from peakwise.cli.options import (
 from peakwise.cli.overlapping import REGION_NAMES
 from peakwise.cli.paths import check_paths
 from peakwise.cli.reading import open_source, reads_table
-from peakwise.cli.saved_options import LabelColumn, ModelColumns, ModelFile
 from peakwise.cli.stopwatch import Stopwatch
 from peakwise.cli.terminal import reporting_errors, working_on
 from peakwise.io.errors import DataError, UsageError

@@ -28,6 +28,7 @@ Load = Callable[[Table, list[int], Any], Any]
 
 _DENSITY_METHODS = ("density-peaks", "dbscan", *VARIANTS)
 _MOST_STRAYS = 0.01  # so few impossible coordinates are mistakes, and must not change the unit of a radius
+_PROFILED = ("text", "true or false", "from the folders' names")  # among the reasons for leaving a column out
 _REASONS = {FLAG: "two values", CODE: "codes"}
 
 
@@ -94,7 +95,7 @@ def prepare_numbers(
     """`models` go by method. Where the columns are a latitude and a longitude, their metric is set."""
     choice, table.allows_gaps = _choose(table, wishes), wishes.skips_missing
     first, by_density = next(iter(models.values())), all(method in _DENSITY_METHODS for method in models)
-    profiled = [column for column, reason in choice.left_out.items() if reason in ("text", "true or false")]
+    profiled = [column for column, reason in choice.left_out.items() if reason in _PROFILED]
     rows = None
     if by_density and not wishes.has_metric and wishes.scale in ("auto", "none"):
         others = choice.used

@@ -10,6 +10,7 @@ from peakwise.cli.facts import Fact
 from peakwise.cli.groups import Part, rows_of
 from peakwise.cli.preparing import Prepared
 from peakwise.cli.summary import count, name_of
+from peakwise.io.delimited import CsvStyle
 from peakwise.io.destination import replacing
 from peakwise.io.table import Table
 from peakwise.tables.summary import summary_columns
@@ -62,20 +63,19 @@ def describe_clusters(rows: list[dict[str, Any]]) -> list[Fact]:
 
 def write_clusters(rows: list[dict[str, Any]], path: Path, table: Table) -> Fact:
     names = dict.fromkeys(name for row in rows for name in row) or ["cluster", "size"]
-    with replacing(path) as draft, draft.open("w", encoding="utf-8", newline="") as file:
-        writer = csv.writer(
-            file, delimiter="\t" if path.suffix.lower() == ".tsv" else ",", lineterminator="\n"
-        )
-        writer.writerows([names, *([_cell(row.get(name)) for name in names] for row in rows)])
+    style = CsvStyle.of(table, "\t" if path.suffix.lower() == ".tsv" else ",")
+    cells = ([_cell(row.get(name), style.decimal) for name in names] for row in rows)
+    with replacing(path) as draft, draft.open("w", encoding=style.encoding, newline="") as file:
+        csv.writer(file, delimiter=style.separator, lineterminator="\n").writerows([names, *cells])
     return Fact("Summary", f"{path} (a row for each cluster)", summary=path)
 
 
-def _cell(value: Any) -> str:
+def _cell(value: Any, decimal_mark: str) -> str:
     if isinstance(value, list):
         return ";".join(map(str, value))
     if isinstance(value, str):
         # A spreadsheet would run it.
         return f"'{value}" if value.startswith(_FORMULA_STARTS) else value
     if isinstance(value, float | np.floating):
-        return "" if np.isnan(value) else f"{value:.10g}"
+        return "" if np.isnan(value) else f"{value:.10g}".replace(".", decimal_mark)
     return "" if value is None else str(value)

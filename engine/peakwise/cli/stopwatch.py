@@ -19,6 +19,3 @@ class Stopwatch:
         seconds = perf_counter() - self._start
         laps = ", ".join(f"{stage} {seconds:.2f}" for stage, seconds in self._laps.items())
         return Fact("Time", f"{seconds:.2f} s ({laps})", seconds=seconds, stage_seconds=self._laps)
-
-    def __str__(self) -> str:
-        return str(self.describe().text)

@@ -16,6 +16,7 @@ from peakwise.cli.options import (
     ColumnNames,
     Device,
     DeviceOption,
+    LabelColumn,
     Missing,
     MissingOption,
     Seed,
@@ -25,7 +26,6 @@ from peakwise.cli.options import (
 from peakwise.cli.parameters import flag_of, method_options, parse_value
 from peakwise.cli.paths import check_paths
 from peakwise.cli.reading import open_source, reads_table
-from peakwise.cli.saved_options import LabelColumn
 from peakwise.cli.stopwatch import Stopwatch
 from peakwise.cli.terminal import reporting_errors
 from peakwise.io.errors import UsageError
