@@ -1,6 +1,6 @@
 """The variants by kind, and the settings that benchmarks give them."""
 
-from peakwise.peaks.variants.base import ListVariant, RadiusVariant
+from peakwise.peaks.variants.families import ListVariant, RadiusVariant
 from peakwise.registry import VARIANTS, method_class
 
 ON_LISTS = [name for name in VARIANTS if issubclass(method_class(name), ListVariant) and name != "rdpc-dss"]

@@ -11,7 +11,7 @@ from typing import Any
 import duckdb
 
 from peakwise.io.database import literal_pattern
-from peakwise.io.errors import DataError, quoted
+from peakwise.io.errors import DataError, UsageError, quoted
 from peakwise.io.sources import files_of, partition_values
 from peakwise.io.sql_table import SqlTable
 from peakwise.io.table import Table
@@ -54,8 +54,17 @@ class ParquetTable(SqlTable):
         super().__init__(path, names + self._keys, connection, connection.sql(self._rows("true")), files)
 
     def non_numeric(self, columns: Sequence[int]) -> dict[int, str]:
-        keys = [column for column in columns if len(self._fields) <= column < self.n_stored]
+        keys = self._keys_among(columns)
         return super().non_numeric(columns) | dict.fromkeys(keys, "from the folders' names")
+
+    def columns_in_file(self, columns: Sequence[int]) -> list[int]:
+        """Their positions in one of the files, opened alone."""
+        if keys := self._keys_among(columns):
+            raise UsageError(f"column {quoted(self.names[keys[0]])} is only in the folders' names")
+        return [column - len(self._keys) * (column >= self.n_stored) for column in columns]
+
+    def _keys_among(self, columns: Sequence[int]) -> list[int]:
+        return [column for column in columns if len(self._fields) <= column < self.n_stored]
 
     def _chunks(self, n_rows: int) -> Iterator[Table]:
         chunk = copy.copy(self)
@@ -155,7 +164,9 @@ def _read_field(schema: Iterator[tuple[Any, ...]]) -> _Field:
     return _Field(name, declared_type, precision or 0, children, storage)
 
 
-def _columns(connection: duckdb.DuckDBPyConnection, file: Path, fields: list[_Field]) -> list[tuple[str, str]]:
+def _columns(
+    connection: duckdb.DuckDBPyConnection, file: Path, fields: list[_Field]
+) -> list[tuple[str, str]]:
     types = connection.read_parquet(literal_pattern(file), hive_partitioning=False).types
     return [(field.name, str(kind).lower()) for field, kind in zip(fields, types, strict=True)]
 
