@@ -112,6 +112,13 @@ def test_precomputed_distances_are_drawn_but_not_profiled(page_of) -> None:
     assert page.table[0] == ["Cluster", "Rows", "Share"]
 
 
+def test_a_cluster_on_the_date_line_is_profiled_there(page_of) -> None:
+    places = np.column_stack([X[:, 1], (X[:, 0] + 360) % 360 - 180])
+    model = pw.DensityPeaks(metric="haversine", metric_params={"degrees": True}).fit(places)
+    longitudes = sorted(float(row[4]) % 360 for row in page_of(model, places).table[1:])
+    assert_allclose(longitudes, [180, 180, 192], atol=0.7)
+
+
 def test_many_clusters_and_columns_are_bounded(page_of, monkeypatch) -> None:
     monkeypatch.setattr("peakwise.report.profiles._MOST_VALUES", 1)
     labels = np.arange(6000) % 1000

@@ -16,7 +16,9 @@ from ..kmeans.estimator import KMeans
 from ..neighbors.transformer import KNeighborsTransformer
 from ..validation import on_host
 from .axes import INK, add_notes, axes_or_new, counted, mark_level, name_axes, scale_by_logarithm, tag
-from .inputs import Points, describe_sample, fitted_array, inner_model, is_model, read_points, sample_rows
+from .inputs import Points, read_points
+from .models import fitted_array, inner_model, is_model
+from .sampling import describe_sample, sample_rows
 
 _MOST_FITS = 16
 _MOST_FITTED_ROWS, _MOST_FITTED_WORK = 20_000, 4e6  # the work is rows times columns times clusters
@@ -38,13 +40,13 @@ def elbow(model: Any, ax: Axes | None = None, *, X: Any = None) -> Axes:
     """
     if not is_model(model) and len(np.shape(model)) == 2:
         model, X = KMeans("auto"), model
-    inner, notes = inner_model(model), []
+    inner = inner_model(model)
     if X is not None and getattr(inner, "inertia_curve_", None) is None:
         counts, inertias, notes = _fit_inertias(inner, read_points(X, model))
     else:
         remedy = "Fit KMeans with n_clusters='auto', or pass the rows as X."
         inertias = fitted_array(inner, "inertia_curve_", remedy) if is_model(model) else _read_curve(model)
-        counts = np.arange(1, len(inertias) + 1)
+        counts, notes = np.arange(1, len(inertias) + 1), []
     given = getattr(inner, "n_clusters_", getattr(inner, "n_clusters", "auto"))
     at = find_elbow(inertias) - 1 if isinstance(given, str) else counts.searchsorted(given)
     at = min(at, len(counts) - 1)

@@ -8,7 +8,7 @@ from matplotlib.axes import Axes
 from peakwise_kernels import Array
 
 from .axes import add_notes, axes_or_new, counted, name_axes
-from .inputs import fitted_array, inner_model, read_labels
+from .models import fitted_array, inner_model, read_labels
 from .points import MOST_NUMBERED, draw_markers, draw_points, number_points, with_margin
 
 _WIDEST_LINEAR = 30  # the largest value, over a usual one

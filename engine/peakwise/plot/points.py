@@ -73,7 +73,7 @@ def _drawing_order(labels: Array) -> Array:
 
 def _draw_image(ax: Axes, shares: Array, labels: Array) -> None:
     """A pixel has the colour of its last row, as a mean would turn grey; and more opacity with more rows."""
-    size = ax.get_window_extent().size
+    size = np.array(ax.get_window_extent().size)
     width, height = sides = np.maximum(size / max(1, size.max() / _MOST_PIXELS), 1).astype(int)
     column, row = (shares * sides).astype(np.intp).clip(0, sides - 1).T
     pixels, order = row * width + column, _drawing_order(labels)
@@ -81,9 +81,8 @@ def _draw_image(ax: Axes, shares: Array, labels: Array) -> None:
     np.maximum.at(last, pixels.take(order), np.arange(len(order)))
     counts, last = counts.reshape(height, width), last.reshape(height, width)
     # Rows with many copies fill few pixels, which must grow to be seen.
-    diameter = (
-        (marker_area(np.count_nonzero(counts)) - _LEAST_AREA) ** 0.5 * ax.figure.dpi / 72 * width / size[0]
-    )
+    area = marker_area(int(np.count_nonzero(counts))) - _LEAST_AREA
+    diameter = area**0.5 * ax.figure.dpi / 72 * width / size[0]
     if (reach := int(diameter / 2)) >= 1:
         disc = np.hypot(*np.ogrid[-reach : reach + 1, -reach : reach + 1]) <= diameter / 2
         counts, last = (maximum_filter(each, footprint=disc, mode="constant") for each in (counts, last))

@@ -10,9 +10,10 @@ from sklearn.preprocessing import normalize
 from peakwise_kernels import Array
 
 from .axes import counted
-from .inputs import Points, describe_sample, sample_rows
+from .inputs import Points
+from .sampling import describe_sample, sample_rows
 
-_MOST_PROJECTED_VALUES = 2e8
+_MOST_ROWS, _MOST_PROJECTED_VALUES = 5e6, 2e8
 _MOST_FITTED_ROWS, _MOST_FITTED_VALUES = 20_000, 4e6
 _VALUES_PER_BLOCK = 1 << 17
 _N_LANDMARKS, _FARTHEST_LANDMARK = 300, 10
@@ -37,23 +38,24 @@ def lay_out(points: Points, labels: Any) -> Plane:
     if not has_plane(points):
         raise ValueError("A sparse graph lacks most distances, so its rows cannot be drawn.")
     labels, (n_rows, n_columns) = points.labels_of(labels), points.X.shape
-    rows = np.arange(n_rows) if points.rows is None else points.rows
-    X, notes = points.X, list(points.notes)
+    is_too_wide = points.X.size > _MOST_PROJECTED_VALUES and points.metric != "precomputed"
+    kept = sample_rows(n_rows, _MOST_PROJECTED_VALUES / 4 / n_columns if is_too_wide else _MOST_ROWS)
+    X = points.X if points.unscaled is None or n_columns > 2 else points.unscaled
+    if len(kept) < n_rows:
+        X, labels = X[kept], labels[kept]
+    rows = kept if points.rows is None else points.rows[kept]
+    notes = [*describe_sample(len(rows), points.n_rows or n_rows), *points.notes]
     aspect: float | None = 1.0
     if points.metric == "precomputed":
         x, y = _scale_by_landmarks(X).T
         names = ["principal coordinate 1", "principal coordinate 2"]
     elif n_columns > 2:
-        if not sparse.issparse(X) and X.size > _MOST_PROJECTED_VALUES:
-            kept = sample_rows(n_rows, _MOST_PROJECTED_VALUES / 4 / n_columns)
-            X, labels, rows = X[kept], labels[kept], rows[kept]
         plane, shares = _principal_plane(normalize(X) if points.metric == "cosine" else X)
         x, y = plane.T
         names = [f"component {axis + 1} ({shares[axis]:.0%} of variance)" for axis in range(2)]
-        notes.insert(0, f"{n_columns:,} columns, on their principal components")
+        notes.append(f"{n_columns:,} columns, on their principal components")
     else:
-        x, y, names, aspect = _as_they_are(points)
-    notes = describe_sample(len(rows), points.n_rows or n_rows) + notes
+        x, y, names, aspect = _as_they_are(_dense(X), rows, points)
     if not (is_finite := np.isfinite(x) & np.isfinite(y)).all():
         if not is_finite.any():
             raise ValueError("Every row of X holds NaN or infinity.")
@@ -62,12 +64,15 @@ def lay_out(points: Points, labels: Any) -> Plane:
     return Plane(x, y, labels, rows, names, notes, aspect)
 
 
-def _as_they_are(points: Points) -> tuple[Array, Array, list[str], float | None]:
-    X = points.X if points.unscaled is None else points.unscaled
-    x, *more = np.array((X.toarray() if sparse.issparse(X) else X).T, np.float64, order="C")
+def _dense(X: Any) -> Array:
+    return X.toarray() if hasattr(X, "toarray") else X
+
+
+def _as_they_are(X: Array, rows: Array, points: Points) -> tuple[Array, Array, list[str], float | None]:
+    x, *more = np.ascontiguousarray(X.T, np.float64)
     names = list(points.names or ["x0", "x1"])
     if not more:
-        return x, np.arange(len(x), dtype=np.float64), [names[0], "row"], None
+        return x, rows.astype(np.float64), [names[0], "row"], None
     if points.metric == "haversine":
         latitude = np.median(np.radians(x) if (points.metric_params or {}).get("degrees") else x)
         names = list(points.names or ["latitude", "longitude"])
@@ -94,8 +99,7 @@ def _principal_plane(X: Any) -> tuple[Array, Array]:
     """Each row's two coordinates, and the axes' shares of the variance. The axes come from a sample."""
     n_rows, n_columns = X.shape
     size = np.clip(_MOST_FITTED_VALUES / n_columns, 200, _MOST_FITTED_ROWS)
-    sample = X[sample_rows(n_rows, size)]
-    sample = (sample.toarray() if sparse.issparse(X) else sample).astype(np.float64)
+    sample = _dense(X[sample_rows(n_rows, size)]).astype(np.float64)
     sample = sample[np.isfinite(sample).all(axis=1)]
     if not len(sample):
         raise ValueError("Every row of X holds NaN or infinity.")

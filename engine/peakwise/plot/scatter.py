@@ -8,9 +8,11 @@ from matplotlib.axes import Axes
 from peakwise_kernels import Array
 
 from .axes import add_notes, axes_or_new, counted, name_axes
-from .inputs import is_model, read_points, sample_rows
+from .inputs import read_points
+from .models import is_model
 from .points import MOST_NUMBERED, Limits, draw_markers, draw_points, number_points, with_margin
 from .projection import Plane, lay_out
+from .sampling import sample_rows
 
 _SURVEYED_ROWS = 100_000
 _TAIL = 0.02  # the share of the rows that may lie beyond each side of the frame
@@ -40,7 +42,7 @@ def clusters(X: Any, labels: Any, ax: Axes | None = None, *, numbered: bool = Tr
         A model brings its columns, its scaling and its metric. Categories and precomputed distances need one.
     ax : Axes, optional
     numbered : bool
-        Write the numbers of the largest clusters beside them.
+        Write the numbers of the largest clusters on them.
     """
     plane = lay_out(read_points(X, labels if is_model(labels) else None), labels)
     return draw_plane(axes_or_new(ax), plane, find_frame(plane), numbered=numbered)
@@ -59,9 +61,8 @@ def draw_plane(ax: Axes, plane: Plane, frame: Frame, *, numbered: bool = True) -
     if numbered:
         # Among very many clusters, a number beside a small one would seem to name any.
         is_named = frame.is_wide | (len(frame.anchors) <= MOST_NUMBERED)
-        number_points(
-            ax, *(each[frame.anchors[is_named]] for each in (x, y, labels)), frame.is_wide[is_named]
-        )
+        rows = frame.anchors[is_named]
+        number_points(ax, x[rows], y[rows], labels[rows], frame.is_wide[is_named])
     name_axes(ax, *plane.names)
     add_notes(ax, notes)
     return ax

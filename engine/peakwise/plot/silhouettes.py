@@ -14,8 +14,10 @@ from ..distances.choice import METRICS, MetricParams
 from ..metrics.separation import silhouette_samples
 from ..validation import check_count
 from .axes import INK, add_notes, axes_or_new, counted, name_axes, tag
-from .inputs import Points, describe_sample, inner_model, is_model, read_points, sample_rows
+from .inputs import Points, read_points
+from .models import inner_model, is_model
 from .palette import label_colors
+from .sampling import describe_sample, sample_rows
 
 _USUAL_ROWS, _ROWS_PER_CLUSTER = 10_000, 20
 _MOST_WORK = 1e10  # pairs of rows times columns

@@ -13,7 +13,7 @@ from ..hierarchy.bisecting import BisectingKMeans
 from ..hierarchy.tree import MergeTree
 from ..validation import check_count, on_host
 from .axes import INK, add_notes, axes_or_new, counted, mark_level, name_axes, scale_by_logarithm
-from .inputs import fitted_array, inner_model, is_model, read_labels
+from .models import fitted_array, inner_model, is_model, read_labels
 from .palette import label_colors
 from .points import MOST_NUMBERED, number_points
 

@@ -1,5 +1,6 @@
 """What the slider shows. Each stop is the model's own `cut` of all rows, of which the page keeps a sample."""
 
+import copy
 from typing import Any
 
 import numpy as np
@@ -8,10 +9,10 @@ from peakwise_kernels import Array
 
 from ..plot.palette import hex_colors
 from ..plot.projection import Plane
+from ..plot.sampling import sample_clusters
 from ..plot.scatter import Frame
 from ..tables.matching import match_numbers, renumber
 from ..validation import on_host
-from .sampling import sample_clusters
 
 _SAMPLE_SIZE, _GRID = 6000, 2000
 _MOST_STOPS, _FEWEST_STOPS = 40, 5
@@ -24,6 +25,7 @@ def describe_cuts(model: Any, plane: Plane, frame: Frame, shape: float) -> dict[
     """As `slider.js` takes it. None for a model with fewer than two cuts."""
     if not hasattr(model, "cut"):
         return None
+    model = copy.copy(model).set_params(progress=False)
     sample = sample_clusters(plane.labels, _SAMPLE_SIZE)[0]
     sample = np.random.default_rng(0).permutation(sample)  # the order of drawing
     rows, stable = plane.rows[sample], getattr(model, "suggested_cuts_", None) or []

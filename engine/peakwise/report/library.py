@@ -4,7 +4,10 @@ from os import PathLike
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 from ..distributed import refuse_dask
+from ..frames.columns import split_columns
 from ..io.destination import check_destination
 from ..tables.frames import is_frame
 from ..validation import check_weights, on_host
@@ -34,12 +37,12 @@ def write_report(
         The weights of the fit, for the profiles.
     title : str, optional
     """
-    from ..plot.inputs import count_rows, inner_model, read_labels
+    from ..plot.models import inner_model, read_labels
     from .page import write_page
 
     refuse_dask(X, "write_report")
     check_destination(path := Path(path))
-    labels = read_labels(model, count_rows(X))
+    labels = read_labels(model, split_columns(X).n_rows if is_frame(X) else np.shape(X)[0])
     run = Run(
         title or f"Clusters by {type(inner_model(model)).__name__}",
         [Fit(model)],

@@ -13,7 +13,8 @@ import numpy as np
 from .. import __version__
 from ..io.destination import replacing
 from ..plot.extra import require_extra
-from ..plot.inputs import inner_model, read_labels
+from ..plot.models import inner_model, read_labels
+from ..validation import require_host_memory
 from .contents import Run
 from .profiles import profile_clusters
 from .scores import score_agreement
@@ -24,6 +25,7 @@ require_extra("jinja2")
 from jinja2 import Environment, StrictUndefined  # noqa: E402
 
 _MOST_GROUPS = 4
+_ROW_BYTES = 100
 
 
 class Setting(NamedTuple):
@@ -33,6 +35,7 @@ class Setting(NamedTuple):
 
 
 def write_page(run: Run, path: Path) -> None:
+    require_host_memory(len(run.labels) * _ROW_BYTES, "Leave the report out, or make one of fewer rows.")
     page = _render(run)
     with replacing(path) as draft:
         # A file's name may hold bytes that are no text.

@@ -1,5 +1,6 @@
 """What the largest clusters are like, in the columns that tell them apart best."""
 
+from itertools import cycle
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -8,13 +9,16 @@ from scipy import sparse
 from peakwise_kernels import Array
 
 from ..categorical.base import CategoricalEstimator
+from ..distances.spaces import wrap
 from ..frames.columns import Columns, split_columns
+from ..frames.reading import read_numbers
 from ..plot.axes import counted
-from ..plot.inputs import category_flags, inner_model
+from ..plot.models import inner_model
 from ..plot.palette import hex_colors
+from ..plot.sampling import sample_clusters
+from ..tables.summary import _clustered_columns as clustered_columns
 from ..tables.traits import Profile, describe_traits, profile_column
 from .contents import Run
-from .sampling import sample_clusters
 
 _MOST_CLUSTERS, _MOST_COLUMNS = 200, 12
 _MOST_VALUES, _FEWEST_ROWS = 1.2e7, 4000
@@ -73,7 +77,7 @@ def profile_clusters(run: Run, labels: Array) -> Profiles:
 
 def _profile_columns(run: Run, labels: Array, n_clusters: int) -> tuple[list[Profile], Array, list[str]]:
     """Also gives how many rows of each cluster were looked at, and notes."""
-    columns = _list_columns(run)
+    columns = _list_columns(run, labels)
     rows, weights = sample_clusters(labels, max(_MOST_VALUES / max(len(columns), 1), _FEWEST_ROWS))
     notes = [f"estimated from {counted(len(rows), 'row')}"] if len(rows) < len(labels) else []
     labels, weights = labels[rows], weights if run.weights is None else weights * run.weights[rows]
@@ -84,7 +88,7 @@ def _profile_columns(run: Run, labels: Array, n_clusters: int) -> tuple[list[Pro
     return profiles, np.bincount(labels + 1, minlength=n_clusters + 1)[1:], notes
 
 
-def _list_columns(run: Run) -> list[tuple[str, Any, bool]]:
+def _list_columns(run: Run, labels: Array) -> list[tuple[str, Any, bool]]:
     """Each one's name and values, and whether it is of categories even if it holds numbers."""
     model = inner_model(run.fits[0].model)
     others = [(name, column, False) for name, column in run.others.items()]
@@ -93,8 +97,30 @@ def _list_columns(run: Run) -> list[tuple[str, Any, bool]]:
     # An array's columns stay views, as a wide one is only sampled.
     table = Columns(list(run.X.T), None) if type(run.X) is np.ndarray else split_columns(run.X)
     names = run.names or table.names or [f"x{at}" for at in range(len(table.items))]
-    flags = category_flags(table, model) if isinstance(model, CategoricalEstimator) else {}
-    return [(names[at], column, flags.get(at, False)) for at, column in enumerate(table.items)] + others
+    items, is_category = list(table.items), np.zeros(len(names), bool)
+    if isinstance(model, CategoricalEstimator):
+        is_category[clustered_columns(model, table)] = np.delete(
+            model.is_categorical_, model.identifier_columns_
+        )
+    elif periods := _periods_of(model):
+        for at, period in zip(clustered_columns(run.fits[0].model, table), cycle(periods)):
+            if period is not None and period < np.inf:
+                items[at] = _unwrapped(read_numbers(np, items[at]), period, labels)
+    return [*zip(names, items, is_category, strict=True), *others]
+
+
+def _periods_of(model: Any) -> list[float | None]:
+    metric, params = getattr(model, "metric", None), getattr(model, "metric_params", None) or {}
+    if metric == "haversine":
+        return [None, 360 if params.get("degrees") else 2 * np.pi]
+    return np.array(params["periods"], object, ndmin=1).tolist() if metric == "periodic" else []  # type: ignore[no-any-return]
+
+
+def _unwrapped(values: Array, period: float, labels: Array) -> Array:
+    """Around one row of each cluster, or a cluster on the date line would have its mean near Greenwich."""
+    origins = np.zeros(labels.max() + 2)
+    origins[labels] = values
+    return np.where(labels < 0, values, origins[labels] + wrap(np, values - origins[labels], period))
 
 
 def _cell(profile: Profile, cluster: int) -> Cell:

@@ -15,7 +15,8 @@ from .. import plot
 from ..dbscan.estimator import DBSCAN
 from ..kmeans.estimator import KMeans
 from ..plot.axes import axes_or_new
-from ..plot.inputs import Points, inner_model, read_points
+from ..plot.inputs import Points, read_points
+from ..plot.models import inner_model
 from ..plot.projection import Plane, has_plane, lay_out
 from ..plot.scatter import Frame, draw_plane, find_frame
 from ..plot.silhouettes import draw_silhouettes, has_silhouettes, measure_silhouettes

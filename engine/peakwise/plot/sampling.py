@@ -1,8 +1,19 @@
-"""A sample in which small clusters still show."""
+"""Samples of rows, which are the same on every call."""
 
 import numpy as np
 
 from peakwise_kernels import Array
+
+
+def sample_rows(n_rows: int, size: float) -> Array:
+    """At most so many, in order."""
+    if n_rows <= size:
+        return np.arange(n_rows)
+    return np.sort(np.random.default_rng(0).choice(n_rows, int(size), replace=False))
+
+
+def describe_sample(size: int, n_rows: int) -> list[str]:
+    return [f"a random {size:,} of {n_rows:,} rows"] if size < n_rows else []
 
 
 def sample_clusters(labels: Array, size: float) -> tuple[Array, Array]:
