@@ -1,34 +1,49 @@
-"""Options that several commands take, and their checks."""
+"""Options that several commands take."""
 
-import contextlib
 import csv
-import math
+import functools
+import inspect
+from collections.abc import Callable, Mapping
 from enum import StrEnum
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 from typer import Argument, Option
 
-from peakwise.io.errors import UsageError, quoted
-from peakwise.io.formats import format_of
+from peakwise.io.errors import UsageError
 from peakwise.tables.rules import SCALES
 
-TABLE, METHOD, MACHINE = "Table", "Method", "Machine"
+TABLE, RESULTS, METHOD, MACHINE = "Table", "Results", "Method", "Machine"
+Command = Callable[..., None]
 
 Device = StrEnum("Device", ["auto", "cpu", "cuda"])
 
 Source = Annotated[
     Path,
     Argument(
-        metavar="INPUT", help="A .parquet, .csv, .tsv, .csv.gz, .tsv.gz or .npy file, or a Parquet folder."
+        metavar="INPUT",
+        help="A .csv, .tsv or .jsonl file, also gzipped; .npy; Parquet as a file, a folder or a quoted "
+        "pattern; or - for CSV on standard input.",
     ),
 ]
-Header = Annotated[
-    bool | None,
-    Option("--header/--no-header", help="Whether a CSV file starts with names.", rich_help_panel=TABLE),
+Output = Annotated[
+    Path | None,
+    Option(
+        "--output", "-o", help="Write the rows and their labels to this file, or with - to standard output."
+    ),
 ]
 ColumnNames = Annotated[
-    str | None, Option(metavar="X,Y", help="What to cluster on. Default: all numbers.", rich_help_panel=TABLE)
+    str | None,
+    Option(metavar="X,Y", help="What to cluster on. Default: all measures.", rich_help_panel=TABLE),
+]
+ModelFile = Annotated[Path, Argument(metavar="MODEL", help="A file from `cluster --save` or `model.save`.")]
+ModelColumns = Annotated[
+    str | None,
+    Option(metavar="X,Y", help="In the model's order. Default: those of its names.", rich_help_panel=TABLE),
+]
+LabelColumn = Annotated[
+    str | None,
+    Option(metavar="NAME", help="Name of the new column. Default: cluster.", rich_help_panel=TABLE),
 ]
 TruthColumn = Annotated[
     str | None,
@@ -42,6 +57,10 @@ ScaleOption = Annotated[
         help=f"{', '.join(SCALES)}. The first standardises columns in different units.",
         rich_help_panel=TABLE,
     ),
+]
+Missing = StrEnum("Missing", ["error", "skip"])
+MissingOption = Annotated[
+    Missing, Option(help="With skip, a row with a missing value is labelled -1.", rich_help_panel=TABLE)
 ]
 ClusterCount = Annotated[
     int | None,
@@ -57,23 +76,34 @@ Threads = Annotated[
 ]
 
 
-def check_source(source: Path) -> None:
-    if not source.exists():
-        raise UsageError(f"there is no file {source}")
-    if source.is_dir():  # of Parquet files
-        return
-    if not source.is_file():
-        raise UsageError(f"{source} is not a regular file; give a file or a folder, not a pipe")
-    format_of(source)
+def option_group(
+    name: str, options: Mapping[str, tuple[Any, Any]], gather: Callable[..., Any]
+) -> Callable[[Command], Command]:
+    """A decorator that shows `options`, each a type and a default, in place of the keyword parameter `name`.
 
+    The command gets there what `gather` makes of their values.
+    """
 
-def parse_eps(text: str | None) -> float | str:
-    if text is None or text == "auto":
-        return "auto"
-    with contextlib.suppress(ValueError):
-        if 0 < (eps := float(text)) < math.inf:
-            return eps
-    raise UsageError(f"--eps must be a positive number or auto, not {quoted(text)}")
+    def decorate(command: Command) -> Command:
+        @functools.wraps(command)
+        def run(*arguments: Any, **values: Any) -> None:
+            group = gather(
+                **{option: values.pop(option, default) for option, (_, default) in options.items()}
+            )
+            command(*arguments, **values, **{name: group})
+
+        signature = inspect.signature(command, eval_str=True)
+        shown = list(signature.parameters.values())
+        place = list(signature.parameters).index(name)
+        shown[place : place + 1] = [
+            shown[place].replace(name=option, annotation=kind, default=default)
+            for option, (kind, default) in options.items()
+        ]
+        run.__signature__ = signature.replace(parameters=shown)  # type: ignore[attr-defined]
+        run.__annotations__ = {parameter.name: parameter.annotation for parameter in shown}
+        return run
+
+    return decorate
 
 
 def split_names(names: str | None) -> list[str] | None:
