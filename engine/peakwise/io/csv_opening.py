@@ -18,7 +18,7 @@ import duckdb
 from peakwise.io.csv_blocks import Incoming
 from peakwise.io.csv_dialect import USUAL_SEPARATORS
 from peakwise.io.csv_errors import naming
-from peakwise.io.csv_layout import COMMENT, Layout, detect_layout
+from peakwise.io.csv_layout import COMMENT, detect_layout
 from peakwise.io.csv_tidying import Tidier, TidyFile
 from peakwise.io.delimited import DelimitedTable
 from peakwise.io.formats import STANDARD_STREAM, Format
@@ -51,9 +51,9 @@ def open_csv(
     is_utf8 = codecs.lookup(options.encoding).name in ("utf-8", "utf-8-sig")
     with ExitStack() as resources, naming(path):
         raw = sys.stdin.buffer if source == STANDARD_STREAM else resources.enter_context(source.open("rb"))
-        file = cast(io.BufferedIOBase, raw)
-        if file_format.compression == "gzip" or (isinstance(raw, io.BufferedReader) and raw.peek(2)[:2] == _GZIP_START):
-            file = gzip.GzipFile(fileobj=raw, mode="rb")
+        start = raw.peek(2) if isinstance(raw, io.BufferedReader) else b""
+        is_packed = file_format.compression == "gzip" or start.startswith(_GZIP_START)
+        file = gzip.GzipFile(fileobj=raw, mode="rb") if is_packed else cast(io.BufferedIOBase, raw)
         incoming = Incoming(file, options.encoding, trickles=is_live)
         incoming.skip_lines(options.skip or 0)
         layout = detect_layout(_first_lines(incoming, options), options, file_format.delimiter)
@@ -61,7 +61,8 @@ def open_csv(
         incoming.skip_lines(layout.n_lines_above - (options.skip or 0))
 
         tidier = Tidier(layout, options.skip_footer)
-        if not is_piped and is_utf8 and layout.is_plain and (text := _as_it_is(path, file, layout, tidier)):
+        may_be_tidy = not is_piped and is_utf8 and layout.is_plain
+        if may_be_tidy and (text := tidier.as_it_is(path, is_packed=is_packed)):
             return DelimitedTable(path, connection, layout, text)
         copy = Path(resources.enter_context(TemporaryDirectory(prefix="peakwise-")), "rows")
         if is_live:
@@ -77,15 +78,6 @@ def open_csv(
         table.incoming, table.tidier = incoming, tidier
     table.notes += tidier.notes
     return table
-
-
-def _as_it_is(path: Path, opened: io.BufferedIOBase, layout: Layout, tidier: Tidier) -> TidyFile | None:
-    """Reading to the end also verifies a gzip file's checksum, which DuckDB ignores."""
-    is_packed, has_header = isinstance(opened, gzip.GzipFile), layout.n_lines_above == 1
-    with gzip.open(path) if is_packed else path.open("rb") as file:
-        if has_header:
-            file.readline()
-        return TidyFile(path, file.tell(), 0, has_header, is_packed) if tidier.is_needless(file) else None
 
 
 def _first_lines(incoming: Incoming, options: ReadOptions) -> list[str]:

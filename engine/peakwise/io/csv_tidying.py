@@ -3,6 +3,7 @@
 What is left out leaves an empty line, which DuckDB passes over, so that its errors name the right line.
 """
 
+import gzip
 import io
 import re
 from collections.abc import Iterable, Iterator
@@ -25,12 +26,14 @@ _TOTALS = re.compile(
 _REMARK = re.compile(rf"{COMMENT.pattern}|[^\W\d][\w ]*: |\(\d+ rows?\)|\x1a")
 _MOST_FOOTER_ROWS = 20
 _SCAN_BYTES = 1 << 18  # stays in the processor's cache
+_LONGEST_LINE = 16 << 20
 _MASK = b"\xff"  # is in no UTF-8 text
 
 
 class TidyFile(NamedTuple):
     path: Path
     n_bytes: int  # unpacked
+    has_underscores: bool
     lines_left_out: int = 0  # what to add to a line's number here for its number in the user's file
     has_header: bool = False
     is_packed: bool = False
@@ -40,8 +43,11 @@ class TidyFile(NamedTuple):
         with path.open("wb") as file:
             # DuckDB takes the first line end that it meets for the usual one, even inside quotes.
             file.write(layout.line_end.encode())
-            file.writelines(blocks)
-            return cls(path, file.tell(), n_lines_above - 1)
+            has_underscores = False
+            for block in blocks:
+                file.write(block)
+                has_underscores |= b"_" in block
+            return cls(path, file.tell(), has_underscores, n_lines_above - 1)
 
 
 class Tidier:
@@ -63,14 +69,23 @@ class Tidier:
         data = dropwhile(self._is_footer, reversed(layout.first_rows))
         self._labels_in_use = {row.filled[0] for row in list(data)}
 
-    def is_needless(self, file: io.BufferedIOBase) -> bool:
-        """Whether the rest of a file is tidy as it is. A line break inside quotes may make it seem not."""
+    def as_it_is(self, path: Path, *, is_packed: bool) -> TidyFile | None:
+        """None unless the file is tidy already. A line break inside quotes may make it seem not.
+
+        Reading to the end also verifies a gzip file's checksum, which DuckDB ignores.
+        """
         last = block = b""
-        while more := file.read(_SCAN_BYTES):
-            last, block = block, self._ended(more + file.readline(_SCAN_BYTES << 6))
-            if not self._is_tidy(block):
-                return False
-        return not self._split_footer(last + block)[1]
+        has_header, has_underscores = self._layout.n_lines_above == 1, False
+        with open_bytes(path, is_packed=is_packed) as file:
+            if has_header:
+                file.readline()
+            while more := file.read(_SCAN_BYTES):
+                last, block = block, self._ended(more + file.readline(_LONGEST_LINE))
+                if not self._is_tidy(block):
+                    return None
+                has_underscores |= b"_" in block
+            text = TidyFile(path, file.tell(), has_underscores, 0, has_header, is_packed)
+        return None if self._split_footer(last + block)[1] else text
 
     def tidy(self, blocks: Iterable[bytes]) -> Iterator[bytes]:
         """Only rows that could be the footer wait for the next block."""
@@ -140,6 +155,10 @@ class Tidier:
             return all(looks_like_number(cell) or is_marker(cell) for cell in others)
         is_whole = len(row.cells) == self._layout.n_columns and others
         return not is_whole and _REMARK.match(row.text.lstrip('"')) is not None
+
+
+def open_bytes(path: Path, *, is_packed: bool) -> io.BufferedIOBase:
+    return gzip.open(path) if is_packed else path.open("rb")
 
 
 def _with_tabs(text: bytes) -> bytes:

@@ -1,9 +1,7 @@
 """CSV and TSV files, read as text so that values such as 1.50, 007 and T go out as they came in."""
 
 import copy
-import gzip
-import io
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import NamedTuple
@@ -15,14 +13,17 @@ from numpy.typing import NDArray
 from peakwise.io.csv_blocks import Incoming, count_lines
 from peakwise.io.csv_errors import naming
 from peakwise.io.csv_layout import Layout
-from peakwise.io.csv_tidying import TidyFile
+from peakwise.io.csv_tidying import TidyFile, open_bytes
 from peakwise.io.database import literal_pattern
 from peakwise.io.decimal_marks import DecimalMarks
+from peakwise.io.errors import DataError
 from peakwise.io.sql_table import SqlTable
 from peakwise.io.table import Matrix, Table
-from peakwise.io.text_numbers import as_formatted_number, as_number, is_filled, is_meant_as_number
+from peakwise.io.text_numbers import as_formatted_number, as_number, is_filled, is_marker, is_meant_as_number, looks_like_number
 
-_SAMPLE_ROWS = 200
+_MOST_EXAMPLES = 200
+# DuckDB drops surplus fields that are null, which would hide a row shifted by a stray separator.
+_NO_NULL = "\x02"
 
 
 class CsvStyle(NamedTuple):
@@ -59,13 +60,19 @@ class DelimitedTable(SqlTable):
         self.find_vectors([c for c in range(self.n_stored) if any(row[c].startswith("[") for row in starts)])
 
     def _read(
-        self, connection: duckdb.DuckDBPyConnection, text: TidyFile, null: str = ""
+        self,
+        connection: duckdb.DuckDBPyConnection,
+        text: TidyFile,
+        null: str = "",
+        numeric: Collection[int] = (),
+        decimal: str = ".",
     ) -> duckdb.DuckDBPyRelation:
         dialect = self.layout.dialect
         rows = connection.read_csv(
             literal_pattern(text.path),
             auto_detect=False,
-            columns={f"c{column}": "VARCHAR" for column in range(self.layout.n_columns)},
+            columns={f"c{c}": "DOUBLE" if c in numeric else "VARCHAR" for c in range(self.layout.n_columns)},
+            decimal=decimal,
             header=text.has_header,
             delimiter=dialect.separator.replace(" ", "\t"),
             quotechar=dialect.quote,
@@ -80,15 +87,13 @@ class DelimitedTable(SqlTable):
         return rows if self.layout.n_columns > 1 else rows.filter("c0 IS NOT NULL")
 
     def _define_arrays_view(self, text: TidyFile) -> None:
-        """DuckDB drops surplus fields that are null, which hides a row shifted by a stray separator."""
         if self.layout.n_columns > 1:
             self._arrays_view = "with_empty_text"
-            self._read(self.connection, text, null="\x02").create_view(self._arrays_view)
+            self._read(self.connection, text, _NO_NULL).create_view(self._arrays_view)
 
     def _chunks(self, n_rows: int) -> Iterator[Table]:
         text = self._text
-        file: io.BufferedIOBase = gzip.open(text.path) if text.is_packed else text.path.open("rb")  # noqa: SIM115
-        with file, naming(self.path):
+        with open_bytes(text.path, is_packed=text.is_packed) as file, naming(self.path):
             incoming = Incoming(file)
             incoming.skip_lines(text.has_header)
             blocks = incoming.blocks(self.layout.dialect, n_rows)
@@ -107,8 +112,8 @@ class DelimitedTable(SqlTable):
                 chunk._define_arrays_view(text)
             for block in blocks:
                 if block.lstrip(b"\r\n"):
-                    text = TidyFile.write(file, [block], self.layout, n_lines_above)
-                    chunk._n_rows, chunk._lines_left_out = None, text.lines_left_out
+                    chunk._text = TidyFile.write(file, [block], self.layout, n_lines_above)
+                    chunk._n_rows, chunk._lines_left_out = None, chunk._text.lines_left_out
                     yield chunk
                 n_lines_above += count_lines(block)
 
@@ -116,14 +121,21 @@ class DelimitedTable(SqlTable):
         lists = {column: self._describe(column) for column in columns if column in self._list_descriptions}
         columns = [column for column in columns if column < self.n_stored and column not in lists]
         # A column that starts with numbers is settled: any text further down is reported on loading.
-        doubtful = self._mostly_text(columns, f"(FROM source LIMIT {_SAMPLE_ROWS})")
+        doubtful = {column: why for column in columns if (why := self._verdict_of_first_rows(column))}
         # So is one of text with no number anywhere, which is quicker to see than to count its values.
         has_numbers = self._aggregate(list(doubtful), f"bool_or({is_meant_as_number('cell')})")
-        text = {column: why for column, why in doubtful.items() if why == "text" and not has_numbers[column]}
-        return lists | text | self._mostly_text([column for column in doubtful if column not in text], "source")
+        text = {column: why for column, why in doubtful.items() if why == "text" and not has_numbers.get(column, True)}
+        counts = f"[count_if({is_filled('cell')}), count_if({is_filled('cell')} AND {is_meant_as_number('cell')})]"
+        found = self._aggregate(others := [column for column in doubtful if column not in text], counts)
+        return lists | text | {c: why for c in others if (why := _verdict(*found.get(c, (0, 0))))}
+
+    def _verdict_of_first_rows(self, column: int) -> str | None:
+        filled = [row.cells[column] for row in self.layout.first_rows if not is_marker(row.cells[column])]
+        return _verdict(len(filled), sum(map(looks_like_number, filled)))
 
     def numbers(self, columns: Sequence[int]) -> Matrix:
-        X = super().numbers(columns)
+        X = self._plain_numbers(columns)
+        X = super().numbers(columns) if X is None else X
         is_odd = np.isnan(X).any(axis=0) if X.size and np.isnan(X.min()) else np.zeros(len(columns), bool)
         odd = [
             column
@@ -131,6 +143,23 @@ class DelimitedTable(SqlTable):
             if has_gaps or (self.marks.doubts_points(column) and (values != np.floor(values)).any())
         ]
         return super().numbers(columns) if self._finds_formats(odd) else X
+
+    def _plain_numbers(self, columns: Sequence[int]) -> Matrix | None:
+        """DuckDB's reader casts far more quickly than its SQL, but takes 2024_01 for a number, and no gaps."""
+        if self._text.has_underscores or self.n_stored == 1 or max(columns) >= self.n_stored:
+            return None
+        for column in columns:
+            self._settle(column)
+        if len(marks := {self.marks.formatted.get(column, ".") for column in columns}) > 1:
+            return None
+        try:
+            with self.reading():
+                self._read(self.connection, self._text, _NO_NULL, set(columns), *marks).create_view("plain")
+            arrays = self._arrays(f"SELECT {', '.join(f'c{column}' for column in columns)} FROM plain")
+        except DataError:
+            return None
+        self._n_rows = len(arrays[0])
+        return np.stack(arrays, axis=1)
 
     def classes(self, column: int) -> NDArray[np.intp]:
         codes, cell = super().classes(column), f"coalesce(c{column}, '')"
@@ -166,7 +195,7 @@ class DelimitedTable(SqlTable):
         if any(map(self.marks.doubts_points, columns)):
             odd_cell += " OR contains(cell, '.')"
         example = f"CASE WHEN {odd_cell} THEN CASE WHEN {is_meant_as_number('cell')} THEN cell END END"
-        for column, cells in self._aggregate(columns, f"min({example}, {_SAMPLE_ROWS})", rows).items():
+        for column, cells in self._aggregate(columns, f"min({example}, {_MOST_EXAMPLES})", rows).items():
             self._settle(column, cells or ())
         return self.marks.formatted != before
 
@@ -175,15 +204,7 @@ class DelimitedTable(SqlTable):
             if note := self.marks.settle(column, later_cells):
                 self.note(note)
 
-    def _mostly_text(self, columns: Sequence[int], rows: str) -> dict[int, str]:
-        filled = is_filled("cell")
-        counts = f"[count_if({filled}), count_if({filled} AND {is_meant_as_number('cell')})]"
-        found = self._aggregate(columns, counts, rows)
-        verdicts = {}
-        for column in columns:
-            n_filled, n_numbers = found.get(column, (0, 0))
-            if not n_filled:
-                verdicts[column] = "empty"
-            elif 2 * n_numbers < n_filled:
-                verdicts[column] = "text"
-        return verdicts
+
+def _verdict(n_filled: int, n_numbers: int) -> str | None:
+    """Why a column is not numeric."""
+    return "empty" if not n_filled else "text" if 2 * n_numbers < n_filled else None
