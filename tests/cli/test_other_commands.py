@@ -78,3 +78,19 @@ from sklearn.utils import fixes
 assert pandas.__file__ and getattr(fixes, "pd", pandas).DataFrame is pandas.DataFrame
 """
     subprocess.run([sys.executable, "-c", code], check=True)
+
+
+@pytest.mark.parametrize(
+    ("command", "message"),
+    [
+        ("in.csv", "peakwise cluster 'in.csv'"),
+        ("cluster in.csv out.csv", "goes after -o"),
+        ("cluster in.csv --eps 3", "it is for --method dbscan"),
+        ("cluster in.csv --save -", "takes the name of a file"),
+        ("predict in.csv model.npz", "the model comes first"),
+    ],
+)
+def test_a_newcomers_mistake_is_told_the_way(blobs, command: str, message: str) -> None:
+    result = run_peakwise(*command.split())
+    assert result.exit_code == 2
+    assert message in " ".join(result.stderr.replace("│", "").split())

@@ -1,8 +1,10 @@
 """The commands, put together."""
 
-from typing import Annotated
+from pathlib import Path
+from typing import Annotated, Any
 
 import typer
+from typer.core import TyperGroup
 
 import peakwise as pw
 from peakwise.cli.cluster import cluster
@@ -16,8 +18,18 @@ from peakwise.cli.predict import predict
 from peakwise.cli.score import score
 from peakwise.cli.stream import stream
 from peakwise.cli.warmup import warmup
+from peakwise.io.errors import quoted
+
+
+class _Commands(TyperGroup):
+    def resolve_command(self, ctx: Any, args: list[str]) -> Any:
+        if args and args[0] not in self.commands and Path(args[0]).is_file():
+            ctx.fail(f"Say what to do with the file, as in: peakwise cluster {quoted(args[0])}")
+        return super().resolve_command(ctx, args)
+
 
 app = typer.Typer(
+    cls=_Commands,
     add_completion=False,
     no_args_is_help=True,
     pretty_exceptions_enable=False,

@@ -45,7 +45,7 @@ def compare(
     methods: Annotated[
         str,
         Option(metavar="A,B", help="Names from `peakwise methods`; `variants` is all density-peak variants."),
-    ],
+    ] = "density-peaks,kmeans,dbscan",
     n_clusters: ClusterCount = None,
     columns: ColumnNames = None,
     truth: TruthColumn = None,

@@ -7,11 +7,11 @@ from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from typing import Any
 
-from peakwise.cli.parameters import check_method, flag_of, in_words_of_options
+from peakwise.cli.parameters import check_method, flag_of, in_words_of_options, parameters_of
 from peakwise.cli.stopwatch import Stopwatch
 from peakwise.cli.terminal import shows_progress
 from peakwise.io.errors import UsageError
-from peakwise.registry import method_class
+from peakwise.registry import MAIN_METHODS, method_class
 
 
 def make_model(
@@ -30,13 +30,20 @@ def make_model(
         if name not in known and (name == "random_state" or (name, value) == ("metric", "euclidean")):
             del given[name]
         elif name not in known:
-            raise UsageError(f"--method {method} does not take {flag_of(name)}")
+            raise UsageError(f"--method {method} does not take {flag_of(name)}; {_who_takes(name, method)}")
     try:
         model.set_params(**given)._check_options()
     except ValueError as error:
         raise UsageError(f"--method {method}: {in_words_of_options(str(error), model)}") from None
     stopwatch.lap("start")
     return model
+
+
+def _who_takes(parameter: str, method: str) -> str:
+    takers = [other for other in MAIN_METHODS if parameter in parameters_of(other)]
+    if 0 < len(takers) <= 2:
+        return f"it is for --method {' or '.join(takers)}"
+    return f"`peakwise methods {method}` lists its options"
 
 
 def fit_model(model: Any, X: Any, stopwatch: Stopwatch, weights: Any = None) -> list[str]:

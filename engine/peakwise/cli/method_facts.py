@@ -71,6 +71,8 @@ def _describe_cores(model: pw.DBSCAN) -> list[Fact]:
     if model.k_distances_ is not None:
         eps += f" (auto: the knee of the k-distances of {count(len(model.k_distances_), 'row')})"
     cores = f"{count(n_core, 'row')} with at least {model.min_samples:,} within eps (--min-samples)"
+    if not n_core:
+        cores += "; raise --eps, or leave it out to have it chosen"
     return [
         Fact("Route", f"DBSCAN, {model.neighbors_} on {model.device_}", neighbors=model.neighbors_),
         Fact("Eps", eps, eps=model.eps_),

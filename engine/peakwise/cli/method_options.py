@@ -85,6 +85,10 @@ def check_parameters(method: str, given: dict[str, Any], metric: str) -> None:
         raise UsageError("--radius needs --density cutoff, --density gaussian or --halo")
     if given.get("centers") == "gamma" and ("n_clusters" not in given or "min_cluster_size" in given):
         raise UsageError("--centers gamma needs -k, and does not take --min-cluster-size")
+    if isinstance(rows := given.get("centers"), list) and not all(type(row) is int for row in rows):
+        raise UsageError("--centers takes the name of a rule, or row numbers with commas between")
+    if not isinstance(given.get("init", ""), str):
+        raise UsageError(f"--init takes a name, which `peakwise methods {method}` lists")
     if metric in SEARCH_ONLY and given.get("neighbors") == "approximate":
         raise UsageError(f"--metric {metric} takes --neighbors auto, exact or nndescent")
     eps = given.get("eps", "auto")

@@ -7,6 +7,7 @@ from typing import Annotated
 from typer import Argument
 
 from peakwise.cli.facts import Fact, JsonOption, print_facts
+from peakwise.cli.method_options import with_defaults
 from peakwise.cli.parameters import check_method, flag_of, parameters_of
 from peakwise.cli.terminal import reporting_errors
 from peakwise.registry import METHODS, method_class
@@ -39,10 +40,12 @@ def _introduce(method: str) -> Fact:
 def _options(method: str) -> list[Fact]:
     described: dict[str, str] = {}
     for names, kind, text in _ENTRY.findall(_documentation(method)):
-        choices = f"{kind.strip('{}')}. " if '"' in kind else ""
+        choices = f"{re.sub('[{}]', '', kind)}. " if '"' in kind else ""
         described |= dict.fromkeys(names.split(", "), choices + " ".join(text.split()))
     facts = []
-    for name, default in parameters_of(method).items():
+    for name, default in (parameters_of(method) | with_defaults(method, {})).items():
+        if name in ("device", "n_jobs"):  # every method has them
+            continue
         option = {"option": flag_of(name), "default": default, "description": described.get(name, "")}
         text = option["description"] + ("" if default is None else f" Default: {default}.")
         facts.append(Fact(flag_of(name), text, options=[option]))

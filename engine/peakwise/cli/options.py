@@ -28,9 +28,7 @@ Source = Annotated[
 ]
 Output = Annotated[
     Path | None,
-    Option(
-        "--output", "-o", help="Write the rows and their labels to this file, or with - to standard output."
-    ),
+    Option("--output", "-o", help="Write the rows and their labels here; - is standard output."),
 ]
 ColumnNames = Annotated[
     str | None,

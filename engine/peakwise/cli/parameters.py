@@ -16,14 +16,21 @@ from peakwise.io.errors import UsageError, quoted
 from peakwise.registry import DEFAULT_METHOD, METHODS, VARIANTS, method_class
 
 _KEY = "peakwise.parameters"
-# The commands set these themselves, or under another name.
-_RESERVED = ("progress", "verbose", "random_state", "metric_params", "scale")
+# The commands set these themselves, or under another name; or no text can.
+_RESERVED = ("progress", "verbose", "random_state", "metric_params", "scale", "connectivity")
 
 
 class JobCommand(TyperCommand):
     """One that needs the estimators, unless it is asked for its help."""
 
+    allow_extra_args = True  # to say what they were probably meant for
+
     def invoke(self, ctx: Any) -> Any:
+        if ctx.args:
+            ctx.fail(
+                f"{quoted(ctx.args[0])} is one argument too many. An output goes after -o, columns are "
+                "joined by commas, and a pattern or a name with spaces goes in quotes."
+            )
         with working_on("Starting"):
             load_libraries()
         return super().invoke(ctx)
@@ -102,6 +109,9 @@ def in_words_of_options(message: str, model: Any) -> str:
             return found[0]
         return ("-k" if name == "n_clusters" else flag_of(name)) + follows.replace("=", " ")
 
+    # scikit-learn's checks look for these words.
+    message = re.sub(r"n_samples=(\d+) should be >=", r"\1 rows are too few for", message)
+    message = re.sub(r" \(n_samples=\d+\)", "", message)
     return re.sub(r"(?<![\w'\"-])(\w+)(=| must)?", as_option, message)
 
 

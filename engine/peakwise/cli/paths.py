@@ -13,6 +13,8 @@ def check_paths(source: Path | None, *, model: Path | None = None, **written: Pa
     """`model` is read. The `written` files go by their options; `output` is a table."""
     if model is not None and not model.is_file():
         raise UsageError(f"there is no file {model}")
+    if model is not None and source is not None and source.suffix.lower() == ".npz":
+        raise UsageError(f"{source} is no table; the model comes first, and then the table")
     if source is not None:
         check_source(source)
     options: dict[str, str] = {}

@@ -170,4 +170,4 @@ def _nothing_to_cluster(table: Table, left_out: dict[int, str]) -> str:
     if not left_out or not table.n_rows:
         return f"{table.path} has no {'rows' if left_out else 'columns'}"
     reasons = list_briefly([f"{quoted(table.names[column])} ({why})" for column, why in left_out.items()])
-    return f"{table.path} has no numeric column to cluster; left out: {reasons}. --columns overrides this"
+    return f"{table.path} has no numeric column to cluster; left out: {reasons}. See --columns"

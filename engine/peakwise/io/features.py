@@ -9,7 +9,7 @@ import numpy as np
 from peakwise.io.errors import DataError, quoted
 from peakwise.io.sql_table import SqlTable
 from peakwise.io.table import Matrix, Table
-from peakwise.io.text_numbers import is_filled, looks_like_number
+from peakwise.io.text_numbers import is_filled, is_marker, looks_like_number
 
 _MOST_SPREADSHEET_ROWS = 2**20
 _TOTALS = "the last row is the sum of the others; if it is a row of totals, pass --skip-footer 1"
@@ -17,7 +17,7 @@ _TOTALS = "the last row is the sum of the others; if it is a row of totals, pass
 
 def read_features(table: Table, columns: Sequence[int]) -> Matrix:
     X = table.numbers(columns)
-    check_gaps(table, columns, X, are_allowed=table.allows_gaps)
+    check_values(table, columns, X)
     if len(X) == 0:
         raise DataError(f"{table.path} has no rows")
     if not table.is_chunk and _ends_with_totals(_sums(X, len(X)), X[-1], len(X)):
@@ -25,26 +25,28 @@ def read_features(table: Table, columns: Sequence[int]) -> Matrix:
     return X
 
 
-def check_gaps(table: Table, columns: Sequence[int], X: Matrix, *, are_allowed: bool) -> None:
-    """X is `table.numbers(columns)`. A number that is written in a way that cannot be read is never a gap."""
+def check_values(table: Table, columns: Sequence[int], X: Matrix, *, takes_markers: bool = False) -> None:
+    """X is `table.numbers(columns)`. With `takes_markers`, a blank or an n/a passes in any table."""
     if not X.size or np.isfinite([X.min(), X.max()]).all():
         return
     is_bad = ~np.isfinite(X)
-    if are_allowed:
-        # To skip 1,500 or 12 kg would leave out just the large values, or those of one source.
-        for place in np.flatnonzero(is_bad.any(axis=0)).tolist():
-            is_bad[:, place] &= _has_digits(table, columns[place])
+    for place in np.flatnonzero(is_bad.any(axis=0)).tolist():
+        if table.allows_gaps:
+            # To skip 1,500 or 12 kg would leave out just the large values, or those of one source.
+            is_bad[:, place] &= _holds_text(table, columns[place], "[0-9]")
+        elif takes_markers:
+            is_bad[:, place] &= _holds_text(table, columns[place], ".") | np.isinf(X[:, place])
     if is_bad.any():
         row, place = divmod(int(is_bad.argmax()), X.shape[1])
-        raise DataError(describe_bad_value(table, row, columns[place], int(is_bad[:, place].sum())))
+        raise DataError(_describe_bad_value(table, row, columns[place], int(is_bad[:, place].sum()), len(X)))
 
 
-def _has_digits(table: Table, column: int) -> Any:
-    """For each row, whether its cell is text with a digit in it, and no marker such as #DIV/0!."""
-    if not isinstance(table, SqlTable) or column >= table.n_stored or table.types[column] != "varchar":
+def _holds_text(table: Table, column: int, pattern: str) -> Any:
+    """For each row, whether its cell has this pattern in it, and is no marker such as #DIV/0!."""
+    if not isinstance(table, SqlTable) or table.types[column] != "varchar":
         return False
     cell = f"coalesce(c{column}, '')"
-    return table.fetch_arrays([f"regexp_matches({cell}, '[0-9]') AND {is_filled(cell)}"])[0]
+    return table.fetch_arrays([f"regexp_matches({cell}, '{pattern}') AND {is_filled(cell)}"])[0]
 
 
 def feature_chunks(table: Table, columns: Sequence[int], n_rows: int) -> Iterator[tuple[Table, Matrix]]:
@@ -77,10 +79,9 @@ def _ends_with_totals(sums: Matrix, last: Matrix, n_rows: int) -> bool:
         return np.allclose(sums - last, last, rtol=1e-4, atol=0)
 
 
-def describe_bad_value(table: Table, row: int, column: int, n_bad: int) -> str:
+def _describe_bad_value(table: Table, row: int, column: int, n_bad: int, n_rows: int) -> str:
     column = table.stored_column(column)
-    text = table.text_at(row, column) or ""
-    advice = "--missing skip keeps such rows and labels them -1"
+    text, advice = table.text_at(row, column) or "", "--missing skip keeps such rows and labels them -1"
     if not text.strip():
         problem = "the value is missing"
     elif column in table.vectors:
@@ -92,7 +93,10 @@ def describe_bad_value(table: Table, row: int, column: int, n_bad: int) -> str:
         advice = "Write numbers like -1234.5, with no unit, or give the file's decimal mark with --decimal"
     else:
         problem = f"{quoted(text)} is not a number"
-        advice = "Correct such values" if re.search(r"\d", text) and not text.startswith("#") else advice
+        if n_bad == n_rows > 1:
+            advice = "--method kprototypes clusters on text and numbers together"
+        elif re.search(r"\d", text) and not is_marker(text):
+            advice = "Correct such values"
         if table.first_row + row == 0 and n_bad == 1:
             advice = f"If the row holds units, pass --units. {advice}"
     others = f" (the first of {'at least ' * table.is_chunk}{n_bad:,} in this column)" if n_bad > 1 else ""
@@ -100,3 +104,6 @@ def describe_bad_value(table: Table, row: int, column: int, n_bad: int) -> str:
         f"{table.place_of(row)}, column {quoted(table.names[column])}: "
         f"{problem}{others}. {advice}; --columns chooses other columns"
     )
+
+
+describe_bad_value = lambda *given: _describe_bad_value(*given, 0)  # TEMPORARY
