@@ -9,7 +9,7 @@ import numpy as np
 from sklearn.base import TransformerMixin
 from sklearn.utils.validation import check_is_fitted
 
-from peakwise_kernels import Array, Backend, gpu_of, move, select_backend, spill
+from peakwise_kernels import Array, backend_at, gpu_of, move, spill
 
 from ..base import Estimator
 from ..distances.spaces import row_blocks
@@ -108,7 +108,7 @@ class TableScaler(TransformerMixin, Estimator):  # type: ignore[misc]
             X = check_points(X, self, reset=False)
         if not self.changes_values() and len(kept) == X.shape[1]:
             return X
-        backend = _backend_of(X)
+        backend = backend_at(gpu_of(X))
         places, center, spread = (
             backend.asarray(np.asarray(each)) for each in (kept, self.center_, self.spread_)
         )
@@ -162,10 +162,6 @@ class TableScaler(TransformerMixin, Estimator):  # type: ignore[misc]
             checked_array(state, name, np.float64, (len(self.kept_columns()),))
 
 
-def _backend_of(X: Array) -> Backend:
-    return select_backend("cpu" if (home := gpu_of(X)) is None else f"cuda:{home}")
-
-
 def _finite_numbers(table: Columns, places: Sequence[int]) -> Array:
     X = stack_numbers(table, places)
     if not (is_finite := np.isfinite(X)).all():
@@ -208,7 +204,7 @@ def _statistics(X: Array, sample: Array, rule: str) -> tuple[Array, Array]:
     # Sums from a value of the column keep their precision far from 0, and are exactly 0 for a constant.
     terms, runs = (
         partial(_moments, rule=rule, origin=move(middle, gpu_of(X))),
-        row_blocks(_backend_of(X), *X.shape),
+        row_blocks(backend_at(gpu_of(X)), *X.shape),
     )
     if is_dask(X):
         from ..distributed.summing import sum_runs

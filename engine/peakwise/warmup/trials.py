@@ -21,10 +21,11 @@ from ..registry import CATEGORICAL_METHODS, method_class
 from . import FUNCTIONS
 
 # For the kd-tree, a scan of few rows, and filtered scans.
-_SHAPES = [(4500, 2), (300, 24), (1500, 24)]
+_SHAPES = [(4500, 2), (300, 64), (2000, 64)]
 # So wide that 48 centres keep bounds on rounded rows, and that single linkage goes through all tiles.
 _WIDE_SHAPE = (2800, 200)
 _LONG_SHAPE = (70_000, 2)  # starting centres are found on a sample
+_LONG_LISTS = 40
 _N_GROUPS = 5
 # Tried one at a time, on the methods that have these parameters.
 _OPTIONS: list[dict[str, Any]] = [
@@ -113,6 +114,9 @@ def _function_trials(X: Array, settings: dict[str, Any]) -> Iterator[Callable[[]
     labels, machine = np.arange(len(X)) % _N_GROUPS, {name: settings[name] for name in ("device", "n_jobs")}
     for neighbors in ("exact", "approximate"):
         yield partial(pw.knn_graph, X, 16, neighbors=neighbors, **settings)
+    yield partial(pw.knn_graph, X, _LONG_LISTS, neighbors="exact", **settings)
+    # Beside so far a row, a filter's error bound leaves nothing out, and the search goes another way.
+    yield partial(pw.knn_graph, np.vstack([X, X[-1:] * 1e6]), 16, neighbors="exact", **settings)
     yield partial(pw.pairwise_distances, X[:100], **settings)
     yield partial(pw.metrics.silhouette_score, X, labels, **settings)
     yield partial(pw.metrics.calinski_harabasz_score, X, labels, **machine)
