@@ -25,6 +25,7 @@ if TYPE_CHECKING:
     from .neighbors.transformer import KNeighborsTransformer
     from .overlapping.three_way import ThreeWay
     from .peaks.estimator import DensityPeaks
+    from .report.library import write_report
     from .saving.files import load
     from .settings import config
     from .stream.castream import CAStream
@@ -69,6 +70,7 @@ __all__ = [
     "stages",
     "summary",
     "variants",
+    "write_report",
 ]
 
 # scikit-learn and numba take seconds to import, which `peakwise --help` should not wait for.
@@ -80,6 +82,7 @@ _PLACES = {
         ".hierarchy.linkage:linkage",
         ".neighbors.graph:knn_graph",
         ".neighbors.transformer:KNeighborsTransformer",
+        ".report.library:write_report",
         ".saving.files:load",
         ".settings:config",
         ".tables.matching:match_labels",

@@ -11,7 +11,7 @@ from peakwise_kernels.cuda import gpu
 from peakwise_kernels.cuda.catalog import units
 from tests.cuda.emulator.namespace import EmulatedCupy
 
-# Names the tools whose absence is a failure and not a skip, with commas between: g++, nvrtc, gpu.
+# Names the tools whose absence is a failure and not a skip, with commas between: g++, nvrtc, chromium, gpu.
 REQUIRED_VARIABLE = "PEAKWISE_TESTS_REQUIRE"
 
 

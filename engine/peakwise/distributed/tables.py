@@ -13,7 +13,7 @@ from ..io.features import read_features
 from ..io.npy import NpyTable
 from ..io.parquet import ParquetTable
 from ..io.reader import open_table
-from ..io.sources import files_of
+from ..io.sources import files_of, is_pattern
 from ..io.table import Table
 from ..io.writer import LabelWriter
 from .held import adopt, fetch, fetch_all, join_blocks, keep_all, task
@@ -32,7 +32,7 @@ class _File(NamedTuple):
         return open_table(self.path, n_threads=1)
 
     def check_unchanged(self) -> None:
-        if not self.path.exists() or _version(self.path) != self.version:
+        if not (self.path.exists() or is_pattern(self.path)) or _version(self.path) != self.version:
             raise DataError(
                 f"{self.path} has changed, or a worker does not see the file that this machine does"
             )
@@ -46,7 +46,7 @@ class SharedTable:
             raise DataError(f"{table.path} has no rows")
         even = max(_FEWEST_ROWS, math.ceil(table.n_rows / len(find_threads())))
         path, block_rows = table.path.resolve(), min(even, math.ceil(_MOST_VALUES / len(table.names)))
-        self._file = _File(path, _version(path), block_rows)
+        self._table, self._file = table, _File(path, _version(path), block_rows)
         sizes: dict[Path, list[int]] = {}
         for chunk in table.chunks(block_rows):
             sizes.setdefault(getattr(chunk, "file", path), []).append(chunk.n_rows)
@@ -60,6 +60,8 @@ class SharedTable:
 
     def read(self, columns: Sequence[int]) -> Any:
         """As a Dask array."""
+        if isinstance(self._table, ParquetTable):
+            columns = self._table.columns_in_file(columns)
         blocks = keep_all([task(_read, file=file, columns=columns, number=at) for file, at in self._blocks])
         types = fetch_all([task(field, block, name="dtype") for block in blocks])
         return join_blocks(blocks, self._sizes, types[0], (len(columns),))
