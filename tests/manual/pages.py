@@ -4,7 +4,9 @@ import re
 import shlex
 from pathlib import Path
 
-from tests.cli.running import run_peakwise
+from typer.testing import CliRunner
+
+from peakwise.cli.app import app
 
 ROOT = Path(__file__).parents[2]
 PAGES = {path.stem: path for path in [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]}
@@ -22,12 +24,12 @@ def examples_of(page):
     return re.findall(r"^```(python|sh)\n(.*?)^```", text_of(page), re.DOTALL | re.MULTILINE)
 
 
-def run_examples(page, names):
+def run_examples(examples, names):
     """In order, with `names` as the globals. Returns what each command printed."""
     printed = []
-    for language, block in examples_of(page):
+    for language, block in examples:
         if language == "python":
-            exec(compile(block, PAGES[page].name, "exec"), names)
+            exec(block, names)
         else:
             printed += [output for line in block.splitlines() if (output := _run_line(line)) is not None]
     return printed
@@ -39,9 +41,12 @@ def _run_line(line):
     if "peakwise" not in words:
         return None
     start = words.index("peakwise")
-    arguments = words[start + 1 : next((at for at in range(start, len(words)) if words[at] in "|>"), None)]
+    arguments = words[
+        start + 1 : next((at for at in range(start, len(words)) if words[at] in ("|", ">")), None)
+    ]
     if arguments[0] in _LONG_COMMANDS:
         arguments.append("--help")
-    result = run_peakwise(*arguments, stdin=Path(words[start - 2]).read_bytes() if start else None)
+    piped = Path(words[start - 2]).read_bytes() if start else None
+    result = CliRunner().invoke(app, arguments, piped, catch_exceptions=False)
     assert result.exit_code == 0, f"{line}\n{result.output}"
     return result.stdout
