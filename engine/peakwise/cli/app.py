@@ -1,8 +1,10 @@
 """The commands, put together."""
 
-from typing import Annotated
+from pathlib import Path
+from typing import Annotated, Any
 
 import typer
+from typer.core import TyperGroup
 
 import peakwise as pw
 from peakwise.cli.cluster import cluster
@@ -11,26 +13,36 @@ from peakwise.cli.cut import cut
 from peakwise.cli.demo import demo
 from peakwise.cli.info import info
 from peakwise.cli.methods import methods
-from peakwise.cli.parameters import MethodCommand
+from peakwise.cli.parameters import JobCommand, MethodCommand
 from peakwise.cli.predict import predict
 from peakwise.cli.score import score
 from peakwise.cli.stream import stream
 from peakwise.cli.warmup import warmup
+from peakwise.io.errors import quoted
+
+
+class _Commands(TyperGroup):
+    def resolve_command(self, ctx: Any, args: list[str]) -> Any:
+        if args and args[0] not in self.commands and Path(args[0]).is_file():
+            ctx.fail(f"Say what to do with the file, as in: peakwise cluster {quoted(args[0])}")
+        return super().resolve_command(ctx, args)
+
 
 app = typer.Typer(
+    cls=_Commands,
     add_completion=False,
     no_args_is_help=True,
     pretty_exceptions_enable=False,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
 app.command(cls=MethodCommand)(cluster)
-app.command()(predict)
-app.command()(cut)
+app.command(cls=JobCommand)(predict)
+app.command(cls=JobCommand)(cut)
 app.command(cls=MethodCommand)(stream)
 app.command(cls=MethodCommand)(compare)
-app.command()(score)
-app.command()(methods)
-app.command()(demo)
+app.command(cls=JobCommand)(score)
+app.command(cls=JobCommand)(methods)
+app.command(cls=JobCommand)(demo)
 app.command()(info)
 app.command()(warmup)
 
