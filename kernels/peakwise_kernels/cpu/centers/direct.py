@@ -53,7 +53,7 @@ class _Centers(NamedTuple):
     narrow: Array  # in float32, from the origin
     origins: Array  # that one, and 0
     losses: Array  # per centre: what the last moves took from its rows' margins
-    errors: Array  # per centre: what its rows' margins may be off by, beside `_doubt`
+    errors: Array  # per centre: what its rows' margins may be off by, beyond their share of `_doubt`
 
 
 class DirectAssigner:
@@ -62,8 +62,8 @@ class DirectAssigner:
         self.labels, self.margins = spill.zeros(len(X), np.int32), spill.zeros(len(X), np.float32)
         shape, origins = (k + -k % _TOGETHER, X.shape[1]), np.zeros((2, X.shape[1]), X.dtype)
         origins[0] = origin
-        # Plain tuples are much quicker to pass than named ones.
         per_center = np.empty(k, np.float32), np.empty(shape[0], np.float32)
+        # The fields of `_Centers`: a plain tuple is much quicker to pass.
         self.centers = np.zeros(shape, X.dtype), np.empty(shape, np.float32), origins, *per_center
         self.block = 1 + _TERMS_PER_BLOCK // (math.prod(shape) + 64)
         self.spare_scratch: list[tuple[Array, Array, Array]] = []

@@ -61,9 +61,11 @@ class DenseSeeding:
         return self.newest
 
     def _measure_block(self, start: int, stop: int) -> None:
-        state = self.panel, self.packed, self.weights, self.closest, self.scale, self.trusted
+        state: tuple[Array, Array, float, float] = self.weights, self.closest, self.scale, self.trusted
         scratch = aligned((QUAD, LEAF), np.int32), np.empty(LEAF, np.float32)
-        _measure(self.X, *self.rounded, *state, *scratch, self.potentials, start, stop)
+        _measure(
+            self.X, *self.rounded, self.panel, self.packed, *state, *scratch, self.potentials, start, stop
+        )
 
 
 @kernel
