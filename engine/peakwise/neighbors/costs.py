@@ -49,8 +49,13 @@ def estimate_list_costs(backend: Backend, X: Array, metric: Metric) -> Costs:
         tiles = 5e6 / n_rows + 20_000 + 170 * n_columns + n_rows * (n_columns + 9) / 16
     if in_tree * n_rows <= tiles + _ESTIMATE_COST / n_rows:
         return Costs(min(in_tree * n_rows, tiles), tiles)
-    unbounded = 150 * 1.7 ** min(n_columns, _intrinsic_dimension(backend, X), 50)
-    return Costs(in_tree / (1 / unbounded + 1 / n_rows), tiles)
+
+    def tree(dimension: float) -> float:
+        return float(in_tree / (1 / (130 * 1.7**dimension) + 1 / n_rows))
+
+    if tree(3) > tiles / 2:  # it could not save much
+        return Costs(math.inf, tiles)
+    return Costs(tree(min(n_columns, _intrinsic_dimension(backend, X), 50)), tiles)
 
 
 def approximate_cost(n_rows: int, n_columns: int) -> float:

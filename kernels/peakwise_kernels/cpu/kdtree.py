@@ -12,13 +12,12 @@ from .machine import LANES
 from .panels import LEAF, aligned, count_leaves, read_only
 from .pool import Pool
 from .vectors import (
+    absolute,
     bits,
     count_bits,
     full_like,
     load,
     load_leaf,
-    maximum,
-    minimum,
     peek,
     poke,
     store,
@@ -28,6 +27,7 @@ from .vectors import (
 # A subtree of this many rows is copied together and finished in the cache.
 _LOCAL_ROWS = 1 << 14
 _AXIS_SAMPLE = 32
+_GOLDEN = 0x9E3779B9  # of 2**32: its multiples fall evenly, and in step with no grid
 
 
 def first_leaf_node(n_rows: int) -> int:
@@ -87,18 +87,20 @@ def summarize_branches(nodes: Array, combine: np.ufunc) -> None:
 
 @inlined
 def _widest_column(X: Array, rows: Array, start: int, stop: int, extents: Array) -> int:
-    """Columns fill the lanes. The last few rows of X have no say, as a vector would reach beyond them."""
-    n_columns = X.shape[1]
-    step = max(1, (stop - start) // _AXIS_SAMPLE)
+    """By the steps between scattered rows, which an outlier sways less than it does the range.
+
+    Columns fill the lanes. The last few rows of X have no say, as a vector would reach beyond them.
+    """
+    n_columns, size = X.shape[1], stop - start
     widest, widest_extent = 0, 0.0
-    for first in range(0, n_columns, LANES):
-        low, high, position = full_like(X, np.inf), full_like(X, -np.inf), start
-        while position < stop:
-            offset = peek(rows, position) * n_columns + first
+    for first in range(0, n_columns if X.size >= LANES else 0, LANES):
+        steps = full_like(X, 0)
+        previous = load(X, min(peek(rows, start) * n_columns + first, X.size - LANES))
+        for draw in range(1, min(size, _AXIS_SAMPLE)):
+            offset = peek(rows, start + ((draw * _GOLDEN & 0xFFFFFFFF) * size >> 32)) * n_columns + first
             if offset + LANES <= X.size:
-                low, high = minimum(low, load(X, offset)), maximum(high, load(X, offset))
-            position += step
-        store(extents, 0, high - low)
+                steps, previous = steps + absolute(load(X, offset) - previous), load(X, offset)
+        store(extents, 0, steps)
         for lane in range(min(LANES, n_columns - first)):
             widest = first + lane if peek(extents, lane) > widest_extent else widest
             widest_extent = max(widest_extent, peek(extents, lane))

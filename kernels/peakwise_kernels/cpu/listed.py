@@ -21,9 +21,9 @@ def nearest_listed(queries: Array, X: Array, listed: Array, k: int, measure: Any
     inputs = read_only(queries), read_only(X), read_only(np.ascontiguousarray(listed, np.int32))
 
     def work(start: int, stop: int) -> None:
-        rows, tile = aligned((LANES, X.shape[1]), X.dtype), aligned((LANES, LANES), X.dtype)
-        pending, best = np.empty(LANES, np.int32), np.zeros(k + -k % LANES, X.dtype)
-        _measure_lists(measure, *inputs, rows, tile, pending, best, *graph, start, stop)
+        tile = aligned((LANES, LANES), X.dtype)
+        pending, best = np.zeros(LANES, np.int32), np.zeros(k + -k % LANES, X.dtype)
+        _measure_lists(measure, *inputs, tile, pending, best, *graph, start, stop)
 
     pool.run(work, len(queries), max(16, _VALUES_PER_BLOCK // max(1, listed.shape[1] * (X.shape[1] + 16))))
     return graph
@@ -49,20 +49,25 @@ def insert(lengths: Array, names: Array, count: int, length: Any, name: Any) -> 
 
 
 @inlined
-def _measure_rows(measure: Any, query: Array, rows: Array, tile: Array) -> None:
+def _measure_rows(measure: Any, query: Array, X: Array, rows: Array, tile: Array) -> None:
     """Leaves in the tile's first row the reduced distances of `LANES` rows."""
     n_columns, total = len(query), full_like(tile, 0)
-    for first in range(0, n_columns, LANES):
-        count = min(LANES, n_columns - first)
-        if count == LANES:
-            transpose(rows, first, n_columns, tile, 0, LANES)
-        else:
-            for column in range(count):
-                for lane in range(LANES):
-                    poke(tile, column * LANES + lane, peek(rows, lane * n_columns + first + column))
-        for column in range(count):
-            difference = broadcast(query, first + column) - load(tile, column * LANES)
+    whole = n_columns & -LANES
+    for first in range(0, whole, LANES):
+        for lane in range(LANES):
+            other = load(X, np.int64(peek(rows, lane)) * n_columns + first)
+            store(tile, lane * LANES, load(query, first) - other)
+        transpose(tile, 0, LANES, tile, 0, LANES)
+        for column in range(LANES):
+            difference = load(tile, column * LANES)
             total = add_column(measure, total, first + column, difference, difference)
+    for lane in range(LANES):
+        for column in range(whole, n_columns):
+            value = peek(X, np.int64(peek(rows, lane)) * n_columns + column)
+            poke(tile, (column - whole) * LANES + lane, value)
+    for column in range(whole, n_columns):
+        difference = broadcast(query, column) - load(tile, (column - whole) * LANES)
+        total = add_column(measure, total, column, difference, difference)
     store(tile, 0, total)
 
 
@@ -72,7 +77,6 @@ def _measure_lists(
     queries: Array,
     X: Array,
     listed: Array,
-    rows: Array,
     tile: Array,
     pending: Array,
     best: Array,
@@ -92,12 +96,10 @@ def _measure_lists(
                 prefetch(X, np.int64(ahead) * n_columns + column)
             row = np.int64(listed[query, slot])
             if row >= 0:
-                for column in range(n_columns):
-                    poke(rows, n_pending * n_columns + column, peek(X, row * n_columns + column))
                 pending[n_pending] = row
                 n_pending += 1
             if n_pending == LANES or (n_pending and slot == width - 1):
-                _measure_rows(measure, queries[query], rows, tile)
+                _measure_rows(measure, queries[query], X, pending, tile)
                 for lane in range(n_pending):
                     n_found = insert(best, indices[query], n_found, peek(tile, lane), pending[lane])
                 n_pending = 0

@@ -22,6 +22,7 @@ from .vectors import Vector, full_like, load_leaf, peek, store
 
 _BALL = 23170  # its diameter squared is just under 2**31
 _SAMPLE = 256
+_MEDIAN_VALUES, _FEWEST_ROWS = 1 << 16, 32  # a median is slow, so wide rows make do with fewer
 QUAD = 4
 Four: TypeAlias = tuple[Vector, Vector, Vector, Vector]
 
@@ -41,19 +42,18 @@ class QuantizedLeaves(NamedTuple):
 class Grid:
     """Fitted to a sample. A poor fit makes the filter pass more rows, never wrong ones."""
 
-    def __init__(self, X: Array, room: float = 8) -> None:
-        """It reaches at most `room` times as far as nearly all rows do."""
+    def __init__(self, X: Array, *, is_tight: bool = False) -> None:
+        """A tight grid is finer, and leaves more rows outside. That suits a search by lower bounds alone."""
         sample = X[:: max(1, len(X) // _SAMPLE)]
-        middle = len(sample) // 2
-        self.origin = np.partition(sample, middle, axis=0)[middle].copy()
+        few = sample[:: 1 + min(sample.size // _MEDIAN_VALUES, len(sample) // _FEWEST_ROWS)]
+        self.origin = np.partition(few, len(few) // 2, axis=0)[len(few) // 2].copy()
         centered = np.subtract(sample, self.origin, dtype=np.float64)
         lengths = np.sort(np.einsum("ij,ij->i", centered, centered))
         lengths = lengths[lengths > 0]
         # A few far outliers must not coarsen the grid for all.
-        radius = (
-            math.sqrt(min(lengths[-1], room**2 * lengths[len(lengths) * 98 // 100])) if len(lengths) else 1.0
-        )
-        self.scale = float(X.dtype.type(min(_BALL / (1.5 * radius), math.sqrt(np.finfo(X.dtype).max))))
+        longest, usual = np.sqrt(lengths[[-1, len(lengths) * 98 // 100]]) if len(lengths) else (1.0, 1.0)
+        radius = min(1.1 * longest, 1.5 * usual) if is_tight else 1.5 * min(longest, 8 * usual)
+        self.scale = float(X.dtype.type(min(_BALL / radius, math.sqrt(np.finfo(X.dtype).max))))
         # One unit covers the arithmetic of the rounding itself, and of bounds kept in float32.
         self.slack = math.sqrt(X.shape[1]) + 1
         # Directly computed distances round too: by this factor two must differ to be sure of their order.

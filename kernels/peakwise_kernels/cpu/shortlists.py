@@ -28,7 +28,8 @@ _NAME_BITS, _NORMAL = 31, 1 << 52
 _SPREAD = 3  # rounding seldom moves a distance by more, in any number of columns
 _TRIALS, _MOST_HITS = 32, 16
 _LONG_LIST = 64  # in a shorter one, stopping early saves less than the branch costs
-_VALUES_PER_BLOCK = 1 << 20
+_VALUES_PER_BLOCK = 1 << 22
+_MOST_SORTED_COLUMNS = 256
 
 
 class _Shortlists(NamedTuple):
@@ -59,10 +60,11 @@ def shortlisted_nearest(
 
     There are at least `longest_shortlist(k)` rows.
     """
-    grid, mutual = Grid(rows, room=1), points is None
+    grid, mutual = Grid(rows, is_tight=True), points is None
     rounded = grid.quantize(rows, pool)
     # In a tree's order a row meets near rows first, and so few others ever enter its list.
-    names = spatial_order(rows, pool) if mutual else np.arange(len(rows), dtype=np.int32)
+    is_sorted = mutual and rows.shape[1] <= _MOST_SORTED_COLUMNS
+    names = spatial_order(rows, pool) if is_sorted else np.arange(len(rows), dtype=np.int32)
     leaves, asking = pack_quantized(rounded, names, pool), rows if points is None else points
     order = names if mutual else np.arange(len(asking), dtype=np.int32)
     rounded = _pick(rounded if mutual else grid.quantize(asking, pool), padded(order, np.int32))

@@ -48,7 +48,7 @@ def sieved_scan(
 ) -> None:
     order = np.arange(n_rows, dtype=np.int32)
     rows = unpack(panels, order)
-    grid, mutual = Grid(rows, room=1), queries is panels
+    grid, mutual = Grid(rows, is_tight=True), queries is panels
     rounded = grid.quantize(rows, pool)
     del rows
     leaves = pack_quantized(rounded, order, pool)
