@@ -1,24 +1,15 @@
 """Everything that the commands print. Text goes out as it is, never as Rich markup."""
 
+import os
 import sys
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import NoReturn
 
 import typer
 
-from peakwise.cli import DATA_ERROR, INTERRUPTED, USAGE_ERROR
+from peakwise.cli import CLOSED_PIPE, DATA_ERROR, INTERRUPTED, USAGE_ERROR
 from peakwise.io.errors import UsageError
-
-Fact = tuple[str, str]  # a heading and its text
-
-
-def print_facts(facts: Iterable[Fact]) -> None:
-    """One line each, unwrapped, so that they can be searched with grep."""
-    facts = list(facts)
-    width = max(len(heading) for heading, _ in facts)
-    for heading, text in facts:
-        typer.echo(f"{typer.style(heading.ljust(width), bold=True)}  {_printable(text)}")
 
 
 def print_table(rows: list[list[str]]) -> None:
@@ -41,7 +32,7 @@ def working_on(activity: str) -> Iterator[None]:
     from rich.console import Console
     from rich.text import Text
 
-    with Console(stderr=True).status(Text(_printable(activity))):
+    with Console(stderr=True).status(Text(printable(activity))):
         yield
 
 
@@ -53,6 +44,10 @@ def reporting_errors() -> Iterator[None]:
     except KeyboardInterrupt:
         typer.echo("Interrupted.", err=True)
         raise typer.Exit(INTERRUPTED) from None
+    except BrokenPipeError:  # as when `head` has enough
+        # Else Python would try again as it exits, and complain.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        raise typer.Exit(CLOSED_PIPE) from None
     except UsageError as error:
         fail(str(error), USAGE_ERROR)
     except MemoryError as error:
@@ -68,11 +63,11 @@ def reporting_errors() -> Iterator[None]:
 
 
 def fail(message: str, exit_code: int = DATA_ERROR) -> NoReturn:
-    text = "\n".join(_printable(line) for line in message.split("\n"))
+    text = "\n".join(printable(line) for line in message.split("\n"))
     typer.echo(f"{typer.style('Error:', fg='red', bold=True)} {text}", err=True)
     raise typer.Exit(exit_code)
 
 
-def _printable(text: str) -> str:
+def printable(text: str) -> str:
     """Escape control characters, which a terminal would obey."""
     return "".join(char if char.isprintable() else repr(char)[1:-1] for char in text)
