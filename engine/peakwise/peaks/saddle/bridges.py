@@ -32,7 +32,9 @@ def find_bridges(
     rounds: list[Borders] = []
     n_parts, parts = components(len(peaks), touching)
     while n_parts > 1:
-        ends, lengths = _near_pairs(backend, index, backend.asarray(parts).take(basins), n_parts, peaks)
+        ends, lengths = _near_pairs(
+            backend, index, backend.gather(backend.asarray(parts), basins), n_parts, peaks
+        )
         heights, radii, pairs, input_rows = (
             backend.to_host(values.take(backend.asarray(ends)))
             for values in (terrain.heights, terrain.radii, basins, index.order)

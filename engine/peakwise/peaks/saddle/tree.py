@@ -172,14 +172,18 @@ def sum_basins(
     weights: Array,
 ) -> Basins:
     highest = backend.max_per_label(basins, heights, n_basins)
-    tilted = heights - highest.take(basins)
-    tilted *= TILT
+    tilted = backend.gather(highest, basins)
+    tilted -= heights
+    tilted *= -TILT
     backend.xp.exp(tilted, out=tilted)
     tilted *= mass
-    total, weight, levels, spread, size = (
-        backend.to_host(backend.sum_per_label(basins, values, n_basins))
-        for values in (mass, tilted, tilted * heights, mass * spreads, weights)
-    )
+
+    def sums(values: Array) -> Array:
+        return backend.to_host(backend.sum_per_label(basins, values, n_basins))
+
+    weight, total = sums(tilted), sums(mass)
+    tilted *= heights
+    levels, spread, size = sums(tilted), sums(mass * spreads), total if weights is mass else sums(weights)
     return Basins(total, TILT * backend.to_host(highest) + np.log(weight), levels / weight, spread, size)
 
 
@@ -187,7 +191,7 @@ def densest_rows(backend: Backend, rank: Array, basins: Array, n_basins: int) ->
     """On the host: the position of each basin's densest row, and its rank."""
     xp = backend.xp
     best = (-backend.max_per_label(basins, -rank.astype(xp.float64), n_basins)).astype(xp.int32)
-    tops = xp.flatnonzero(rank == best.take(basins))
+    tops = xp.flatnonzero(rank == backend.gather(best, basins))
     return backend.to_host(tops[xp.argsort(basins[tops], kind="stable")]), backend.to_host(best)
 
 
@@ -207,7 +211,9 @@ def cut_tree(
 ) -> Clusters:
     if (joined := join_basins(tree, n_clusters, min_size)) is None:
         return split_basins(backend, tree, decision, cast(int, n_clusters))
-    return Clusters(backend.asarray(joined.labels).take(tree.basins), backend.asarray(joined.centers))
+    return Clusters(
+        backend.gather(backend.asarray(joined.labels), tree.basins), backend.asarray(joined.centers)
+    )
 
 
 def join_basins(tree: PeakTree, n_clusters: int | None, min_size: int | None) -> Clusters | None:
