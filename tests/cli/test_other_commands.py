@@ -64,4 +64,33 @@ def test_demo_says_how_to_get_matplotlib(tmp_path: Path, monkeypatch: pytest.Mon
     monkeypatch.delitem(vars(pw), "plot", raising=False)
     result = run_peakwise("demo", "-o", tmp_path / "demo.png")
     assert result.exit_code == 1
-    assert "pip install matplotlib" in result.stderr
+    assert 'pip install ".[plot]"' in result.stderr
+
+
+def test_a_job_loads_no_library_that_it_does_not_use() -> None:
+    code = """
+import gc, sys
+from peakwise.cli.starting import load_libraries
+load_libraries()
+assert gc.isenabled() and not {"pandas", "scipy.stats"} & set(sys.modules)
+import pandas
+from sklearn.utils import fixes
+assert pandas.__file__ and getattr(fixes, "pd", pandas).DataFrame is pandas.DataFrame
+"""
+    subprocess.run([sys.executable, "-c", code], check=True)
+
+
+@pytest.mark.parametrize(
+    ("command", "message"),
+    [
+        ("in.csv", "peakwise cluster 'in.csv'"),
+        ("cluster in.csv out.csv", "goes after -o"),
+        ("cluster in.csv --eps 3", "it is for --method dbscan"),
+        ("cluster in.csv --save -", "takes the name of a file"),
+        ("predict in.csv model.npz", "the model comes first"),
+    ],
+)
+def test_a_newcomers_mistake_is_told_the_way(blobs, command: str, message: str) -> None:
+    result = run_peakwise(*command.split())
+    assert result.exit_code == 2
+    assert message in " ".join(result.stderr.replace("│", "").split())

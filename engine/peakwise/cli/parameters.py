@@ -3,21 +3,40 @@
 import contextlib
 import difflib
 import inspect
+import re
 from collections.abc import Iterator
 from typing import Any
 
 from typer import Context
 from typer.core import TyperCommand
 
+from peakwise.cli.starting import load_libraries
+from peakwise.cli.terminal import working_on
 from peakwise.io.errors import UsageError, quoted
 from peakwise.registry import DEFAULT_METHOD, METHODS, VARIANTS, method_class
 
 _KEY = "peakwise.parameters"
-# The commands set these themselves, or under another name.
-_RESERVED = ("progress", "verbose", "random_state", "metric_params", "scale")
+# The commands set these themselves, or under another name; or no text can.
+_RESERVED = ("progress", "verbose", "random_state", "metric_params", "scale", "connectivity")
 
 
-class MethodCommand(TyperCommand):
+class JobCommand(TyperCommand):
+    """One that needs the estimators, unless it is asked for its help."""
+
+    allow_extra_args = True  # to say what they were probably meant for
+
+    def invoke(self, ctx: Any) -> Any:
+        if ctx.args:
+            ctx.fail(
+                f"{quoted(ctx.args[0])} is one argument too many. An output goes after -o, columns are "
+                "joined by commas, and a pattern or a name with spaces goes in quotes."
+            )
+        with working_on("Starting"):
+            load_libraries()
+        return super().invoke(ctx)
+
+
+class MethodCommand(JobCommand):
     """Sets aside the options that it does not declare, but that its `--method` or `--methods` has."""
 
     def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
@@ -71,12 +90,29 @@ def check_method(name: str) -> None:
 
 def parameters_of(method: str) -> dict[str, Any]:
     """The name and default of each parameter that an option can set."""
+    load_libraries()
     parameters = inspect.signature(method_class(method)).parameters
     return {name: found.default for name, found in parameters.items() if name not in _RESERVED}
 
 
 def flag_of(parameter: str) -> str:
     return "--" + parameter.strip("_").replace("_", "-")
+
+
+def in_words_of_options(message: str, model: Any) -> str:
+    """An estimator's error or warning, with its parameters as a command takes them."""
+    names = [name for name in model.get_params() if name not in _RESERVED]
+
+    def as_option(found: re.Match[str]) -> str:
+        name, follows = found[1], found[2] or ""
+        if name not in names or not (follows or "_" in name):  # a word such as radius may be meant as one
+            return found[0]
+        return ("-k" if name == "n_clusters" else flag_of(name)) + follows.replace("=", " ")
+
+    # scikit-learn's checks look for these words.
+    message = re.sub(r"n_samples=(\d+) should be >=", r"\1 rows are too few for", message)
+    message = re.sub(r" \(n_samples=\d+\)", "", message)
+    return re.sub(r"(?<![\w'\"-])(\w+)(=| must)?", as_option, message)
 
 
 def parse_value(text: str) -> Any:

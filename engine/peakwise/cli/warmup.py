@@ -10,10 +10,11 @@ from typing import Annotated
 
 from typer import Option
 
+from peakwise.cli.facts import Fact, print_facts
 from peakwise.cli.metric import Metric
 from peakwise.cli.options import MACHINE
 from peakwise.cli.parameters import split_methods
-from peakwise.cli.terminal import print_facts, reporting_errors, working_on
+from peakwise.cli.terminal import reporting_errors, working_on
 from peakwise.io.errors import UsageError, quoted
 from peakwise.registry import METHODS
 from peakwise.warmup import FUNCTIONS
@@ -67,10 +68,12 @@ def warmup(
         results.close()
     print_facts(
         [
-            ("Warmed", f"{', '.join(names)}; {', '.join(types)}; {', '.join(measures)}; on {device.value}"),
-            *([("Not offered", ", ".join(dict.fromkeys(skipped)))] if skipped else []),
-            ("Compiled", f"{count(n_compiled, 'new CPU kernel')} in {time.perf_counter() - start:.0f} s"),
-            ("Cache", folder),
+            Fact(
+                "Warmed", f"{', '.join(names)}; {', '.join(types)}; {', '.join(measures)}; on {device.value}"
+            ),
+            Fact("Not offered", ", ".join(dict.fromkeys(skipped)) or None),
+            Fact("Compiled", f"{count(n_compiled, 'new CPU kernel')} in {time.perf_counter() - start:.0f} s"),
+            Fact("Cache", folder),
         ]
     )
 
