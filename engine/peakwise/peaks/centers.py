@@ -109,13 +109,18 @@ def check_center_rows(centers: ArrayLike, n_rows: int) -> Array:
     return given.astype(np.int64)
 
 
+def check_different_points(given: Array, points: Array) -> None:
+    """`points` has a number for each given row, which equal rows share."""
+    distinct, counts = np.unique(points, return_counts=True)
+    if counts.max() > 1:
+        equal = given[points == distinct[counts.argmax()]]
+        raise ValueError(f"centers names rows {equal[0]} and {equal[1]}, which are the same point.")
+
+
 def at_rows(backend: Backend, rows: DistinctRows, decision: DecisionGraph, given: Array) -> Array:
     """The given input rows in their order, then the densest row if it is not among them."""
     centers = backend.to_host(rows.position[backend.asarray(given)])
-    places, counts = np.unique(centers, return_counts=True)
-    if counts.max() > 1:
-        equal = given[centers == places[counts.argmax()]]
-        raise ValueError(f"centers names rows {equal[0]} and {equal[1]}, which are the same point.")
+    check_different_points(given, centers)
     top = int(decision.rank.argmin())
     return backend.asarray(centers if top in centers else np.append(centers, top))
 

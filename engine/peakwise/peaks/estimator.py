@@ -172,7 +172,8 @@ class DensityPeaks(ClusterMixin, FittedPeaks):  # type: ignore[misc]
             if isinstance(self.centers, str)
             else centering.check_center_rows(self.centers, table.shape[0])
         )
-        with open_backend(self.device, self.n_jobs, self.progress, space.job(table), space.metric) as backend:
+        job, parts = space.job(table), ["fields"] if self.radius in ("entropy", "gini") else []
+        with open_backend(self.device, self.n_jobs, self.progress, job, space.metric, parts=parts) as backend:
             weights = None if weights is None else backend.asarray(weights)
             points, backend = space.fit(backend, table, weights), space.searches(backend)
             rows, distinct = fold_duplicates(backend, points, weights, space.metric, self._search())

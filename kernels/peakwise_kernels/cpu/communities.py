@@ -8,7 +8,7 @@ from .pool import Pool
 from .vectors import peek, poke, prefetch
 
 
-def _block(n_rows: int) -> int:
+def tally_block(n_rows: int) -> int:
     """Each block clears a table as long as all rows, so their number is bounded."""
     return max(1 << 14, n_rows // 64)
 
@@ -20,7 +20,7 @@ def majority_labels(indices: Array, reach: Array, labels: Array, pool: Pool) -> 
         listed, tally = np.empty(indices.shape[1], np.int32), np.zeros(len(labels), np.uint8)
         _count_votes(indices, reach, labels, listed, tally, winners, start, stop)
 
-    pool.run(count_block, len(labels), _block(len(labels)))
+    pool.run(count_block, len(labels), tally_block(len(labels)))
     return winners
 
 
@@ -30,7 +30,7 @@ def shared_neighbors(indices: Array, reach: Array, pool: Pool) -> tuple[Array, A
     def count_block(start: int, stop: int) -> None:
         _count_shared(indices, reach, np.zeros(len(reach), np.uint8), shared, means, start, stop)
 
-    pool.run(count_block, len(reach), _block(len(reach)), "shared neighbours")
+    pool.run(count_block, len(reach), tally_block(len(reach)), "shared neighbours")
     return shared, means
 
 

@@ -6,7 +6,7 @@ import numpy as np
 
 from peakwise_kernels import Array, select_backend
 
-from ...peaks.centers import Clusters, above_thresholds, highest_gamma
+from ...peaks.centers import Clusters, above_thresholds, check_different_points, highest_gamma
 from ...peaks.parents import NO_PARENT, DecisionGraph
 from ...peaks.saddle.tree import join_basins
 from ..held import Held, fetch, keep, task
@@ -51,10 +51,7 @@ def cut_above(patches: Spread, min_density: float, min_delta: float) -> tuple[Sp
 
 def cut_at_rows(patches: Spread, given: Array, names: Array) -> tuple[Spread, Held]:
     """At these input rows, which have these names, and then at the densest row."""
-    distinct, counts = np.unique(names, return_counts=True)
-    if counts.max() > 1:
-        equal = given[names == distinct[counts.argmax()]]
-        raise ValueError(f"centers names rows {equal[0]} and {equal[1]}, which are the same point.")
+    check_different_points(given, names)
     return cut_at(patches, task(_and_densest, patches.plan(_densest).values, names=names))
 
 

@@ -8,7 +8,7 @@ import numpy as np
 from ...backend import Array, Graph, Index
 from ...lists import Crossings
 from ...metric import Metric
-from ..communities import _block
+from ..communities import tally_block
 from ..edges import Adjacency
 from ..panels import padded
 from ..paths import nearest_by_path
@@ -90,7 +90,7 @@ class CpuLists:
             scratch = np.zeros(n_rows, np.int32), np.empty(k + 1, np.int32)
             passes.shared_similarity(*graph, floor, *scratch, counts, totals, start, stop)
 
-        self.pool.run(count_block, n_rows, _block(n_rows) // 4, "shared neighbours")
+        self.pool.run(count_block, n_rows, tally_block(n_rows) // 4, "shared neighbours")
         return counts, totals
 
     def cheapest_denser(self, index: Index, rank: Array, weights: Array) -> tuple[Array, Array]:
