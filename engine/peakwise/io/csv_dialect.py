@@ -39,9 +39,7 @@ class Dialect:
 
     def split(self, lines: list[str], first_line: int = 1) -> list[Row]:
         """Blank rows are left out."""
-        spaced = (
-            [line.replace("\t", " ").strip() + "\n" for line in lines] if self.separator == " " else lines
-        )
+        spaced = [line.replace("\t", " ").strip() + "\n" for line in lines] if self.separator == " " else lines
         reader = csv.reader(
             spaced,
             delimiter=self.separator,
@@ -76,15 +74,13 @@ def detect_dialect(lines: list[str], first_line: int, options: ReadOptions, usua
     """`usual` is the separator for a file of one column."""
     text = "".join(lines)
     quote = _detect_quote(text) if options.quote is None else options.quote
-    has_backslashes = options.quote is None and re.search(rf"\\{quote}[^\s{quote}{USUAL_SEPARATORS}]", text)
+    has_backslashes = options.quote is None and re.search(rf'\\{quote}[^\s{quote}{USUAL_SEPARATORS}]', text)
     dialect = Dialect(options.separator or usual, quote, "\\" if has_backslashes else quote)
     if options.separator:
         return dialect
 
     def fit(separator: str) -> _Fit:
-        return _fit(
-            replace(dialect, separator=separator).split(lines) if separator in text else [], separator
-        )
+        return _fit(replace(dialect, separator=separator).split(lines) if separator in text else [], separator)
 
     best, spaces = max(map(fit, USUAL_SEPARATORS), key=lambda found: found[:2]), fit(" ")
     if spaces.even >= best.even and spaces.numeric > best.numeric:

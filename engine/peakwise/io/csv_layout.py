@@ -14,9 +14,7 @@ from peakwise.io.text_numbers import is_marker, looks_like_number
 COMMENT = re.compile(r"#[ #\r\n]|//|```")
 _SEPARATOR_LINE = re.compile(r'"?sep=([\t -~])"?[\s,;]*', re.IGNORECASE)
 _BRACKETED = re.compile(r"\[.*\]|\(.*\)|units?:?|[-=]{3,}", re.IGNORECASE)
-_SYMBOL = (
-    "[kMGdcmµμun]?(?:[mgslLJWVANK]|Pa|Hz|Wh|mol|bar)|min|h|d|yr?|years?|days?|deg|rad|pp[mb]|dB|ft|in|lbs?"
-)
+_SYMBOL = "[kMGdcmµμun]?(?:[mgslLJWVANK]|Pa|Hz|Wh|mol|bar)|min|h|d|yr?|years?|days?|deg|rad|pp[mb]|dB|ft|in|lbs?"
 _UNIT = re.compile(rf"-+|[%‰$€£¥]|USD|EUR|GBP|°.?|(?:(?:{_SYMBOL})(?:\^?-?[123²³])?(?:[/*· ]|$))+")
 _MOST_TITLE_ROWS, _MOST_LINES, _FEWEST_LINES, _SAMPLE_CHARACTERS = 50, 200, 20, 1 << 18
 
@@ -119,9 +117,7 @@ class _Sample:
     def _could_be_names(self, row: Row) -> bool:
         if self.numeric:
             words = [column for column in self.numeric if _is_word(row.cells[column])]
-            return (
-                not self._has_numbers(row) and 2 * len(words) > len(self.numeric) and not self._recurring(row)
-            )
+            return not self._has_numbers(row) and 2 * len(words) > len(self.numeric) and not self._recurring(row)
         usual = [other for other in self.rows if other.line > row.line][:8]
         return len(usual) == 8 and not self._recurring(row) and all(map(self._recurring, usual))
 
@@ -131,9 +127,7 @@ class _Sample:
     def _recurring(self, row: Row) -> list[int]:
         """The columns in which its text comes again further down, among other values."""
         below = [other.cells for other in self.rows if other.line > row.line and other.cells != row.cells]
-        texts = {
-            column: cell for column, cell in enumerate(row.cells) if cell and not looks_like_number(cell)
-        }
+        texts = {column: cell for column, cell in enumerate(row.cells) if cell and not looks_like_number(cell)}
         values = {column: {cells[column] for cells in below} - {""} for column in texts}
         return [column for column, cell in texts.items() if {cell} < values[column]]
 
@@ -227,9 +221,7 @@ def _names(header: Row, dialect: Dialect) -> list[str]:
     text = header.text.rstrip("\r\n")
     opening, rest = dialect.quote_patterns()
     # Python's reader is lenient: it would take rows for a part of a name.
-    unquoted = re.sub(
-        opening + rest + rb"(?= *(?:%b|$))" % re.escape(dialect.separator).encode(), b"", text.encode()
-    )
+    unquoted = re.sub(opening + rest + rb"(?= *(?:%b|$))" % re.escape(dialect.separator).encode(), b"", text.encode())
     if dialect.separator != " " and re.search(opening, unquoted):
         raise DataError(f"{header} {OPEN_QUOTE}")
     spaced = text.split(dialect.separator)

@@ -19,14 +19,7 @@ from peakwise.io.decimal_marks import DecimalMarks
 from peakwise.io.errors import DataError
 from peakwise.io.sql_table import SqlTable
 from peakwise.io.table import Matrix, Table
-from peakwise.io.text_numbers import (
-    as_formatted_number,
-    as_number,
-    is_filled,
-    is_marker,
-    is_meant_as_number,
-    looks_like_number,
-)
+from peakwise.io.text_numbers import as_formatted_number, as_number, is_filled, is_marker, is_meant_as_number, looks_like_number
 
 _MOST_EXAMPLES = 200
 # DuckDB drops surplus fields that are null, which would hide a row shifted by a stray separator.
@@ -131,14 +124,8 @@ class DelimitedTable(SqlTable):
         doubtful = {column: why for column in columns if (why := self._verdict_of_first_rows(column))}
         # So is one of text with no number anywhere, which is quicker to see than to count its values.
         has_numbers = self._aggregate(list(doubtful), f"bool_or({is_meant_as_number('cell')})")
-        text = {
-            column: why
-            for column, why in doubtful.items()
-            if why == "text" and not has_numbers.get(column, True)
-        }
-        counts = (
-            f"[count_if({is_filled('cell')}), count_if({is_filled('cell')} AND {is_meant_as_number('cell')})]"
-        )
+        text = {column: why for column, why in doubtful.items() if why == "text" and not has_numbers.get(column, True)}
+        counts = f"[count_if({is_filled('cell')}), count_if({is_filled('cell')} AND {is_meant_as_number('cell')})]"
         found = self._aggregate(others := [column for column in doubtful if column not in text], counts)
         return lists | text | {c: why for c in others if (why := _verdict(*found.get(c, (0, 0))))}
 

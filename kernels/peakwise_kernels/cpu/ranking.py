@@ -41,7 +41,7 @@ def _make_keys(
     values: Array, tie_order: Array, tie_bits: np.uint64, keys: Array, by_tie: Array, start: int, stop: int
 ) -> None:
     for position in range(start, stop):
-        word, tie = np.float64(peek(values, position) + 0.0).view(np.uint64), peek(tie_order, position)
+        word, tie = np.float64(peek(values, position) + 0.0).view(np.uint64), tie_order[position]
         descending = word if word & _SIGN else ~word ^ _SIGN
         poke(keys, position, descending & ~tie_bits | np.uint64(tie))
         poke(by_tie, tie, position)
@@ -69,4 +69,4 @@ def _read_keys(
 @kernel
 def _invert(permutation: Array, inverse: Array, start: int, stop: int) -> None:
     for place in range(start, stop):
-        poke(inverse, peek(permutation, place), place)
+        inverse[permutation[place]] = place
