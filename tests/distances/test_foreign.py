@@ -78,8 +78,8 @@ def test_sparse_rows_give_the_fit_of_dense_ones(density):
 
 @pytest.mark.parametrize("exact_rows", [150, 100])
 def test_the_radius_from_a_share_of_all_pairs(exact_rows, monkeypatch):
-    monkeypatch.setattr("peakwise.peaks.radius._MAX_EXACT_ROWS", exact_rows)
-    monkeypatch.setattr("peakwise.peaks.radius._SAMPLED_PAIRS", 20_000)
+    monkeypatch.setattr("peakwise.peaks.rules.pairs._MAX_EXACT_ROWS", exact_rows)
+    monkeypatch.setattr("peakwise.peaks.rules.pairs._SAMPLED_PAIRS", 20_000)
     X, model = thin_rows(150), DensityPeaks(3, density="cutoff", centers="gamma")
 
     assert model.fit(sparse.csr_array(X)).radius_ == pytest.approx(model.fit(X).radius_)
