@@ -20,6 +20,8 @@ from .distributed import refuse_dask
 
 _NARROW_TYPES = {"bool", "boolean", "int8", "uint8", "float16", "float32"}
 
+_WHOLE, _REAL = (int, Integral), (float, int, Real)  # the abstract types are slow to ask
+
 _SMALL_BYTES = 1 << 24  # no machine is asked whether it has so little
 _LEAST_ROOM = 1 << 18  # below this, blocks would be a handful of rows
 _LEAST_SHARE = 0.4  # of its estimate, what a job takes on the easiest data
@@ -254,15 +256,15 @@ def check_switch(name: str, value: object) -> None:
 def check_count(name: str, value: object, *, optional: bool = True) -> None:
     if value is None and optional:
         return
-    if isinstance(value, bool) or not isinstance(value, Integral) or value < 1:
+    if isinstance(value, bool) or not isinstance(value, _WHOLE) or value < 1:
         raise ValueError(f"{name} must be a whole number of at least 1, not {value!r}.")
 
 
 def check_not_negative(name: str, value: object) -> None:
-    if isinstance(value, bool) or not isinstance(value, Real) or not 0 <= float(value) < math.inf:
+    if isinstance(value, bool) or not isinstance(value, _REAL) or not 0 <= float(value) < math.inf:
         raise ValueError(f"{name} must be a finite number of at least 0, not {value!r}.")
 
 
 def check_positive(name: str, value: object) -> None:
-    if isinstance(value, bool) or not isinstance(value, Real) or not 0 < float(value) < math.inf:
+    if isinstance(value, bool) or not isinstance(value, _REAL) or not 0 < float(value) < math.inf:
         raise ValueError(f"{name} must be a finite number above 0, not {value!r}.")

@@ -8,6 +8,7 @@ from .backend import Array, Backend, DeviceError, Progress
 from .metric import EUCLIDEAN, Metric
 from .residence import gpu_of
 
+_DEVICE = re.compile(r"auto|cpu|cuda(:\d+)?")
 # Starting CUDA takes a second or more, which only this many rows, or distance terms in many columns, repay.
 _GPU_ROWS, _GPU_TERMS, _FEW_COLUMNS = 1_000_000, 10**11, 8
 # Roughly what a fit takes on a GPU: copies of the points, and bytes per row.
@@ -30,7 +31,7 @@ def select_backend(
     gives `n_centers`: about how many it measures each row against, in all its rounds together.
     `parts` are those of the backend that the job uses, such as "linking": "auto" checks no others ahead.
     """
-    if not isinstance(device, str) or not re.fullmatch(r"auto|cpu|cuda(:\d+)?", device):
+    if not isinstance(device, str) or not _DEVICE.fullmatch(device):
         raise ValueError(f"device must be 'auto', 'cpu', 'cuda' or 'cuda:N', not {device!r}.")
     if progress is not None and not callable(progress):
         raise ValueError(f"progress must be None or a function of (stage, done, total), not {progress!r}.")

@@ -1,6 +1,7 @@
 """Turns radii into bounds on reduced distances, which is what kernels compare."""
 
 import bisect
+import functools
 import math
 from typing import Any
 
@@ -11,6 +12,7 @@ from .metric import Metric
 _ULPS = 7  # a guess is rarely off by more
 
 
+@functools.lru_cache(64)  # one fit asks several times
 def reduced_limit(metric: Metric, radius: float, dtype: Any, *, inclusive: bool) -> float:
     """The largest reduced distance whose rounded distance is below `radius` (or, if `inclusive`, equal)."""
     largest = np.finfo(dtype).max
@@ -21,12 +23,12 @@ def reduced_limit(metric: Metric, radius: float, dtype: Any, *, inclusive: bool)
         return float(metric.distance(word(bits).view(dtype)))
 
     search = bisect.bisect_right if inclusive else bisect.bisect_left
-    low, high = 0, int(largest.view(word))
     if 0 < (guess := roughly_reduced(metric, float(radius))) < float(largest) / 2:
-        near = int(largest.dtype.type(guess).view(word))
-        if near > _ULPS and distance(near - _ULPS) < radius < distance(near + _ULPS):
-            low, high = near - _ULPS, near + _ULPS
-    n_within = low + search(range(low, high + 1), radius, key=distance)
+        centre = int(largest.dtype.type(guess).view(word))
+        near = np.arange(max(centre - _ULPS, 0), centre + _ULPS, dtype=word).view(dtype)
+        if 0 < (n_within := search(metric.distance(near).tolist(), radius)) < len(near):
+            return float(near[n_within - 1])
+    n_within = search(range(int(largest.view(word)) + 1), radius, key=distance)
     return float(word(n_within - 1).view(dtype)) if n_within else -1.0
 
 

@@ -53,7 +53,7 @@ def estimate_list_costs(backend: Backend, X: Array, metric: Metric) -> Costs:
     def tree(dimension: float) -> float:
         return float(in_tree / (1 / (130 * 1.7**dimension) + 1 / n_rows))
 
-    if tree(3) > tiles / 2:  # it could not save much
+    if tree(3) > 0.75 * tiles:  # it could not save much
         return Costs(math.inf, tiles)
     return Costs(tree(min(n_columns, _intrinsic_dimension(backend, X), 50)), tiles)
 

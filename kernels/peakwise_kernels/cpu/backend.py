@@ -11,7 +11,7 @@ from ..borders import Borders, Terrain
 from ..budget import require_room
 from ..metric import Metric
 from ..residence import move
-from . import borders, communities, duplicates, graphs, ranking
+from . import borders, communities, duplicates, graphs, per_label, ranking
 from .cells.index import CellIndex, index_cells
 from .cells.search import nearest_in_cells
 from .centers.dense import DensePartition
@@ -140,12 +140,10 @@ class CpuBackend(RadiusSearches):
         return gathered
 
     def sum_per_label(self, labels: Array, values: Array | None, n_labels: int) -> Array:
-        return np.bincount(labels, values, n_labels).astype(np.float64, copy=False)
+        return per_label.sum_per_label(labels, values, n_labels, self.pool)
 
     def max_per_label(self, labels: Array, values: Array, n_labels: int) -> Array:
-        highest = np.full(n_labels, -np.inf)
-        np.maximum.at(highest, labels, values)
-        return highest
+        return per_label.max_per_label(labels, values, n_labels, self.pool)
 
     def rank(self, values: Array, tie_order: Array) -> Array:
         return ranking.rank(values, tie_order, self.pool)

@@ -1,5 +1,7 @@
 """Finds equal rows by sorting their hashes."""
 
+import functools
+
 import numpy as np
 
 from ..backend import Array
@@ -15,11 +17,16 @@ _LOW_HALF = np.uint64(2**32 - 1)
 def first_occurrences(X: Array, pool: Pool) -> Array:
     words = read_only(X).view(f"u{X.itemsize}")
     keys = np.empty(len(X), np.uint64)
-    pool.map(_hash_rows, len(X), words, keys)
+    pool.map(_hash_rows, len(X), words, _column_factors(X.shape[1]), keys)
     keys.sort()
     first = np.arange(len(X), dtype=np.int32)
     pool.map(_link_equal_rows, len(X), words, keys, first)
     return first
+
+
+@functools.lru_cache(8)
+def _column_factors(n_columns: int) -> Array:
+    return np.random.default_rng(0).integers(2**64, size=n_columns, dtype=np.uint64) | np.uint64(1)
 
 
 @inlined
@@ -30,14 +37,14 @@ def _canonical(words: Array, row: int | np.int64, column: int) -> np.uint64:
 
 
 @kernel
-def _hash_rows(words: Array, keys: Array, start: int, stop: int) -> None:
+def _hash_rows(words: Array, factors: Array, keys: Array, start: int, stop: int) -> None:
     """Each key is a hash in its high half and the row in its low half."""
     for row in range(start, stop):
         mixed = np.uint64(0)
         for column in range(words.shape[1]):
-            mixed ^= _canonical(words, row, column)
+            word = _canonical(words, row, column)
             # Whole numbers differ in their high bits only, and a product carries bits upwards only.
-            mixed = (mixed ^ mixed >> _HALF) * _MULTIPLIER
+            mixed += (word ^ word >> _HALF) * factors[column]
         keys[row] = (mixed ^ mixed >> _HALF) * _MULTIPLIER & ~_LOW_HALF | np.uint64(row)
 
 
