@@ -89,6 +89,19 @@ def test_calinski_harabasz_agrees_with_scikit_learn_at_any_offset(device, shape)
     assert calinski_harabasz_score(X + 2**20, labels, device=device) == pytest.approx(expected, rel=1e-8)
 
 
+@pytest.mark.parametrize("noise", ["cluster", "drop"])
+def test_a_common_fill_value_costs_the_other_clusters_no_digits(device, noise):
+    X, labels = EUCLIDEAN.rows(400).copy(), np.where(np.arange(400) < 300, -1, np.arange(400) % 2)
+    X[:300] = 2.0**70
+    kept = (labels >= 0) | (noise == "cluster")
+
+    score = calinski_harabasz_score(X, labels, noise=noise, device=device)
+    samples = silhouette_samples(X, labels, metric="sqeuclidean", noise=noise, device=device)
+
+    assert score == pytest.approx(theirs.calinski_harabasz_score(X[kept], labels[kept]))
+    assert_allclose(samples[300:], theirs.silhouette_samples(X[300:], labels[300:], metric="sqeuclidean"))
+
+
 def test_calinski_harabasz_without_scatter():
     assert calinski_harabasz_score([[0.1]] * 3 + [[0.7]] * 3, [0, 0, 0, 1, 1, 1]) == 1
 

@@ -16,6 +16,7 @@ from .labels import LABEL_BYTES, count_labels, encode_labels, map_labels
 
 # Beyond one cluster for this many rows, going through the centres saves nothing.
 _ROWS_PER_CENTER = 32
+_FAR = 1e5  # times a cluster's spread
 
 
 class Grouping(NamedTuple):
@@ -88,14 +89,32 @@ def moments(backend: Backend, points: Array, grouping: Grouping) -> tuple[Array,
         costs = partition.costs(np.vstack([spots, spots[:1]]), labels)
         return backend.to_host(backend.sum_per_label(labels, costs, k + 1))[:k]
 
-    sums = partition.sums(labels, k + 1)[0][:k]
-    centers, counts = sums[:, :-2] / sums[:, -1:] + partition.origin, sums[:, -1]
+    members, counts = partition.rows(backend.to_host(rows.take(sizes.cumsum() - 1))), backend.to_host(sizes)
+    spreads = squares_around(members) / counts
+    # Sums from one origin would lose a cluster that is far from it, as from a common fill value.
+    if ((spreads > 0) & (np.square(members - partition.origin).sum(axis=1) / _FAR**2 > spreads)).any():
+        origins, sums = members, _sum_offsets(backend, points, grouping, members)
+    else:
+        origins, sums = partition.origin, partition.sums(labels, k + 1)[0][:k, :-2]
     # Equal rows must have their exact centre, and no scatter.
-    members = partition.rows(backend.to_host(rows.take(sizes.cumsum() - 1)))
-    centers = np.where(squares_around(members)[:, None] > 0, centers, members)
+    centers = np.where(spreads[:, None] > 0, origins + sums / counts[:, None], members)
     rounded = centers.astype(points.dtype)  # as rows are measured against them
     scatter = squares_around(rounded) - counts * np.square(centers - rounded).sum(axis=1)
     return backend.asarray(centers), backend.asarray(np.maximum(scatter, 0))
+
+
+def _sum_offsets(backend: Backend, points: Array, grouping: Grouping, origins: Array) -> Array:
+    """Of each cluster's rows from its own origin, on the host."""
+    xp, n_columns, origins = backend.xp, points.shape[1], backend.asarray(origins.astype(np.float64))
+    sums = xp.zeros(origins.shape)
+    for block in row_blocks(backend, len(grouping.rows), n_columns):
+        own = grouping.labels[block]
+        first, stop = int(own[0]), int(own[-1]) + 1
+        offsets = points.take(grouping.rows[block], axis=0) - origins.take(own, axis=0)
+        cells = ((own - first)[:, None] * n_columns + xp.arange(n_columns)).ravel()
+        totals = backend.sum_per_label(cells, offsets.ravel(), (stop - first) * n_columns)
+        sums[first:stop] += totals.reshape(-1, n_columns)
+    return backend.to_host(sums)
 
 
 def goes_by_centers(space: Space, n_clusters: int, n_rows: int) -> bool:
