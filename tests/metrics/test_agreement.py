@@ -142,6 +142,14 @@ def test_labels_may_be_anything(names):
     assert found == pytest.approx(metrics.label_scores(classes, clusters))
 
 
+@pytest.mark.parametrize("dtype", [np.int64, np.float64])
+def test_many_scattered_numbers_are_told_apart(dtype):
+    random = np.random.default_rng(0)
+    names, codes = random.integers(-(2**52), 2**52, 5000).astype(dtype), random.integers(5000, size=20_000)
+
+    assert metrics.rand_score(names[codes], codes) == 1
+
+
 def test_noise_in_a_list_of_text_labels():
     assert metrics.purity_score([0, 0, 0, 1], ["a", "a", -1, -1], noise="drop") == 1
 

@@ -16,6 +16,7 @@ from ..validation import on_host
 
 LABEL_BYTES = 64  # what work on a label takes
 _COUNTED_AT_ONCE = 1 << 14
+_MULTIPLIER = np.uint64(0x9E3779B97F4A7C15)
 
 
 class Labelling(NamedTuple):
@@ -40,13 +41,16 @@ def encode_labels(labels: ArrayLike, name: str) -> Labelling:
                 lambda block: np.subtract(block, lowest, dtype=np.int64, casting="unsafe"), values
             )
             return Labelling(codes, map_labels(lambda block: block == NOISE, values))
-    distinct, codes = _distinct_objects(values) if values.dtype.kind in "OSUT" else _distinct_numbers(values)
-    if (
-        missing := next((code for code, label in enumerate(distinct) if _is_missing(label)), None)
-    ) is not None:
-        row = map_labels(lambda block: block == missing, codes).argmax()
+    if values.dtype.kind in "biuf":
+        distinct, codes = _distinct_numbers(values)
+        is_missing = np.isnan(distinct)
+    else:
+        distinct, codes = _distinct_objects(values)
+        is_missing = np.fromiter(map(_is_missing, distinct), bool)
+    if is_missing.any():
+        row = map_labels(is_missing.take, codes).argmax()
         raise ValueError(f"{name} has no label at row {row}. Mark noise with -1.")
-    return Labelling(codes, map_labels(np.array([label == NOISE for label in distinct]).take, codes))
+    return Labelling(codes, map_labels((distinct == NOISE).take, codes))
 
 
 def map_labels(convert: Callable[[Array], Array], values: Array) -> Array:
@@ -67,23 +71,42 @@ def _are_whole(floats: Array) -> bool:
     return all((np.rint(block) == block).all() and float(np.abs(block).max()) < 2**53 for block in blocks)
 
 
-def _distinct_numbers(values: Array) -> tuple[list[object], Array]:
-    def encode(block: Array) -> Array:
-        own, places = np.unique(block, return_inverse=True)  # a search in order is far quicker
-        return distinct.searchsorted(own).astype(np.int64, copy=False).take(places)
-
+def _distinct_numbers(values: Array) -> tuple[Array, Array]:
+    """Most find their place in a table of hashes, which is far quicker than a search."""
     blocks = (values[rows] for rows in spill.runs(len(values), LABEL_BYTES))
-    distinct = reduce(np.union1d, map(np.unique, blocks))
-    return distinct.tolist(), map_labels(encode, values)
+    distinct = reduce(lambda seen, more: _ascending(np.append(seen, more)), map(_ascending, blocks))
+    n_bits = max(len(distinct).bit_length() + 2, 14)
+
+    def slots(numbers: Array) -> Array:
+        words = numbers.astype(np.float64 if numbers.dtype.kind == "f" else np.uint64).view(np.uint64)
+        words *= _MULTIPLIER
+        words >>= 64 - n_bits
+        return words.view(np.int64)
+
+    def encode(block: Array) -> Array:
+        codes = table.take(slots(block)).astype(np.int64)
+        missed = np.flatnonzero(distinct.take(codes) != block)
+        missed = missed.take(block.take(missed).argsort())  # a search in order stays in the cache
+        codes[missed] = distinct.searchsorted(block.take(missed))
+        return codes
+
+    table = np.zeros(1 << n_bits, np.min_scalar_type(len(distinct)))
+    table[slots(distinct)] = np.arange(len(distinct))
+    return distinct, map_labels(encode, values)
 
 
-def _distinct_objects(values: Array) -> tuple[list[object], Array]:
+def _ascending(numbers: Array) -> Array:
+    """The distinct ones. With counts NumPy sorts, which beats its hashing."""
+    return np.unique(numbers, return_counts=True)[0]
+
+
+def _distinct_objects(values: Array) -> tuple[Array, Array]:
     """Hashing is quicker than sorting text, and takes labels of mixed types."""
     seen: dict[object, int] = defaultdict(count().__next__)
     codes = map_labels(
         lambda block: np.fromiter(map(seen.__getitem__, block.tolist()), np.int64, len(block)), values
     )
-    return list(seen), codes
+    return np.fromiter(seen, object), codes
 
 
 def count_rows(labels: Any) -> int:
