@@ -167,7 +167,7 @@ def test_a_merge_at_the_threshold_is_not_made():
     [("single", "<Partner"), ("ward", "<Partner"), ("average", "merge_in_matrix")],
 )
 def test_kernels_launch_and_rows_stay_on_the_gpu(cupy, monkeypatch, linkage, kernel):
-    monkeypatch.setattr(rounds, "_FEW_CLUSTERS", 32)
+    monkeypatch.setattr(rounds, "FEW_CLUSTERS", 32)
     monkeypatch.setattr(rounds, "_ROUND_COST", 0)
     monkeypatch.setattr(spanning, "_FEW_TERMS", 0)
     rows = np.random.default_rng(0).normal(size=(600, 10)) + np.arange(600)[:, None] % 3 * 9

@@ -19,7 +19,7 @@ AWKWARD = ["grid", "shuffled grid", "copies", "all equal", "growing gaps", "far 
 
 @pytest.fixture
 def _rounds_on_few_rows(monkeypatch):
-    monkeypatch.setattr(rounds, "_FEW_CLUSTERS", 8)
+    monkeypatch.setattr(rounds, "FEW_CLUSTERS", 8)
     monkeypatch.setattr(rounds, "_ROUND_COST", 0)
     monkeypatch.setattr(spanning, "_SCOUTS", 4)
     monkeypatch.setattr(spanning, "_FEW_TERMS", 0)
@@ -32,7 +32,7 @@ def normal(n_rows, n_columns, dtype=np.float64):
 @pytest.mark.parametrize("method", METHODS)
 @pytest.mark.parametrize("shape", [(2, 1), (17, 1), (700, 2), (400, 30)], ids=str)
 def test_rows_and_their_distances_give_scipys_matrix(monkeypatch, device, method, shape):
-    monkeypatch.setattr(rounds, "_FEW_CLUSTERS", 256)
+    monkeypatch.setattr(rounds, "FEW_CLUSTERS", 256)
     monkeypatch.setattr(matrices, "_CACHED_ROWS", 256)
     monkeypatch.setattr(spanning, "_FEW_TERMS", 1 << 20)
     X = normal(*shape)
@@ -64,6 +64,14 @@ def test_every_merge_joins_a_closest_pair(kind, method):
     assert_merges_closest_pairs(linkage(X, method), X, method)
     if method in ("single", "ward", "centroid"):
         assert_merges_closest_pairs(linkage(pdist(X), method), X, method, rtol=1e-7)
+
+
+@pytest.mark.parametrize("method", METHODS[1:])
+@pytest.mark.parametrize("n_columns", [2, 30])
+def test_few_rows_with_ties_and_copies_need_no_rounds(method, n_columns):
+    X = np.pad(awkward_rows("copies", 100), [(0, 0), (0, n_columns - 2)])
+
+    assert_merges_closest_pairs(linkage(X, method), X, method)
 
 
 @pytest.mark.parametrize("kind", [*AWKWARD, "simplex", "star"])
@@ -201,7 +209,7 @@ def test_threads_change_no_bit(method):
 @pytest.mark.parametrize("method", ["ward", "average"])
 @pytest.mark.parametrize("kind", ["grid", "shuffled grid", "growing gaps", "star"])
 def test_rounds_do_not_drag_on(monkeypatch, kind, method):
-    monkeypatch.setattr(rounds, "_FEW_CLUSTERS", 256)
+    monkeypatch.setattr(rounds, "FEW_CLUSTERS", 256)
     X, searches = awkward_rows(kind, 500 if kind == "star" else 4000), []
     name = "cheapest_partners" if method == "ward" else "nearest_in_matrix"
     search = getattr(linking.CpuLinking, name)

@@ -1,20 +1,23 @@
 """Ward, centroid and median linkage of rows. A cluster is its centre and its size, so memory is linear."""
 
 import math
+from functools import cached_property
 
 import numpy as np
 
-from peakwise_kernels import EUCLIDEAN, Array, Backend, Route
+from peakwise_kernels import EUCLIDEAN, Array, Backend, Metric, Route
 from peakwise_kernels.cpu.linkage.center_store import sweep_centers
+from peakwise_kernels.cpu.linkage.matrix_store import sweep_matrix
 from peakwise_kernels.cpu.linkage.sweep import Sweep
-from peakwise_kernels.linkage import Links, Rule, spreads_of
+from peakwise_kernels.linkage import Condensed, Links, Rule, condense, spreads_of
 
 from ..neighbors.costs import estimate_costs
-from .rounds import merge_all
+from .rounds import FEW_CLUSTERS, merge_all
 from .tree import MergeTree
 
 # The costs are for neighbour lists. A kd-tree finds one partner more cheaply, and the sweep has no filter.
 _TREE_IN_ROUNDS, _TREE_IN_SWEEP = 2.5, 0.9
+_WIDE = 24  # columns, from which few clusters are better measured once, into a matrix
 _LARGEST_SQUARED = 2.0**400  # beyond this, a square times a cluster's size could overflow
 
 
@@ -49,13 +52,22 @@ class _Centers:
     def __init__(self, backend: Backend, centers: Array, sizes: Array, rule: Rule) -> None:
         self.backend, self.centers, self.sizes, self.rule = backend, centers, sizes, rule
         self.numbers = backend.xp.arange(len(centers), dtype=np.int32)
-        costs = estimate_costs(backend, centers, EUCLIDEAN)
-        self.sweep_route: Route = "kdtree" if costs.kdtree < _TREE_IN_SWEEP * centers.size else "tiles"
-        self.is_indexed = self.sweep_route == "kdtree" and costs.kdtree < _TREE_IN_ROUNDS * costs.tiles
+
+    @cached_property
+    def _routes(self) -> tuple[Route, Route]:
+        """Of the rounds and of the sweep."""
+        costs = estimate_costs(self.backend, self.centers, EUCLIDEAN)
+        if costs.kdtree >= _TREE_IN_SWEEP * self.centers.size:
+            return "tiles", "tiles"
+        return "kdtree" if costs.kdtree < _TREE_IN_ROUNDS * costs.tiles else "tiles", "kdtree"
+
+    @property
+    def is_indexed(self) -> bool:
+        return self._routes[0] == "kdtree"
 
     def nearest(self, asking: Array) -> Links:
         backend, xp, count = self.backend, self.backend.xp, len(self.centers)
-        index = backend.build_index(self.centers, "kdtree" if self.is_indexed else "tiles")
+        index = backend.build_index(self.centers, self._routes[0])
         order = index.order
         # Searches go in the index's order, so that those of one packet are close together.
         turns = xp.full(count, -1, np.int32)
@@ -76,5 +88,15 @@ class _Centers:
         )
 
     def finish(self, sweep: Sweep) -> None:
-        centers, sizes = map(self.backend.to_host, (self.centers, self.sizes))
-        sweep_centers(sweep, centers, sizes, self.rule, self.sweep_route)
+        to_host, (count, n_columns) = self.backend.to_host, self.centers.shape
+        sizes = to_host(self.sizes)
+        if not 1 < count <= FEW_CLUSTERS or n_columns < _WIDE:
+            sweep_centers(sweep, to_host(self.centers), sizes, self.rule, self._routes[1])
+            return
+        squares = to_host(self.backend.linking.condensed_distances(self.centers, Metric("sqeuclidean")))
+        if (spreads := spreads_of(np, sizes, self.rule)).min() < 0.5:
+            squares /= condense(
+                np, count, np.float64, lambda top, bottom: spreads[top:bottom, None] + spreads[top:]
+            )
+        with sweep.in_squares():
+            sweep_matrix(sweep, Condensed(squares, count, np.arange(count), sizes), self.rule)

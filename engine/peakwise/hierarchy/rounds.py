@@ -14,7 +14,7 @@ from peakwise_kernels.linkage import NO_LINK, Links, Rule
 
 from .tree import MergeTree, in_order_of_height
 
-_FEW_CLUSTERS = 1024
+FEW_CLUSTERS = 1024
 _SHORT_SHARE = 0.2
 # Costs are counted in the searches of a round.
 _MERGE_COST = 16  # of one merge in the sweep
@@ -40,9 +40,13 @@ class Clusters(Protocol):
 
 def merge_all(backend: Backend, clusters: Clusters, n_leaves: int, rule: Rule) -> MergeTree:
     xp, leaves = backend.xp, backend.xp.arange(n_leaves, dtype=np.int32)
-    lengths, targets = clusters.nearest(leaves)
+    # With no link, a length is a lower bound: the sweep finds few clusters' links more cheaply itself.
+    is_few = n_leaves <= FEW_CLUSTERS
+    lengths, targets = (
+        (xp.zeros(n_leaves), xp.full(n_leaves, NO_LINK)) if is_few else clusters.nearest(leaves)
+    )
     pairs, heights, credit = [], [], np.inf
-    while rule.is_reducible and credit >= 0 and (count := len(leaves)) > _FEW_CLUSTERS:
+    while rule.is_reducible and credit >= 0 and (count := len(leaves)) > FEW_CLUSTERS:
         backend.report("merges", n_leaves - count, n_leaves - 1)
         numbers = xp.arange(count, dtype=np.int32)
         is_paired = (targets.take(targets) == numbers) & (targets != NO_LINK)

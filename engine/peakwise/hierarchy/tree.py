@@ -68,6 +68,8 @@ def in_order_of_height(pairs: Array, heights: Array, *, by_leaves: bool = False)
     heights = heights.take(order)
     is_tied = np.zeros(len(order), bool)
     is_tied[1:] = heights[1:] == heights[:-1]
+    if not is_tied.any():
+        return MergeTree(pairs.take(order, axis=0), heights)
     is_tied[:-1] |= is_tied[1:]
     tied = order[is_tied]
     keys = tied

@@ -5,7 +5,8 @@ lower bound, and the search is repeated only if it comes to the top. A new clust
 waits for it: one that swallows rows one by one does not send them all searching each time.
 """
 
-from collections.abc import Callable
+import contextlib
+from collections.abc import Callable, Iterator
 from typing import NamedTuple, Protocol
 
 import numpy as np
@@ -42,7 +43,7 @@ class _Queue(NamedTuple):
 
 
 class Sweep:
-    """Starts from each cluster's nearest other one. At first, higher numbers count as older."""
+    """Starts from each cluster's nearest other, or a lower bound. At first, higher numbers are older."""
 
     def __init__(self, links: Links, report: Callable[[int], None]) -> None:
         count, self.report, self.n_merges = len(links.targets), report, 0
@@ -57,6 +58,13 @@ class Sweep:
     @property
     def n_clusters(self) -> int:
         return len(self.births) - self.n_merges
+
+    @contextlib.contextmanager
+    def in_squares(self) -> Iterator[None]:
+        """For a whole sweep through a store of squared distances."""
+        self._queue.heap.scores[:] **= 2
+        yield
+        self.heights **= 0.5
 
     def run(self, store: Store, n_clusters: int, search_cost: int) -> None:
         """Go on until so many clusters are left. A search takes about `search_cost` simple steps."""
