@@ -11,6 +11,7 @@ from scipy import sparse
 from sklearn.utils.estimator_checks import check_estimator
 
 from peakwise import DBSCAN, load
+from peakwise.dbscan import stages
 from tests import oracles
 from tests.cuda.devices import use_emulator
 from tests.dbscan.definition import assert_is_dbscan, nearest_labels
@@ -43,7 +44,8 @@ def test_the_definition(device, kind, n_rows, n_columns, dtype):
 
 
 @pytest.mark.parametrize("min_samples", [1, 6, 1000])
-def test_copies_of_wide_rows(device, tmp_path, min_samples):
+def test_copies_of_wide_rows(monkeypatch, device, tmp_path, min_samples):
+    monkeypatch.setattr(stages, "_FEW_ROWS", 0)
     X = oracles.make_points("random", 100, 24, np.float32)[np.random.default_rng(0).integers(100, size=200)]
     matrix = distances(X)
 
@@ -204,13 +206,14 @@ def test_sparse_rows_that_cannot_be_made_dense_are_refused():
 
 
 @pytest.mark.parametrize(
-    ("n_columns", "rank", "route"), [(10, 10, "kdtree"), (40, 2, "kdtree"), (40, 40, "tiles")]
+    ("n_columns", "rank", "eps", "route"),
+    [(10, 10, 0.5, "kdtree"), (40, 2, 0.01, "kdtree"), (40, 40, 0.5, "tiles"), (40, 40, 60, "kdtree")],
 )
-def test_the_tree_is_taken_where_it_prunes(n_columns, rank, route):
+def test_the_tree_is_taken_where_it_prunes_or_walks_end_early(n_columns, rank, eps, route):
     random = np.random.default_rng(0)
     X = random.normal(size=(3000, rank)) @ random.normal(size=(rank, n_columns))
 
-    assert DBSCAN().fit(X).neighbors_ == route
+    assert DBSCAN(eps).fit(X).neighbors_ == route
 
 
 @pytest.mark.parametrize(

@@ -104,7 +104,9 @@ class DBSCAN(ClusterMixin, Estimator):  # type: ignore[misc]
             weights = None if weights is None else backend.asarray(weights)
             points = space.fit(backend, table, None if weights is None else backend.xp.abs(weights))
             backend = space.searches(backend)
-            index = backend.build_index(points, choose_route(backend, points, space.metric), space.metric)
+            given = None if isinstance(self.eps, str) else rounded_eps(float(self.eps), points.dtype)
+            route = choose_route(backend, points, space.metric, given, min_samples)
+            index = backend.build_index(points, route, space.metric)
             if isinstance(self.eps, str):
                 longest = space.most_neighbors(backend, index) + 1
                 curve = k_distance_curve(backend, points, index, weights, min_samples, longest)

@@ -13,6 +13,8 @@ from ..neighbors.costs import estimate_costs
 
 # A tree does better here than in a search for neighbours: `eps` bounds every walk, and most end early.
 _TREE_COLUMNS, _TREE_ADVANTAGE = 10, 5
+# Core rows end their walks early in any dimension. On few rows that saves more than the tiles' filter.
+_FEW_ROWS, _PROBES, _MOSTLY_CORE = 4096, 32, 0.87
 _WORTH_FOLDING = 0.9  # the share of rows that are distinct
 
 
@@ -33,9 +35,16 @@ class Clustering(NamedTuple):
     cores: Cores | None
 
 
-def choose_route(backend: Backend, points: Array, metric: Metric) -> Route:
+def choose_route(
+    backend: Backend, points: Array, metric: Metric, radius: float | None = None, min_samples: int = 1
+) -> Route:
     if points.shape[1] <= _TREE_COLUMNS:
         return "kdtree"
+    if radius is not None and len(points) <= _FEW_ROWS:
+        probes = backend.xp.ascontiguousarray(points[:: max(len(points) // _PROBES, 16)])
+        counts = (backend.distances(probes, points, metric) <= radius).sum(axis=1)
+        if int((counts >= min_samples).sum()) >= _MOSTLY_CORE * len(probes):
+            return "kdtree"
     costs = estimate_costs(backend, points, metric)
     prunes = costs.kdtree < points.size / 2
     return "kdtree" if prunes and costs.kdtree <= _TREE_ADVANTAGE * costs.tiles else costs.exact_route
