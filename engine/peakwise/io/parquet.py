@@ -15,8 +15,10 @@ from peakwise.io.errors import DataError, UsageError, quoted
 from peakwise.io.sources import files_of, partition_values
 from peakwise.io.sql_table import SqlTable
 from peakwise.io.table import Table
+from peakwise_kernels.residence import room_on
 
 _WIDEST_DECIMAL = 38
+_MOST_HELD_BYTES, _HELD_VALUE_BYTES = 256 << 20, 12
 # Geometries stay the bytes they are. Prefetching would hold whole row groups, and read them for every chunk.
 _SETTINGS = "SET enable_geoparquet_conversion = false; SET disable_parquet_prefetching = true"
 # DuckDB's own reading of folders' names would take in those above the input too.
@@ -67,7 +69,7 @@ class ParquetTable(SqlTable):
         return [column for column in columns if len(self._fields) <= column < self.n_stored]
 
     def _chunks(self, n_rows: int) -> Iterator[Table]:
-        chunk = copy.copy(self)
+        chunk, n_held = copy.copy(self), self._rows_to_hold(n_rows)
         chunk.connection = self._connect_again()
         chunk.connection.execute(f"{_SETTINGS}; SET parquet_metadata_cache = true")
         for chunk.file, partition in zip(self._files, self._partitions, strict=True):
@@ -76,11 +78,27 @@ class ParquetTable(SqlTable):
             n_in_file = chunk.fetch(f"SELECT count(*) FROM {_FILES}")[0][0]
             for start in range(0, n_in_file, n_rows):
                 stop = min(start + n_rows, n_in_file)
-                rows = self._rows(f"file_row_number >= {start} AND file_row_number < {stop}")
                 with self.reading():
-                    chunk.connection.execute(f"CREATE OR REPLACE VIEW source AS {rows}")
+                    chunk._select_rows(start, stop, n_held)
                 chunk._n_rows = stop - start
                 yield chunk
+
+    def _rows_to_hold(self, n_rows: int) -> int:
+        """DuckDB decodes lists from the start of their row group, so short chunks are read many at a time."""
+        fitting = min(room_on("cpu") / 4, _MOST_HELD_BYTES) / (len(self.names) * _HELD_VALUE_BYTES)
+        return int(fitting / n_rows) * n_rows if self.vectors and fitting >= 2 * n_rows else 0
+
+    def _select_rows(self, start: int, stop: int, n_held: int) -> None:
+        def between(first: int, end: int) -> str:
+            return self._rows(f"file_row_number >= {first} AND file_row_number < {end}")
+
+        rows = between(start, stop)
+        if n_held:
+            if not (first := start % n_held):
+                self.connection.execute("DROP TABLE IF EXISTS held")
+                self.fetch(f"CREATE TABLE held AS {between(start, start + n_held)}")
+            rows = f"FROM held WHERE rowid >= {first} AND rowid < {first + stop - start}"
+        self.connection.execute(f"CREATE OR REPLACE VIEW source AS {rows}")
 
     def _choose_files(self, files: Sequence[Path], partitions: Sequence[dict[str, str | None]]) -> None:
         self.connection.execute("SET VARIABLE files = ?", [list(map(literal_pattern, files))])
