@@ -134,7 +134,7 @@ def test_names_are_neither_markup_nor_sql(blobs: pd.DataFrame) -> None:
     [
         ("absent.csv", 2, "there is no file absent.csv"),
         (".", 2, "holds no .parquet file"),
-        ("in.csv -o out.xlsx", 2, "must end in"),
+        ("in.csv -o out.xlsx", 2, "as .csv files"),
         ("in.csv -o in.csv", 2, "is the input"),
         ("in.csv -o absent/out.csv", 2, "no folder"),
         ("in.csv -o out.csv --label-column x", 2, "already has a column"),

@@ -232,9 +232,7 @@ def test_cut_a_hierarchy_from_the_library(blobs):
 
 
 @pytest.mark.parametrize("output", ["out.csv", "out.parquet"])
-def test_wide_parquet_is_decoded_a_few_columns_at_a_time_and_not_for_each_chunk(
-    tmp_path, monkeypatch, output
-):
+def test_parquet_is_not_decoded_anew_for_each_chunk(tmp_path, monkeypatch, output):
     monkeypatch.chdir(tmp_path)
     frame, reads, numbers = frame_of(blobs_of(1000, 20)), [], ParquetTable.numbers
     parquet_folder(Path("parts"), frame)
@@ -248,7 +246,7 @@ def test_wide_parquet_is_decoded_a_few_columns_at_a_time_and_not_for_each_chunk(
 
     written = (pd.read_csv if output == "out.csv" else pd.read_parquet)(output)
     pd.testing.assert_frame_equal(written, frame.assign(cluster=model.labels_), check_dtype=False)
-    assert [n_rows for n_rows in reads if n_rows > 1] == [334] * 3 + [333] * 6
+    assert [n_rows for n_rows in reads if n_rows > 1] == [334, 333, 333]
 
 
 @pytest.mark.skipif(sys.platform == "win32", reason="has no SIGTERM to handle")

@@ -61,6 +61,13 @@ def test_a_vector_beside_a_column_in_little_memory(tmp_path, name):
         assert_array_equal(np.concatenate(list(read_blocks(table, used))), expected)
 
 
+def test_short_chunks_are_cut_from_the_rows_that_are_held(tmp_path):
+    table = open_table(saved(tmp_path / "a.parquet", X.tolist()))
+    with config(memory=10_000):  # holds two chunks
+        chunks = [chunk.numbers(table.unfolded([0])) for chunk in table.chunks(7)]
+    assert_array_equal(np.concatenate(chunks), X)
+
+
 @pytest.mark.parametrize(("name", "place"), [("a.parquet", "row 3"), ("a.jsonl", "line 3")])
 @pytest.mark.parametrize(
     ("items", "problem"),

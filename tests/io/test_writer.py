@@ -148,3 +148,14 @@ def test_parquet_row_groups_are_short_under_a_small_budget(tmp_path: Path) -> No
 
     assert pq.ParquetFile(path).metadata.row_group(0).num_rows < 10_000
     assert pq.read_table(path)["cluster"].to_pylist() == list(range(50_000))
+
+
+def test_wide_parquet_is_copied_in_strips_under_a_small_budget(tmp_path: Path) -> None:
+    table = pa.table({f"x{column}": np.arange(9000) * column for column in range(17)} | {"t": [["a"]] * 9000})
+    pq.write_table(table, tmp_path / "a.parquet")
+    source, labels = open_table(tmp_path / "a.parquet"), np.arange(9000) % 7
+
+    with config(memory="1MB"), LabelWriter(source, tmp_path / "b.parquet", clustered=[0]).chunks() as write:
+        write(None, labels)
+
+    assert pq.read_table(tmp_path / "b.parquet").equals(table.append_column("cluster", [labels]))

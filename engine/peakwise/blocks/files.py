@@ -90,7 +90,9 @@ def read_chunks(table: Table, columns: Sequence[int], n_rows: int) -> Iterator[t
     """As `feature_chunks`, but Parquet is read many short chunks at a time."""
     n_together = max(1, _long_chunk_rows(table, columns) // n_rows)
     is_one_strip = len(_strips(table, columns)) == 1
-    if not isinstance(table, ParquetTable) or (is_one_strip and (n_together < _WORTH_JOINING or table.vectors)):
+    if not isinstance(table, ParquetTable) or (
+        is_one_strip and (n_together < _WORTH_JOINING or table.vectors)
+    ):
         yield from feature_chunks(table, columns, n_rows)
         return
     _require_rows(table)

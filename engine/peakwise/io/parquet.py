@@ -1,42 +1,27 @@
-"""Parquet files, with the names and types that the file itself declares."""
+"""Parquet files as a table."""
 
 import copy
 import re
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
 from itertools import chain
 from pathlib import Path
-from typing import Any
 
 import duckdb
 
 from peakwise.io.database import literal_pattern
-from peakwise.io.errors import DataError, UsageError, quoted
+from peakwise.io.errors import UsageError, quoted
+from peakwise.io.parquet_schema import common_fields
 from peakwise.io.sources import files_of, partition_values
 from peakwise.io.sql_table import SqlTable
 from peakwise.io.table import Table
 from peakwise_kernels.residence import room_on
 
-_WIDEST_DECIMAL = 38
+_PAGE_BYTES = 2 << 20  # of a column: its dictionary, and one page of values
 _MOST_HELD_BYTES, _HELD_VALUE_BYTES = 256 << 20, 12
 # Geometries stay the bytes they are. Prefetching would hold whole row groups, and read them for every chunk.
 _SETTINGS = "SET enable_geoparquet_conversion = false; SET disable_parquet_prefetching = true"
 # DuckDB's own reading of folders' names would take in those above the input too.
 _FILES = "read_parquet(getvariable('files'), hive_partitioning = false)"
-
-
-@dataclass(frozen=True)
-class _Field:
-    name: str
-    declared_type: str
-    precision: int
-    children: list["_Field"]
-    storage: list[str]
-
-    def walk(self) -> Iterator["_Field"]:
-        yield self
-        for child in self.children:
-            yield from child.walk()
 
 
 class ParquetTable(SqlTable):
@@ -47,8 +32,8 @@ class ParquetTable(SqlTable):
     def __init__(self, path: Path, connection: duckdb.DuckDBPyConnection) -> None:
         self.connection, files = connection, files_of(path)
         connection.execute(_SETTINGS)
-        self._fields = _common_fields(connection, files)
-        names = [field.name for field in self._fields]
+        self.fields = common_fields(connection, files)
+        names = [field.name for field in self.fields]
         self._partitions = [partition_values(path, file) for file in files]
         self._keys = [key for key in dict.fromkeys(chain(*self._partitions)) if key not in names]
         self._key_types = [_key_type([values.get(key) for values in self._partitions]) for key in self._keys]
@@ -66,7 +51,7 @@ class ParquetTable(SqlTable):
         return [column - len(self._keys) * (column >= self.n_stored) for column in columns]
 
     def _keys_among(self, columns: Sequence[int]) -> list[int]:
-        return [column for column in columns if len(self._fields) <= column < self.n_stored]
+        return [column for column in columns if len(self.fields) <= column < self.n_stored]
 
     def _chunks(self, n_rows: int) -> Iterator[Table]:
         chunk, n_held = copy.copy(self), self._rows_to_hold(n_rows)
@@ -107,12 +92,18 @@ class ParquetTable(SqlTable):
             self.connection.execute(f"SET VARIABLE key{place} = ?::VARCHAR[]::{sql_type}[]", [values])
 
     def _rows(self, condition: str) -> str:
-        aliases = ", ".join(f"c{column}" for column in range(len(self._fields)))
+        aliases = ", ".join(f"c{column}" for column in range(len(self.fields)))
         keys = "".join(
-            f", getvariable('key{place}')[file_index::BIGINT + 1] AS c{len(self._fields) + place}"
+            f", getvariable('key{place}')[file_index::BIGINT + 1] AS c{len(self.fields) + place}"
             for place in range(len(self._keys))
         )
         return f"SELECT *{keys} FROM {_FILES} AS renamed({aliases}) WHERE {condition}"
+
+    def page_bytes(self) -> int:
+        """About what DuckDB holds while it reads every column."""
+        size = f"least(max(total_uncompressed_size), {_PAGE_BYTES}) AS size"
+        sizes = f"(SELECT {size} FROM parquet_metadata(getvariable('files')[1]) GROUP BY column_id)"
+        return int(self.fetch(f"SELECT coalesce(sum(size), 0) FROM {sizes}")[0][0])
 
     def metadata(self) -> dict[str, bytes]:
         """The file's key-value pairs, such as pandas' index, that still hold with one more column."""
@@ -125,80 +116,6 @@ class ParquetTable(SqlTable):
         if len(self._files) > 1 or self._keys:
             return {}  # they describe one file's rows
         return {key: value for key, value in pairs if key not in stale}
-
-    def check_copyable(self) -> None:
-        """Refuse a column that DuckDB cannot copy without changing what it says."""
-        for column in self._fields:
-            for field in column.walk():
-                names = {child.name.lower() for child in field.children}
-                if len(names) < len(field.children):
-                    problem = "has fields whose names differ only in case"
-                elif "DECIMAL" in field.declared_type and field.precision > _WIDEST_DECIMAL:
-                    problem = f"has decimals of more than {_WIDEST_DECIMAL} digits"
-                else:
-                    continue
-                raise DataError(
-                    f"column {quoted(column.name)} {problem}, so it cannot be copied unchanged; "
-                    "write the labels alone to a .npy file"
-                )
-
-    def widened_columns(self) -> list[str]:
-        """Columns whose values a Parquet copy keeps in a wider type, as DuckDB lacks their own."""
-        narrow_types = ("Float16", "_MILLIS", "MILLIS=MilliSeconds")
-        return [
-            column.name
-            for column in self._fields
-            if any(narrow in field.declared_type for field in column.walk() for narrow in narrow_types)
-        ]
-
-
-def _common_fields(connection: duckdb.DuckDBPyConnection, files: Sequence[Path]) -> list[_Field]:
-    """DuckDB would cast other files to the first one's types, and leave out columns that it lacks."""
-    # Its own names will not do either: it renames x beside X, and a column with no name.
-    rows = connection.execute(
-        "SELECT name, concat(converted_type, ' ', logical_type), precision, num_children, type,"
-        " repetition_type FROM parquet_schema(?)",
-        [list(map(literal_pattern, files))],
-    ).fetchall()
-    schemas = iter(rows)
-    fields = _read_field(schemas).children
-    for file in files[1:]:
-        if (others := _read_field(schemas).children) == fields:
-            continue
-        # Writers spell one type in several ways.
-        ours, theirs = _columns(connection, files[0], fields), _columns(connection, file, others)
-        if ours != theirs:
-            raise DataError(
-                f"{file} does not have the column names and types of {files[0]}: "
-                f"{_difference(ours, theirs)}. Rewrite it, or choose the files with a pattern in quotes"
-            )
-    return fields
-
-
-def _read_field(schema: Iterator[tuple[Any, ...]]) -> _Field:
-    """Parquet lists its tree of fields depth first."""
-    name, declared_type, precision, n_children, *storage = next(schema)
-    children = [_read_field(schema) for _ in range(n_children or 0)]
-    return _Field(name, declared_type, precision or 0, children, storage)
-
-
-def _columns(
-    connection: duckdb.DuckDBPyConnection, file: Path, fields: list[_Field]
-) -> list[tuple[str, str]]:
-    types = connection.read_parquet(literal_pattern(file), hive_partitioning=False).types
-    return [(field.name, str(kind).lower()) for field, kind in zip(fields, types, strict=True)]
-
-
-def _difference(expected: list[tuple[str, str]], found: list[tuple[str, str]]) -> str:
-    ours, theirs = dict(expected), dict(found)
-    for name in ours | theirs:
-        if name not in theirs:
-            return f"it lacks {quoted(name)}"
-        if name not in ours:
-            return f"it also has {quoted(name)}"
-        if ours[name] != theirs[name]:
-            return f"its {quoted(name)} is {theirs[name]}, not {ours[name]}"
-    return "they are in another order"
 
 
 def _key_type(values: list[str | None]) -> str:

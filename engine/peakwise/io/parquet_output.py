@@ -1,18 +1,21 @@
 """Labelled rows as Parquet."""
 
+import math
 from collections.abc import Sequence
 from pathlib import Path
 
 from peakwise.io.columns import list_briefly
-from peakwise.io.database import Query, copy_to
+from peakwise.io.database import Query, copy_to, literal_pattern
 from peakwise.io.errors import DataError, quoted
 from peakwise.io.parquet import ParquetTable
+from peakwise.io.parquet_schema import widened_columns
 from peakwise.io.sql_table import SqlTable
 from peakwise_kernels.residence import room_on
 
 _SHORTEST_GROUP, _USUAL_GROUP = 2048, 122_880
 _GROUP_VALUE_BYTES = 128  # a value takes about a quarter of this, and other work needs room too
 _FEW_VALUES = 1024
+_NARROWEST_STRIP, _STRIP_GROUP = 8, 8192
 
 
 class ParquetOutput:
@@ -22,7 +25,7 @@ class ParquetOutput:
         _check_names(names)
         self._source, self._names, self._clustered = source, names, clustered
         self.notes: list[str] = []
-        if isinstance(source, ParquetTable) and (widened := source.widened_columns()):
+        if isinstance(source, ParquetTable) and (widened := widened_columns(source.fields)):
             self.notes.append(f"written with the same values in a wider type: {list_briefly(widened)}")
 
     def write(self, rows: Query, file: Path, values_view: str = "source") -> None:
@@ -39,6 +42,25 @@ class ParquetOutput:
         if isinstance(source, ParquetTable) and (metadata := source.metadata()):
             options["kv_metadata"] = metadata
         copy_to(Query(rows.connection, "FROM labelled"), file, options)
+
+
+def rows_in_little_memory(source: SqlTable, folder: Path) -> str:
+    """SQL for the source's rows. DuckDB holds pages of each Parquet column, which can outgrow a budget.
+
+    Then the rows are first copied into `folder` in short pages, a few columns at a time.
+    """
+    if not isinstance(source, ParquetTable) or source.n_stored <= _NARROWEST_STRIP:
+        return "source"
+    if (n_parts := math.ceil(source.page_bytes() / (room_on("cpu") / 2))) <= 1:
+        return "source"
+    connection, width, views = source.connection, max(source.n_stored // (2 * n_parts), _NARROWEST_STRIP), []
+    options = {"format": "parquet", "row_group_size": _STRIP_GROUP, "compression": "uncompressed"}
+    for first in range(0, source.n_stored, width):
+        cells = ", ".join(f"c{column}" for column in range(source.n_stored)[first : first + width])
+        views.append(view := f"strip{first}")
+        copy_to(Query(connection, f"SELECT {cells} FROM source"), folder / view, options)
+        connection.read_parquet(literal_pattern(folder / view), hive_partitioning=False).create_view(view)
+    return " POSITIONAL JOIN ".join(views)
 
 
 def _group_rows(n_values: int) -> int:

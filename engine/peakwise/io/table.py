@@ -30,8 +30,7 @@ class Table(ABC):
 
     @property
     @abstractmethod
-    def n_rows(self) -> int:
-        ...
+    def n_rows(self) -> int: ...
 
     def chunks(self, n_rows: int) -> Iterator["Table"]:
         """The table in pieces of at most about `n_rows` rows, none empty, in flat memory.

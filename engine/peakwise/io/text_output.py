@@ -24,7 +24,11 @@ class CsvOutput:
 
     def __init__(self, source: SqlTable | None, names: Sequence[str], file_format: Format) -> None:
         style = CsvStyle.of(source, file_format.delimiter)
-        self._separator, self.decimal, self._compression = style.separator, style.decimal, file_format.compression
+        self._separator, self.decimal, self._compression = (
+            style.separator,
+            style.decimal,
+            file_format.compression,
+        )
         # DuckDB's own header would rename repeated and empty names.
         header = io.StringIO()
         csv.writer(header, delimiter=self._separator).writerow(names)

@@ -19,7 +19,8 @@ from peakwise.io.destination import replacing
 from peakwise.io.formats import STANDARD_STREAM, format_of
 from peakwise.io.npy import appending
 from peakwise.io.parquet import ParquetTable
-from peakwise.io.parquet_output import ParquetOutput
+from peakwise.io.parquet_output import ParquetOutput, rows_in_little_memory
+from peakwise.io.parquet_schema import check_copyable
 from peakwise.io.results import Extras, Labels, register_results
 from peakwise.io.sql_table import SqlTable
 from peakwise.io.table import Table
@@ -71,7 +72,7 @@ class LabelWriter:
             return
         plain_path(path)
         if isinstance(source, ParquetTable):
-            source.check_copyable()
+            check_copyable(source.fields)
         if file_format.kind == "parquet":
             self._parquet = ParquetOutput(source, names, clustered)
             self.notes += self._parquet.notes
@@ -181,7 +182,8 @@ class LabelWriter:
             # More threads would hold rows back, to write them in order.
             connection.execute("SET threads = 1")
             if self._source and self.rereads:
-                self._parquet.write(Query(connection, "FROM source POSITIONAL JOIN parts"), draft)
+                rows = rows_in_little_memory(self._source, draft.parent)
+                self._parquet.write(Query(connection, f"FROM {rows} POSITIONAL JOIN parts"), draft)
             else:
                 self._parquet.write(Query(connection, "FROM parts"), draft, "parts")
 
