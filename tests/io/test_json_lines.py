@@ -75,6 +75,12 @@ def test_which_keys_are_numbers(tmp_path):
     assert table.numbers(choice.used)[-1].tolist() == [1, 1.5, 2.5]
 
 
+@pytest.mark.parametrize(("x", "expected"), [(1.5, [0]), ("1.5", [0, 1]), ("1", [0, 1])])
+def test_whole_numbers_in_quotes_are_codes_unless_all_numbers_have_them(tmp_path, x, expected):
+    table = open_table(saved(tmp_path, [json.dumps({"x": x, "n": "12", "code": "007"})]))
+    assert choose_columns(table).used == expected
+
+
 def test_any_key_is_only_a_name(tmp_path):
     keys = ["x", "X", "", "a.b", "a/b~", "$", "it's", '"); DROP', "line", "fields", "größe", "*"]
     row = {key: place + 0.5 for place, key in enumerate(keys)}

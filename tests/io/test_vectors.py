@@ -24,6 +24,8 @@ def saved(path: Path, lists: list, kind=None) -> Path:
         pq.write_table(
             pa.table({"v": pa.array(lists, kind), "n": range(len(lists))}), path, row_group_size=15
         )
+    elif path.suffix == ".csv":
+        path.write_text("v,n\n" + "".join(f'"{items}",{n}\n' for n, items in enumerate(lists)))
     else:
         path.write_text("".join(json.dumps({"v": items, "n": n}) + "\n" for n, items in enumerate(lists)))
     return path
@@ -36,6 +38,7 @@ def saved(path: Path, lists: list, kind=None) -> Path:
         ("a.parquet", X, pa.list_(pa.float32(), 12)),
         ("a.parquet", X / np.float64(3), pa.large_list(pa.float64())),
         ("a.jsonl", X, None),
+        ("a.csv", X, None),
         ("a.jsonl", X / np.float64(3), None),
     ],
 )
@@ -51,7 +54,7 @@ def test_a_vector_is_read_and_written_in_its_own_precision(tmp_path, name, rows,
     assert_array_equal(np.stack(written["v"].to_numpy()), rows, strict=True)
 
 
-@pytest.mark.parametrize("name", ["a.parquet", "a.jsonl"])
+@pytest.mark.parametrize("name", ["a.parquet", "a.jsonl", "a.csv"])
 def test_a_vector_beside_a_column_in_little_memory(tmp_path, name):
     table = open_table(saved(tmp_path / name, X.tolist()))
     used, expected = table.unfolded([1, 0]), np.column_stack([np.arange(40), X])

@@ -39,7 +39,7 @@ class SqlTable(Table):
     ) -> None:
         super().__init__(path, names)
         self.connection = connection
-        self.types = [column_type.id for column_type in relation.types]
+        self.types: list[str] = [column_type.id for column_type in relation.types]
         self._item_types = {
             column: column_type.children[0][1].id  # type: ignore[union-attr]
             for column, column_type in enumerate(relation.types)

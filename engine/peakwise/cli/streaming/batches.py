@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -34,7 +34,7 @@ class Batches:
         self._table, self._columns, self._writer, self._n_written = table, columns, writer, n_written
         self._reads_ahead, self.header = reads_ahead, writer.text.header
         self.n_rows = self.n_skipped = 0
-        self.dtype = np.dtype(np.float64)
+        self.dtype: Any = np.float64
         self._rest: list[bytes] = []
 
     @property
