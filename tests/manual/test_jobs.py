@@ -1,25 +1,17 @@
 import re
-import shlex
-from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
-from tests.cli.running import printed_facts
-
-PAGE = (Path(__file__).parents[1] / "docs" / "jobs.md").read_text()
+from tests.manual.pages import examples_of, run_examples
 
 
 def test_the_three_jobs_run_as_written(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    names, reports = {}, []
 
-    for language, block in re.findall(r"```(\w+)\n(.*?)```", PAGE, re.DOTALL):
-        if language == "python":
-            exec(block, names)
-        else:
-            reports += [printed_facts(*shlex.split(line, comments=True)[1:]) for line in block.splitlines()]
+    printed = run_examples(examples_of("jobs"), {})
 
+    reports = [dict(re.split(" {2,}", line, maxsplit=1) for line in text.splitlines()) for text in printed]
     assert [report["Clusters"] for report in reports] == ["8", "3", "3", "6", "6", "7"]
     assert pd.read_csv("hotspots.csv")["extent"].max() <= 0.5
     assert "of the fitted rows 1.0%" in reports[4]["Noise"]
