@@ -1,7 +1,5 @@
 """The table that a command reads: the options that say how, and opening it."""
 
-import functools
-import inspect
 import sys
 from collections.abc import Callable
 from pathlib import Path
@@ -9,6 +7,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import BadParameter, Option
 
+from peakwise.cli.options import option_group
 from peakwise.io.errors import UsageError
 from peakwise.io.formats import STANDARD_STREAM, format_of
 from peakwise.io.read_options import ReadOptions, is_pipe
@@ -62,25 +61,10 @@ _OPTIONS = {
     "skip_footer": _option(int | None, min=0, metavar="N", help="Rows below it, such as totals."),
     "encoding": _option(str, parser=_parse_encoding, metavar="NAME", help="Such as cp1252."),
 }
-
-
-def reads_table(command: Callable[..., None]) -> Callable[..., None]:
-    """Gives a command an option for each field of its last parameter, `*, reading: ReadOptions`."""
-
-    @functools.wraps(command)
-    def run(**arguments: Any) -> None:
-        reading = ReadOptions(**{name: arguments.pop(name) for name in _OPTIONS})
-        command(**arguments, reading=reading)
-
-    signature = inspect.signature(command, eval_str=True)
-    *parameters, last = signature.parameters.values()
-    parameters += [
-        last.replace(name=name, annotation=option, default=getattr(ReadOptions, name))
-        for name, option in _OPTIONS.items()
-    ]
-    run.__signature__ = signature.replace(parameters=parameters)  # type: ignore[attr-defined]
-    run.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}
-    return run
+# Gives a command these options in place of its parameter `*, reading: ReadOptions`.
+reads_table = option_group(
+    "reading", {name: (option, getattr(ReadOptions, name)) for name, option in _OPTIONS.items()}, ReadOptions
+)
 
 
 def check_source(source: Path) -> None:

@@ -52,12 +52,13 @@ class DecimalMarks:
         mark, note = self._layout.decimal or self._marks.get(column) or _shown_by(cells), None
         if later_cells:
             self._shown |= {mark, *filter(None, self._marks.values())}
-        if not (mark := mark or self.usual) and (doubtful := list(filter(_is_doubtful, cells))):
+        mark, is_numeric = mark or self.usual, later_cells or column in self._layout.numeric
+        if not mark and is_numeric and (doubtful := list(filter(_is_doubtful, cells))):
             mark = self._guess(column, cells, doubtful)
             if self._has_semicolons:
                 note = "1.234 is read with a decimal point (--decimal comma reads it as 1234)"
         self._marks[column] = mark
-        if mark == "," or any(_UNUSUAL.search(cell) and _POINT.fullmatch(cell) for cell in cells):
+        if mark == "," or (is_numeric and any(map(_POINT.fullmatch, filter(_UNUSUAL.search, cells)))):
             self.formatted[column] = mark or "."
         return "numbers are read with a decimal comma" if mark == "," and not self._layout.decimal else note
 

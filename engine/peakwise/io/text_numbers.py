@@ -3,7 +3,7 @@
 import re
 
 _MISSING_MARKERS = ("", "-", "--", ".", "?", "na", "n/a", "n.a.", "nan", "<na>", "null", "none", "missing", "\\n")
-_SPREADSHEET_ERROR = "#[A-Z/0]+[!?]|#N/A"
+_SPREADSHEET_ERROR = re.compile("#[A-Z/0]+[!?]|#N/A")
 
 _SPACES, _MINUS = " \u00a0\u202f", "\u2212"
 _GAP = f"[{_SPACES}]*"
@@ -46,13 +46,13 @@ def as_formatted_number(column: str, decimal: str) -> str:
 def is_filled(column: str) -> str:
     """SQL for whether there is a value, other than a marker such as n/a or a spreadsheet's #DIV/0!."""
     markers = ", ".join(f"'{marker}'" for marker in _MISSING_MARKERS)
-    is_error = f"regexp_full_match({column}, '{_SPREADSHEET_ERROR}')"
+    is_error = f"regexp_full_match({column}, '{_SPREADSHEET_ERROR.pattern}')"
     return f"NOT (lower(trim({column})) IN ({markers}) OR {is_error})"
 
 
 def is_marker(text: str) -> bool:
     """The opposite of `is_filled`, for one value in Python."""
-    return text.strip().lower() in _MISSING_MARKERS or re.fullmatch(_SPREADSHEET_ERROR, text) is not None
+    return text.strip().lower() in _MISSING_MARKERS or _SPREADSHEET_ERROR.fullmatch(text) is not None
 
 
 def is_meant_as_number(column: str) -> str:
