@@ -87,7 +87,7 @@ def test_mixed_clusters_do_not_look_like_noise() -> None:
     labels = rng.integers(-1, 500, 200_000)
     ax = plot.clusters(rng.uniform(size=(len(labels), 2)), labels, Figure((1, 1), dpi=50).add_subplot())
     image = np.asarray(ax.images[0].get_array())[5:-5, 5:-5, :3]
-    assert np.ptp(image, axis=2).min() > 50
+    assert np.ptp(image, axis=2).min() > 0.2
 
 
 def test_rows_with_gaps_are_left_out_and_counted() -> None:

@@ -93,7 +93,7 @@ def test_categories_are_compared_by_their_mismatches(page_of) -> None:
 
 def test_mixed_columns_are_compared_as_k_prototypes_does(page_of) -> None:
     frame = pd.DataFrame({"x": 100 * X[:, 0], "kind": np.array(["a", "b"])[np.arange(300) % 2], "y": X[:, 1]})
-    model = pw.KPrototypes(3, gamma=0.4, random_state=0).fit(frame)
+    model = pw.KPrototypes(3, gamma=0.4, standardize=True, random_state=0).fit(frame)
     points = np.column_stack([X / X.std(axis=0), (frame["kind"] == "a") * 0.4**0.5])
     assert page_of(model, frame).scores == {
         "Silhouette": f"{metrics.silhouette_score(points, model.labels_):.3f}"

@@ -113,7 +113,7 @@ def _periods_of(model: Any) -> list[float | None]:
     metric, params = getattr(model, "metric", None), getattr(model, "metric_params", None) or {}
     if metric == "haversine":
         return [None, 360 if params.get("degrees") else 2 * np.pi]
-    return np.array(params["periods"], object, ndmin=1).tolist() if metric == "periodic" else []  # type: ignore[no-any-return]
+    return np.array(params["periods"], object, ndmin=1).tolist() if metric == "periodic" else []
 
 
 def _unwrapped(values: Array, period: float, labels: Array) -> Array:
