@@ -15,6 +15,7 @@ from .outliers import extent
 _LEAST_DENSE = 2  # rows: a single one makes no cluster
 _FORGOTTEN = 0.1  # of the count at which a cell is dense
 _MOST_OUTSIDE = 0.25  # of a chunk's rows, before the grid is laid anew
+_NO_KEY = np.iinfo(np.int64).max
 _GRID_ROWS = 100  # fewer say too little about the ranges, so the grid is laid anew with each chunk
 
 
@@ -142,18 +143,19 @@ class CAStream(StreamEstimator):
             if len(grid.columns) > len(self.columns_):  # more columns vary than before
                 self._replace_grid(grid)
         places = self._grid.places(backend, rows)
-        is_outside = ((places < 0) | (places > self._n_bins)).any(axis=1)
+        is_outside = ((places < 0) | (places > self._n_bins)).any(axis=0)
         if self.regrid and int(is_outside.sum()) > _MOST_OUTSIDE * len(rows):
             self._replace_grid(self._wider_grid(backend, rows))
             places = self._grid.places(backend, rows)
         keys = self._grid.keys(backend, places)
-        cells = backend.xp.unique(keys)
-        cell_of = backend.xp.searchsorted(cells, keys)
-        counts = backend.to_host(backend.sum_per_label(cell_of, None, len(cells)))
+        cells, counts = map(backend.to_host, backend.xp.unique(keys, return_counts=True))
         self._total += len(rows)
-        self._count(np.append(self._keys, backend.to_host(cells)), np.append(self.cell_weights_, counts))
+        known = self._keys, self.cell_weights_, self.cell_labels_
+        self._count(
+            *map(np.concatenate, zip(known, (cells, counts, np.full(len(cells), NOISE)), strict=True))
+        )
         self._connect()
-        return self._labels_of(backend, cells).take(cell_of[-n_rows:])
+        return self._labels_of(backend, keys[-n_rows:])
 
     def _wider_grid(self, backend: Backend, rows: Array) -> Grid:
         """One that holds the rows and the clusters."""
@@ -169,34 +171,38 @@ class CAStream(StreamEstimator):
         return grid._replace(lows=lows, highs=highs)
 
     def _replace_grid(self, grid: Grid) -> None:
-        """In the same columns, a cell's count and label go to the one that holds its centre."""
+        """In the same columns, a cell goes to the one that holds its centre. The heaviest keeps its label."""
         is_alike, centers = np.array_equal(grid.columns, self.columns_), self.cell_centers_
         self._lay(grid)
         if not is_alike:
             self._forget()
             return
         places = (centers - grid.lows) / (grid.highs - grid.lows) * grid.n_bins
-        self._count(grid.bins(places) @ grid.strides, self.cell_weights_)
+        order = np.lexsort((-self.cell_weights_, self.cell_labels_ == NOISE))
+        self._count(
+            grid.bins(places[order]) @ grid.strides, self.cell_weights_[order], self.cell_labels_[order]
+        )
 
-    def _count(self, keys: Array, weights: Array) -> None:
-        """Sum the weights by cell. The cells so far come first, and the heaviest keeps its label."""
-        labels = np.append(self.cell_labels_, np.full(len(keys) - len(self.cell_labels_), NOISE))
-        order = np.lexsort((-weights, labels == NOISE, keys))
-        self._keys, firsts = np.unique(keys[order], return_index=True)
-        self.cell_labels_, self.cell_weights_ = labels[order[firsts]], np.add.reduceat(weights[order], firsts)
+    def _count(self, keys: Array, weights: Array, labels: Array) -> None:
+        """Make these the cells. Those with one key add up their weights, and keep the first label."""
+        order = keys.argsort(kind="stable")
+        keys, is_first = keys[order], np.ones(len(keys), bool)
+        is_first[1:] = keys[1:] != keys[:-1]
+        firsts = np.flatnonzero(is_first)
+        self._keys, self.cell_labels_ = keys[firsts], labels[order[firsts]]
+        self.cell_weights_ = np.add.reduceat(weights[order], firsts)
 
     def _connect(self) -> None:
-        is_kept = self.cell_weights_ >= _FORGOTTEN * self.support * self._total
-        self._keys, self.cell_weights_ = self._keys[is_kept], self.cell_weights_[is_kept]
-        is_dense = self.cell_weights_ >= max(self.support * self._total, _LEAST_DENSE)
-        n_groups, groups = self._grid.components(self._keys[is_dense])
-        before = self.cell_labels_[is_kept][is_dense]
-        numbers = inherit_numbers(groups, before, self.cell_weights_[is_dense], n_groups)
+        kept = np.flatnonzero(self.cell_weights_ >= _FORGOTTEN * self.support * self._total)
+        self._keys, self.cell_weights_ = self._keys[kept], self.cell_weights_[kept]
+        dense = np.flatnonzero(self.cell_weights_ >= max(self.support * self._total, _LEAST_DENSE))
+        n_groups, groups = self._grid.components(self._keys[dense])
+        numbers = inherit_numbers(groups, self.cell_labels_[kept[dense]], self.cell_weights_[dense], n_groups)
         self.appeared_ = self._n_numbers + np.arange(np.count_nonzero(numbers == NOISE))
         numbers[numbers == NOISE] = self.appeared_
-        self.vanished_ = np.setdiff1d(self.cluster_numbers_, numbers, assume_unique=True)
+        self.vanished_ = np.array(sorted({*self.cluster_numbers_.tolist()} - {*numbers.tolist()}), np.int64)
         self.cell_labels_ = np.full(len(self._keys), NOISE, np.int64)
-        self.cell_labels_[is_dense] = numbers[groups]
+        self.cell_labels_[dense] = numbers[groups]
         self.cluster_numbers_, self.n_clusters_ = np.sort(numbers), int(n_groups)
         self._n_numbers += len(self.appeared_)
 
@@ -205,9 +211,8 @@ class CAStream(StreamEstimator):
 
     def _labels_of(self, backend: Backend, keys: Array) -> Array:
         # One more cell, beyond all others, gives every search a place to end.
-        known = backend.asarray(np.append(self._keys, np.iinfo(np.int64).max))
-        labels, found = (
-            backend.asarray(np.append(self.cell_labels_, NOISE)),
-            backend.xp.searchsorted(known, keys),
-        )
+        dense = np.flatnonzero(self.cell_labels_ != NOISE)
+        known = backend.asarray(np.append(self._keys[dense], _NO_KEY))
+        labels = backend.asarray(np.append(self.cell_labels_[dense], NOISE))
+        found = backend.xp.searchsorted(known, keys)
         return backend.xp.where(known.take(found) == keys, labels.take(found), NOISE)

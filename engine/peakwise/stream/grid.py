@@ -3,11 +3,10 @@
 from typing import NamedTuple
 
 import numpy as np
-from scipy import sparse
-from scipy.sparse.csgraph import connected_components
 from scipy.special import entr
 
 from peakwise_kernels import Array, Backend
+from peakwise_kernels.cpu.backend import CpuBackend
 
 from .outliers import extent
 
@@ -23,33 +22,40 @@ class Grid(NamedTuple):
         return self.n_bins ** np.arange(len(self.columns), dtype=np.int64)
 
     def places(self, backend: Backend, rows: Array) -> Array:
-        """Where rows lie in the grid's columns, from 0 to `n_bins` if they are inside."""
-        lows, spans = backend.asarray(self.lows), backend.asarray(self.highs - self.lows)
+        """Where rows lie, as (the grid's columns, rows): from 0 to `n_bins` if they are inside."""
+        xp, lows = backend.xp, backend.asarray(self.lows[:, None])
+        spans = backend.asarray((self.highs - self.lows)[:, None])
+        places = xp.ascontiguousarray(rows.take(backend.asarray(self.columns), axis=1).T, dtype=np.float64)
+        places -= lows
         # The limits keep a far row in a narrow grid from overflowing.
-        offsets = (rows.take(backend.asarray(self.columns), axis=1) - lows).clip(-spans, 2 * spans)
-        return offsets / spans * self.n_bins
+        xp.minimum(xp.maximum(places, -spans, out=places), 2 * spans, out=places)
+        places /= spans
+        places *= self.n_bins
+        return places
 
     def bins(self, places: Array) -> Array:
         return places.clip(0, self.n_bins - 1).astype(np.int64)
 
     def keys(self, backend: Backend, places: Array) -> Array:
-        return (self.bins(places) * backend.asarray(self.strides)).sum(axis=1)
-
-    def digits(self, keys: Array) -> Array:
-        return keys[:, None] // self.strides % self.n_bins
+        return (self.bins(places) * backend.asarray(self.strides[:, None])).sum(axis=0)
 
     def corners(self, keys: Array, side: float) -> Array:
         """The cells' lowest corners for a `side` of 0, and their highest for 1."""
-        return self.lows + (self.digits(keys) + side) / self.n_bins * (self.highs - self.lows)
+        digits = keys[:, None] // self.strides % self.n_bins
+        return self.lows + (digits + side) / self.n_bins * (self.highs - self.lows)
 
     def components(self, keys: Array) -> tuple[int, Array]:
         """Of cells with ascending keys, where those that share a face are joined."""
-        above = keys[:, None] + self.strides
-        found = np.searchsorted(keys, above).clip(max=len(keys) - 1)
-        is_link = (keys[found] == above) & (self.digits(keys) < self.n_bins - 1)
-        starts = np.append(0, is_link.sum(axis=1).cumsum())
-        links = sparse.csr_array((np.ones(starts[-1]), found[is_link], starts), (len(keys), len(keys)))
-        return connected_components(links, directed=False)
+        strides = self.strides[:, None]
+        above = keys + strides
+        found = np.searchsorted(keys[:-1], above)
+        is_link = (keys[found] == above) & (above // strides % self.n_bins > 0)
+        host, cells = CpuBackend(1), np.arange(len(keys), dtype=np.int32)
+        forest = cells.copy()
+        host.merge_sets(forest, cells, is_link.nonzero()[1].astype(np.int32), found[is_link].astype(np.int32))
+        roots = host.find_roots(forest)
+        firsts = np.flatnonzero(roots == cells)
+        return len(firsts), np.searchsorted(firsts, roots)
 
 
 def choose_grid(backend: Backend, rows: Array, n_columns: int, n_bins: int) -> Grid:
@@ -58,7 +64,7 @@ def choose_grid(backend: Backend, rows: Array, n_columns: int, n_bins: int) -> G
     varied = np.flatnonzero(lows < highs)
     if len(varied) > n_columns:
         whole = Grid(varied, lows[varied], highs[varied], n_bins)
-        slots = whole.bins(whole.places(backend, rows)) + backend.xp.arange(len(varied)) * n_bins
+        slots = whole.bins(whole.places(backend, rows)) + backend.xp.arange(len(varied))[:, None] * n_bins
         counts = backend.sum_per_label(slots.ravel(), None, len(varied) * n_bins)
         entropies = entr(np.sort(backend.to_host(counts).reshape(-1, n_bins)) / len(rows)).sum(axis=1)
         varied = np.sort(varied[np.argsort(entropies, kind="stable")[:n_columns]])

@@ -169,7 +169,9 @@ class HPStream(StreamEstimator):
         rows = self._scaled(rows)
         points = backend.asarray(rows)
         k = min(self.n_clusters, len(distinct_rows(backend, points)))
-        kmeans = KMeans(k, n_init=_START_RUNS, random_state=self.random_state, device=backend.device)
+        kmeans = KMeans(
+            k, n_init=_START_RUNS, random_state=self.random_state, device=backend.device, n_jobs=self.n_jobs
+        )
         labels = backend.to_host(kmeans.fit(points).labels_)
         if len(centers) == k:  # keep the numbers of the last start
             order = match_centers(self._scaled(centers), backend.to_host(kmeans.cluster_centers_))
@@ -184,15 +186,20 @@ class HPStream(StreamEstimator):
 
     def _summarize(self, rows: Array, labels: Array) -> Array:
         """Make these the clusters, and number them without gaps."""
-        present, labels = np.unique(labels, return_inverse=True)
-        clusters = _empty_clusters(len(present), rows.shape[1])
-        for place in range(len(present)):
-            members = np.flatnonzero(labels == place)
-            own = rows[members] - rows[members[0]]  # so that copies have a variance of exactly 0
-            clusters.means[place], clusters.variances[place] = rows[members[0]] + own.mean(0), own.var(0)
-            clusters.weights[place], clusters.last_rows[place] = len(members), members[-1]
-        clusters.numbers[:], self._n_numbers = np.arange(len(present)), len(present)
-        self._keep(clusters, len(present))
+        _, labels, sizes = np.unique(labels, return_inverse=True, return_counts=True)
+        order, ends = labels.argsort(kind="stable"), sizes.cumsum()
+        grouped = np.ascontiguousarray(rows[order].T)
+
+        def average(values: Array) -> Array:
+            return np.add.reduceat(values, ends - sizes, axis=1) / sizes
+
+        firsts = grouped[:, ends - sizes]
+        grouped -= firsts.repeat(sizes, axis=1)  # so that copies have a variance of exactly 0
+        offsets = average(grouped)
+        grouped -= offsets.repeat(sizes, axis=1)
+        means, variances = (firsts + offsets).T.copy(), average(grouped * grouped).T.copy()
+        self._n_numbers = k = len(sizes)
+        self._keep(MicroClusters(sizes.astype(float), means, variances, np.arange(k), order[ends - 1]), k)
         self._usual_variance = float(self._variances[self.dimensions_].mean())
         return labels.astype(np.int64)
 
@@ -218,8 +225,10 @@ class HPStream(StreamEstimator):
 
     def _scaled(self, rows: Array, backend: Backend | None = None) -> Array:
         origin, units = (backend.asarray(part) if backend else part for part in (self._origin, self._units))
+        scaled = rows - origin
+        scaled /= units
         # A column with a tiny deviation could carry later rows beyond what can be squared.
-        return ((rows - origin) / units).clip(-_FARTHEST, _FARTHEST)
+        return scaled.clip(-_FARTHEST, _FARTHEST)
 
     def _predict(self, backend: Backend, rows: Array) -> Array:
         nearest = self._nearest(backend, self._scaled(rows, backend), self.spread)

@@ -11,7 +11,7 @@ def match_centers(old: Array, new: Array) -> Array:
     """The order of the new centres, no fewer than the old, that puts each in the place of a near old one."""
     # Under a concave cost, one centre jumps far rather than several taking each other's places.
     _, heirs = linear_sum_assignment(np.sqrt(cdist(old, new)))
-    return np.concatenate([heirs, np.setdiff1d(np.arange(len(new)), heirs)])
+    return np.concatenate([heirs, np.flatnonzero(np.bincount(heirs, minlength=len(new)) == 0)])
 
 
 def inherit_numbers(groups: Array, old_numbers: Array, weights: Array, n_groups: int) -> Array:

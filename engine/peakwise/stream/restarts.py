@@ -11,6 +11,7 @@ import numpy as np
 from scipy.spatial.distance import cdist, pdist
 
 from peakwise_kernels import Array, Backend
+from peakwise_kernels.cpu.memberships.spares import Prices, merge_cheapest
 from peakwise_kernels.draws import draw_by_potential
 from peakwise_kernels.memberships import Blend
 
@@ -26,7 +27,7 @@ _REACH = 0.25
 _FEWEST_ROWS = 2.5  # fewer are outliers, not a cluster
 # A spare must gain so many times what the merge that pays for it costs: if it only halves a ball, if it lies
 # near another centre, and if it lies apart.
-_RELUCTANCES = np.array([150, 2.5, 1.2])
+_RELUCTANCES = 150.0, 2.5, 1.2
 # In squared distances of a row to its centre. The halves of one uniform cluster are up to 12 apart.
 _APART = 13
 _FINER = 0.25  # of the closest old pair's squared distance: a spare that is nearer to a centre must lie apart
@@ -87,7 +88,8 @@ def restart(
     # An old centre that stands for less than a row is free to go, however far from the others it is.
     weights = step.weights.copy()
     weights[: len(past.centers)] *= past.weights * (1 - share) + weights[: len(past.centers)] >= 1
-    centers, weights = _merge(centers[kept], weights[kept], is_spare[kept], scatter, counts)
+    prices = _prices(centers[~is_spare], float(scatter))
+    centers, weights = merge_cheapest(centers[kept], weights[kept], is_spare[kept], prices, counts)
 
     order = match_centers(past.centers, centers)
     centers, weights, n_old = centers[order].astype(rows.dtype), weights[order], len(past.centers)
@@ -127,37 +129,7 @@ def _draw_spares(backend: Backend, blend: Blend, rows: Array, past: Past, scatte
     return nearest + _REACH * (backend.to_host(rows[drawn]) - nearest)
 
 
-def _merge(
-    centers: Array, weights: Array, is_spare: Array, scatter: float, counts: range
-) -> tuple[Array, Array]:
-    """Merge the pair that adds least to the inertia, again and again. Spares go first if in doubt."""
-    centers, weights, is_left = centers.astype(np.float64), weights + 1e-100, np.ones(len(centers), bool)
-    bounds = [_APART * scatter / centers.shape[1], _APART * scatter]
-    finest = min(_FINER * pdist(centers[~is_spare], "sqeuclidean").min(initial=np.inf), bounds[1])
-
-    def costs_of(some: Array | slice) -> tuple[Array, Array]:
-        squares = cdist(centers[some], centers, "sqeuclidean")
-        # A spare would drag a lighter old centre along. That is a jump, which two old centres must pay for.
-        lightest = np.maximum((weights * is_spare)[some, None], weights * is_spare)
-        lightest *= is_spare[some, None] != is_spare
-        costs = squares / (1 / np.maximum(weights[some, None], lightest) + 1 / np.maximum(weights, lightest))
-        reluctance = _RELUCTANCES[np.searchsorted(bounds, squares)]
-        gains = np.where(squares < finest, squares - finest, costs - SIGNIFICANT * scatter)
-        costs = np.where(is_spare[some, None] | is_spare, gains / reluctance, costs)
-        return costs, (squares > bounds[1]) & (costs > SIGNIFICANT * scatter)
-
-    costs, are_apart = costs_of(slice(None))
-    np.fill_diagonal(costs, np.inf)
-    for count in range(len(centers), counts.start, -1):
-        open_costs = np.where(are_apart, np.inf, costs) if count in counts else costs
-        kept, gone = sorted(divmod(int(open_costs.argmin()), len(costs)))
-        if open_costs[kept, gone] == np.inf:
-            break
-        centers[kept] += (centers[gone] - centers[kept]) * (weights[gone] / (weights[kept] + weights[gone]))
-        weights[kept] += weights[gone]
-        is_left[gone] = False
-        row, apart = costs_of(slice(kept, kept + 1))
-        costs[kept] = costs[:, kept] = np.where(is_left, row[0], np.inf)
-        are_apart[kept] = are_apart[:, kept] = apart[0]
-        costs[gone] = costs[:, gone] = costs[kept, kept] = np.inf
-    return centers[is_left], weights[is_left]
+def _prices(old_centers: Array, scatter: float) -> Prices:
+    apart = _APART * scatter
+    finest = min(_FINER * float(pdist(old_centers, "sqeuclidean").min(initial=np.inf)), apart)
+    return Prices(SIGNIFICANT * scatter, finest, apart / old_centers.shape[1], apart, _RELUCTANCES)

@@ -2,6 +2,7 @@
 
 Rows go through in tiles of packets. Each packet hands its shares w u^m to just the centres that are close to
 one of its rows, which at a low fuzzifier are few. Each centre then sums what the tile gave it, in registers.
+Where the rounds go on, rows are regrouped by their nearest centres, so that a packet's are fewer still.
 """
 
 import numpy as np
@@ -37,11 +38,14 @@ from .closeness import (
     ratios,
     whole_exponent,
 )
-from .shortlists import empty_shortlists, make_shortlist, measure_shortlist
+from .shortlists import LOWEST_FLOOR, empty_shortlists, make_shortlist, measure_shortlist
 from .stepping import longest_move, step_from
 
 TERMS_PER_BLOCK = 1 << 21
 _TILE_BYTES, _MOST_BLOCKS = 1 << 16, 512
+# Without spare columns between packets, or with an even number in a tile, they compete for cache sets.
+_SPARE_COLUMNS = 4
+_STEPS_UNGROUPED, _MOST_GROUPED_BYTES = 2, 1 << 25
 _NO_WEIGHTS = np.empty(0)
 
 Scratch = tuple[Array, Array, Array, Array, Array]
@@ -52,14 +56,29 @@ class CpuBlend:
         self.pool, self.m, self.floor = pool, m, least_ratio(m, negligible, X.itemsize)
         self.X, self.weights = read_only(X), read_only(_NO_WEIGHTS if weights is None else weights)
         self._labels, self._costs = np.empty(len(X) + LANES, np.int32), np.empty(len(X) + LANES, X.dtype)
-        self.labels, self.costs = self._labels[: len(X)], self._costs[: len(X)]
-        # Odd, or the centres' lists would compete for the same cache sets.
-        self.tile = min(max(_TILE_BYTES // (LANES * X.shape[1] * X.itemsize), 4), 64) | 1
+        self.tile = min(max(_TILE_BYTES // (LANES * X.shape[1] * X.itemsize), 8), 64) | 1
+        self.n_steps = 0
+        self.order: Array | None = None  # of the rows, once they are grouped
         self.last_centers = X[:0]
         self.shortlists = empty_shortlists(0, 0, 0)
         self.scratch: Scratch | None = None  # kept only where the work is one block
 
+    @property
+    def labels(self) -> Array:
+        return self._by_row(self._labels)
+
+    @property
+    def costs(self) -> Array:
+        return self._by_row(self._costs)
+
     def step(self, centers: Array) -> Step:
+        if (
+            self.n_steps == _STEPS_UNGROUPED
+            and self.floor > LOWEST_FLOOR
+            and self.X.nbytes <= _MOST_GROUPED_BYTES
+        ):
+            self._group_rows()
+        self.n_steps += 1
         (n_rows, n_columns), k = self.X.shape, len(centers)
         if k == len(self.last_centers):
             moved = longest_move(self.last_centers, centers)
@@ -82,9 +101,23 @@ class CpuBlend:
         self.pool.run(work, n_rows, size)
         return step_from(parts.sum(axis=0), centers)
 
+    def _group_rows(self) -> None:
+        self.order = self.labels.astype(np.int16).argsort(kind="stable")  # a radix sort
+        self.X = read_only(self.X.take(self.order, axis=0))
+        if len(self.weights):
+            self.weights = read_only(self.weights.take(self.order))
+        self.shortlists[1].fill(-1)
+
+    def _by_row(self, values: Array) -> Array:
+        if self.order is None:
+            return values[: len(self.X)]
+        ungrouped = np.empty(len(self.X), values.dtype)
+        ungrouped[self.order] = values[: len(self.X)]
+        return ungrouped
+
     def _make_scratch(self, centers: Array) -> Scratch:
         k, n_columns = centers.shape
-        vectors = aligned((2 * k + 3 + self.tile * (n_columns + k), LANES), centers.dtype)
+        vectors = aligned((2 * k + 3 + self.tile * (n_columns + _SPARE_COLUMNS + k), LANES), centers.dtype)
         packets, lists = np.empty((k, self.tile), np.int32), np.empty(2 * k, np.int32)
         return empty_groups(centers), vectors, np.empty((k + 1, LANES)), packets, lists
 
@@ -114,7 +147,7 @@ def _blend(
     (k, tile), n_columns = packets.shape, X.shape[1]
     exponent, whole = 1 / (m - 1), whole_exponent(m)
     squares, nears = vectors[: k + 3], vectors[k + 3 : 2 * k + 3]
-    panel, shares = vectors[2 * k + 3 : 2 * k + 3 + tile * n_columns], vectors[2 * k + 3 + tile * n_columns :]
+    shares, panel = vectors[2 * k + 3 : 2 * k + 3 + tile * k], vectors[2 * k + 3 + tile * k :]
     close, counts = lists[:k], lists[k:]
     zero, floors = full_like(X, 0), full_like(X, floor)
     inertia = objective = widen(zero)
@@ -125,7 +158,7 @@ def _blend(
         for center in range(k):
             poke(counts, center, 0)
         for packet in range(min(tile, -(-(stop - tile_start) // LANES))):
-            first, offset = tile_start + packet * LANES, packet * n_columns * LANES
+            first, offset = tile_start + packet * LANES, packet * (n_columns + _SPARE_COLUMNS) * LANES
             load_packet(X, first, stop, panel, offset)
             number, n_close = first // LANES, 0
             if len(slacks):

@@ -15,10 +15,11 @@ from ..vectors import (
     broadcast,
     count_bits,
     full_like,
+    highest,
     load,
+    lowest_bit,
     minimum,
     peek,
-    poke,
     store,
     store_chosen,
     where,
@@ -26,7 +27,7 @@ from ..vectors import (
 from .closeness import load_packet
 
 _TERMS_PER_CALL = 1 << 24  # between calls, Ctrl-C is seen
-_LARGEST = float(np.finfo(np.float64).max)
+_LANE_NUMBERS = np.arange(LANES, dtype=np.float64)
 
 
 def absorb(
@@ -39,7 +40,7 @@ def absorb(
     weights[:n_places], means[:, :n_places] = clusters.weights, clusters.means.T
     variances[:, :n_places] = clusters.variances.T
     state = weights, means, variances, clusters.numbers, clusters.last_rows, has_varied
-    scratch = np.empty((n_columns, width)), np.empty(means.size + LANES), np.empty((3, width))
+    scratch = np.zeros((n_columns, width)), np.empty(means.size + LANES), np.empty((3, width)), _LANE_NUMBERS
     numbers = Absorbing(*map(float, rule))  # one signature, whatever types were given
     labels, block = np.empty(len(X), np.int64), 1 + _TERMS_PER_CALL // means.size
     for start in range(0, len(X), block):
@@ -70,51 +71,52 @@ def _absorb(
     tried: Array,
     spare: Array,
     sums: Array,
+    lanes: Array,
     labels: Array,
 ) -> tuple[int, int, int, float]:
-    n_columns, most = X.shape[1], len(numbers) - 1
+    """A cluster's dimensions are those in which `tried` is within `bound`. `sums[1]` has their number."""
+    n_columns, most, n_varied = X.shape[1], len(numbers) - 1, 0
     for row in range(len(X)):
-        n_varied = 0
-        for column in range(n_columns):
-            has_varied[column] |= X[row, column] != means[column, 0]
-            n_varied += has_varied[column]
-        for place in range(count):
-            weights[place] *= fading
-        # Radii are compared as if the row had joined every cluster.
-        _try_row(X, row, weights, means, variances, has_varied, count, tried)
-        wanted = max(int(dimensions * count + 0.5), 1)
-        bound = _nth_least(tried, wanted, spare) if wanted < n_varied * count else _LARGEST
-        _sum_dimensions(X, row, means, tried, bound, count, sums)
-        best, least = 0, np.inf
-        for place in range(count):
-            distance = sums[0, place] / sums[1, place] if sums[1, place] else np.inf
-            if distance < least or (distance == least and sums[2, place] < sums[2, best]):
-                best, least = place, distance
+        if n_varied < n_columns:
+            n_varied = 0
+            for column in range(n_columns):
+                has_varied[column] |= X[row, column] != means[column, 0]
+                n_varied += has_varied[column]
+        for first in range(0, count, LANES):
+            store(weights, first, load(weights, first) * full_like(X, fading))
+        wanted, bound = max(int(dimensions * count + 0.5), 1), np.inf
+        if wanted < n_varied * count:
+            # Radii are compared as if the row had joined every cluster.
+            _try_row(X, row, weights, means, variances, has_varied, count, lanes, tried)
+            bound = _nth_least(tried, wanted, spare)
+            best, least = _nearest_in_own(X, row, means, tried, bound, count, sums)
+        else:
+            best, least = _nearest_in_all(X, row, means, n_varied, count, lanes, sums)
 
-        variance = _mean_variance(variances, tried, bound, best)
+        variance = 0.0
+        for column in range(n_columns):
+            variance += variances[column, best] * (tried[column, best] <= bound)
+        variance /= max(sums[1, best], 1)
         if weights[best] >= young:
             usual = variance
         elif least > spread * math.sqrt(variance):
-            pooled, total, is_any_grown = 0.0, 0.0, False
-            for place in range(count):
-                pooled += weights[place] * _mean_variance(variances, tried, bound, place)
-                total += weights[place] if sums[1, place] else 0.0
-                is_any_grown |= weights[place] >= young
+            pooled, heaviest = _pool_variances(weights, variances, tried, bound, count, sums)
             # Single rows have no radius. If they were all there was, no row would ever join a cluster again.
-            variance = max(variance, pooled / total if total else 0.0, 0.0 if is_any_grown else usual)
+            variance = max(variance, pooled, 0.0 if heaviest >= young else usual)
         if n_varied and least > spread * math.sqrt(variance):
             best, count = count, count + 1
             weights[best], numbers[best], sums[1, best], n_numbers = 0.0, n_numbers, 1.0, n_numbers + 1
         _join(X, row, weights, means, variances, best)
         labels[row], last_rows[best], n_rows = numbers[best], n_rows, n_rows + 1
 
-        for place in range(count - 1, -1, -1):
-            if n_varied and not sums[1, place]:
+        for place in range(count - 1 if bound < np.inf else -1, -1, -1):
+            if not sums[1, place]:
                 count = _remove(place, count, weights, means, variances, numbers, last_rows)
         if count > most:
-            oldest = 0
+            oldest, earliest = 0, n_rows
             for place in range(count):
-                oldest = place if last_rows[place] < last_rows[oldest] else oldest
+                last = peek(last_rows, place)
+                oldest, earliest = place if last < earliest else oldest, min(last, earliest)
             count = _remove(oldest, count, weights, means, variances, numbers, last_rows)
     return count, n_rows, n_numbers, usual
 
@@ -128,15 +130,14 @@ def _try_row(
     variances: Array,
     has_varied: Array,
     count: int,
+    lanes: Array,
     tried: Array,
 ) -> None:
     """Empty places, and columns that have never varied, get infinity."""
     n_columns, width = means.shape
     one, never = full_like(X, 1), full_like(X, np.inf)
     for first in range(0, width, LANES):
-        for lane in range(LANES):
-            poke(tried, first + lane, first + lane)
-        is_taken = load(tried, first) < full_like(X, count)
+        is_taken = load(lanes, 0) < full_like(X, count - first)
         share = one / (load(weights, first) + one)
         kept = load(weights, first) * share
         for column in range(n_columns):
@@ -170,10 +171,10 @@ def _nth_least(values: Array, n: int, spare: Array) -> float:
 
 
 @inlined
-def _sum_dimensions(
+def _nearest_in_own(
     X: Array, row: int, means: Array, tried: Array, bound: float, count: int, sums: Array
-) -> None:
-    """For each cluster: |row - mean| over its dimensions, their number, and |row - mean| over all."""
+) -> tuple[int, float]:
+    """The cluster with the least mean gap to the row in its dimensions, and that gap. All break ties."""
     (n_columns, width), zero, one = means.shape, full_like(X, 0), full_like(X, 1)
     for first in range(0, count, LANES):
         projected, n_chosen, whole = zero, zero, zero
@@ -182,18 +183,59 @@ def _sum_dimensions(
             gap = absolute(broadcast(X, row * n_columns + column) - load(means, at))
             chosen = where(load(tried, at) <= full_like(X, bound), one, zero)
             projected, n_chosen, whole = projected + gap * chosen, n_chosen + chosen, whole + gap
-        store(sums, first, projected)
+        store(sums, first, where(n_chosen > zero, projected / n_chosen, full_like(X, np.inf)))
         store(sums, width + first, n_chosen)
         store(sums, 2 * width + first, whole)
+    best, least = 0, np.inf
+    for place in range(count):
+        distance = sums[0, place]
+        if distance < least or (distance == least and sums[2, place] < sums[2, best]):
+            best, least = place, distance
+    return best, least
 
 
 @inlined
-def _mean_variance(variances: Array, tried: Array, bound: float, place: int) -> float:
-    total, n_chosen = 0.0, 0
-    for column in range(len(tried)):
-        is_chosen = tried[column, place] <= bound
-        total, n_chosen = total + variances[column, place] * is_chosen, n_chosen + is_chosen
-    return total / max(n_chosen, 1)
+def _nearest_in_all(
+    X: Array, row: int, means: Array, n_varied: int, count: int, lanes: Array, sums: Array
+) -> tuple[int, float]:
+    """Likewise where each cluster has all columns that have varied. The others add nothing."""
+    (n_columns, width), zero, never = means.shape, full_like(X, 0), full_like(X, np.inf)
+    leasts = never
+    for first in range(0, count, LANES):
+        whole = where(load(lanes, 0) < full_like(X, count - first), zero, never)
+        for column in range(n_columns):
+            whole = whole + absolute(
+                broadcast(X, row * n_columns + column) - load(means, column * width + first)
+            )
+        store(sums, first, whole)
+        store(sums, width + first, full_like(X, n_varied))
+        leasts = minimum(leasts, whole)
+    # Backwards and without a branch, which the processor would guess wrong.
+    least, best = -highest(zero - leasts), 0
+    for first in range(count - 1 & -LANES, -1, -LANES):
+        tied = bits(load(sums, first) == full_like(X, least))
+        best += np.int64(tied != 0) * (first + lowest_bit(tied | 1 << LANES) - best)
+    return best, least / max(n_varied, 1)
+
+
+@inlined
+def _pool_variances(
+    weights: Array, variances: Array, tried: Array, bound: float, count: int, sums: Array
+) -> tuple[float, float]:
+    """The clusters' mean variances in their dimensions, averaged by weight; and the largest weight."""
+    (n_columns, width), zero = variances.shape, full_like(weights, 0)
+    for first in range(0, count, LANES):
+        summed, n_chosen = zero, load(sums, width + first)
+        for column in range(n_columns):
+            at = column * width + first
+            summed = summed + where(load(tried, at) <= full_like(zero, bound), load(variances, at), zero)
+        store(sums, first, where(n_chosen > zero, load(weights, first) * (summed / n_chosen), zero))
+    pooled, total, heaviest = 0.0, 0.0, 0.0
+    for place in range(count):
+        weight = peek(weights, place)
+        pooled, total = pooled + peek(sums, place), total + weight * (peek(sums, width + place) > 0)
+        heaviest = max(heaviest, weight)
+    return pooled / total if total else 0.0, heaviest
 
 
 @inlined

@@ -16,13 +16,14 @@ from ..vectors import Vector, add_lanes, bits, broadcast, full_like, load, minim
 
 _SLACK = 0.08  # of a packet's distances to the nearest centres
 _ROUNDING = 1.001
-_FEW_CENTERS, _MOST_ENTRIES, _LOWEST_FLOOR = 16, 1 << 22, 0.1
+_FEW_CENTERS, _MOST_ENTRIES = 16, 1 << 22
+LOWEST_FLOOR = 0.1  # below it, a row is close to most centres
 
 
 def empty_shortlists(n_rows: int, k: int, floor: float) -> tuple[Array, Array]:
     """Each packet's count and centres, and the slack that it has left. None where they would not repay."""
     n_packets = -(-n_rows // LANES)
-    n_packets *= k > _FEW_CENTERS and n_packets * k <= _MOST_ENTRIES and floor > _LOWEST_FLOOR
+    n_packets *= k > _FEW_CENTERS and n_packets * k <= _MOST_ENTRIES and floor > LOWEST_FLOOR
     return np.empty((n_packets, k + 1), np.int32), np.zeros(n_packets)
 
 
