@@ -27,6 +27,7 @@ from .rounds import Settled, check_fuzzifier, settle
 _LONGEST_WAIT = 243  # chunks between two attempts at a restart, when nothing calls for one
 _SLOWLY = 1 / 16
 _ATTEMPTS = 8  # in one chunk
+_MANY_JUMPS = 4  # after fewer, another attempt can wait for the next chunk
 
 
 class CWStream(StreamEstimator):
@@ -237,9 +238,10 @@ class CWStream(StreamEstimator):
         for attempt in range(_ATTEMPTS):
             last, turn = better, self.n_rows_seen_ + attempt + 1
             better = restart(backend, rows, last, self.m, usual, self._counts, turn) or last
-            if better is last or not len(jumps(last.centers, better.centers, scatter)):
+            n_jumps = 0 if better is last else len(jumps(last.centers, better.centers, scatter))
+            has_jumped |= n_jumps > 0
+            if n_jumps < _MANY_JUMPS:
                 break
-            has_jumped = True
         self._idle_pull = max(pull, self._idle_pull) if better is past else 0.0
         if not has_jumped:
             self._patience = min(3 * self._patience, _LONGEST_WAIT)

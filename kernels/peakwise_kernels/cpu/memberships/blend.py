@@ -37,17 +37,25 @@ from .closeness import (
     ratios,
     whole_exponent,
 )
-from .shortlists import LOWEST_FLOOR, empty_shortlists, make_shortlist, measure_shortlist
-from .stepping import longest_move, step_from
+from .shortlists import (
+    first_margins,
+    make_shortlist,
+    measure_moves,
+    measure_shortlist,
+    renew_margins,
+    use_margins,
+)
+from .stepping import step_from
 
 TERMS_PER_BLOCK = 1 << 21
 _TILE_BYTES, _MOST_BLOCKS = 1 << 16, 512
 # Without spare columns between packets, or with an even number in a tile, they compete for cache sets.
 _SPARE_COLUMNS = 4
 _STEPS_UNGROUPED, _MOST_GROUPED_BYTES = 2, 1 << 25
+_SHORT_LIST = 24  # waiting for the new margins to shorten it costs more than it saves
 _NO_WEIGHTS = np.empty(0)
 
-Scratch = tuple[Array, Array, Array, Array, Array]
+Scratch = tuple[Array, ...]
 
 
 class CpuBlend:
@@ -58,8 +66,7 @@ class CpuBlend:
         self.tile = min(max(_TILE_BYTES // (LANES * X.shape[1] * X.itemsize), 8), 64) | 1
         self.n_steps = 0
         self.order: Array | None = None  # of the rows, once they are grouped
-        self.last_centers = X[:0]
-        self.shortlists = empty_shortlists(0, 0, 0)
+        self.last_centers = self.margins = X[:0]
         self.scratch: Scratch | None = None  # kept only where the work is one block
 
     @property
@@ -71,20 +78,19 @@ class CpuBlend:
         return self._by_row(self._costs)
 
     def step(self, centers: Array) -> Step:
-        if (
-            self.n_steps == _STEPS_UNGROUPED
-            and self.floor > LOWEST_FLOOR
-            and self.X.nbytes <= _MOST_GROUPED_BYTES
-        ):
-            self._group_rows()
-        self.n_steps += 1
         (n_rows, n_columns), k = self.X.shape, len(centers)
-        if k == len(self.last_centers):
-            moved = longest_move(self.last_centers, centers)
-        else:
-            moved, self.shortlists, self.scratch = np.inf, empty_shortlists(n_rows, k, self.floor), None
-        self.last_centers = centers.copy()
-        given = self.X, self.weights, centers, self.m, self.floor, moved, *self.shortlists
+        is_new = k != len(self.last_centers)
+        if (is_new or self.n_steps == _STEPS_UNGROUPED) and len(self.margins) and self._group_rows():
+            is_new = True
+        if is_new:
+            self.last_centers, self.margins, self.scratch = (
+                centers,
+                first_margins(self.X, k, self.floor),
+                None,
+            )
+            self._labels.fill(0)
+        given = self.X, self.weights, centers, self.last_centers, self.m, self.floor, self.margins
+        self.last_centers, self.n_steps = centers.copy(), self.n_steps + 1
         # Each block has its own sums. Their number follows from the sizes, not the threads.
         n_blocks = min(n_rows * k * (n_columns + 8) // TERMS_PER_BLOCK, n_rows // (8 * k), _MOST_BLOCKS)
         if n_blocks <= 1:
@@ -100,12 +106,14 @@ class CpuBlend:
         self.pool.run(work, n_rows, size)
         return step_from(parts.sum(axis=0), centers)
 
-    def _group_rows(self) -> None:
+    def _group_rows(self) -> bool:
+        if self.order is not None or self.X.nbytes > _MOST_GROUPED_BYTES:
+            return False
         self.order = self.labels.astype(np.int16).argsort(kind="stable")  # a radix sort
         self.X = read_only(self.X.take(self.order, axis=0))
         if len(self.weights):
             self.weights = read_only(self.weights.take(self.order))
-        self.shortlists[1].fill(-1)
+        return True
 
     def _by_row(self, values: Array) -> Array:
         if self.order is None:
@@ -117,8 +125,9 @@ class CpuBlend:
     def _make_scratch(self, centers: Array) -> Scratch:
         k, n_columns = centers.shape
         vectors = aligned((2 * k + 3 + self.tile * (n_columns + _SPARE_COLUMNS + k), LANES), centers.dtype)
-        packets, lists = np.empty((k, self.tile), np.int32), np.empty(2 * k, np.int32)
-        return empty_groups(centers), vectors, np.empty((k + 1, LANES)), packets, lists
+        packets, width = np.empty((k, self.tile), np.int32), self.margins.shape[1]
+        lists, bounds = np.arange(4 * width, dtype=np.int32), np.zeros((2, width), centers.dtype)
+        return empty_groups(centers), vectors, np.empty((k + 1, LANES)), packets, lists, bounds
 
 
 @kernel
@@ -126,11 +135,10 @@ def _blend(
     X: Array,
     weights: Array,
     centers: Array,
+    last_centers: Array,
     m: float,
     floor: float,
-    moved: float,
-    shortlists: Array,
-    slacks: Array,
+    margins: Array,
     labels: Array,
     costs: Array,
     groups: Array,
@@ -138,6 +146,7 @@ def _blend(
     totals: Array,
     packets: Array,
     lists: Array,
+    bounds: Array,
     sums: Array,
     start: int,
     stop: int,
@@ -147,10 +156,14 @@ def _blend(
     exponent, whole = 1 / (m - 1), whole_exponent(m)
     squares, nears = vectors[: k + 3], vectors[k + 3 : 2 * k + 3]
     shares, panel = vectors[2 * k + 3 : 2 * k + 3 + tile * k], vectors[2 * k + 3 + tile * k :]
-    close, counts = lists[:k], lists[k:]
+    width, moves, least_ratios = bounds.shape[1], bounds[0], bounds[1]
+    numbers, close, counts, listed = lists, lists[width:], lists[2 * width :], lists[3 * width :]
     zero, floors = full_like(X, 0), full_like(X, floor)
     inertia = objective = widen(zero)
-    group_centers(centers, groups)
+    if len(margins):
+        measure_moves(last_centers, centers, moves)
+    else:
+        group_centers(centers, groups)
     for center in range(k):
         store(totals, center * LANES, widen(zero))
     for tile_start in range(start, stop, tile * LANES):
@@ -159,17 +172,17 @@ def _blend(
         for packet in range(min(tile, -(-(stop - tile_start) // LANES))):
             first, offset = tile_start + packet * LANES, packet * (n_columns + _SPARE_COLUMNS) * LANES
             load_packet(X, first, stop, panel, offset)
-            number, n_close = first // LANES, 0
-            if len(slacks):
-                shortlist = shortlists[number]
-                slacks[number] -= moved
-                if slacks[number] >= 0:
-                    least = measure_shortlist(panel, offset, centers, shortlist, squares)
-                else:
-                    least = measure_packet(panel, offset, groups, squares)
-                    slacks[number] = make_shortlist(squares, least, floor, shortlist)
-                for place in range(1, peek(shortlist, 0) + 1):
-                    n_close = _note_if_close(peek(shortlist, place), squares, floors, least, close, n_close)
+            n_close = 0
+            if len(margins):
+                own = margins[first // LANES]
+                use_margins(own, moves, labels, first, floor)
+                count = make_shortlist(own, numbers, listed)
+                least = measure_shortlist(panel, offset, centers, listed, count, squares)
+                renew_margins(squares, least, floor, listed, count, least_ratios, own)
+                if count > _SHORT_LIST:
+                    count = make_shortlist(own, numbers, listed)
+                for place in range(count):
+                    n_close = _note_if_close(peek(listed, place), squares, floors, least, close, n_close)
             else:
                 least = measure_packet(panel, offset, groups, squares)
                 for center in range(k):

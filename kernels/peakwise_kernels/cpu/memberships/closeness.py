@@ -19,10 +19,12 @@ def empty_groups(centers: Array) -> Array:
 def load_packet(X: Array, first: int, stop: int, panel: Array, offset: int) -> None:
     """The last row fills the lanes from `stop` on."""
     n_columns = X.shape[1]
-    squared_off = n_columns & -LANES if first + LANES <= stop else 0
-    for column in range(0, squared_off, LANES):
-        transpose(X, first * n_columns + column, n_columns, panel, offset + column * LANES, LANES)
-    for column in range(squared_off, n_columns):
+    if n_columns >= LANES and first + LANES <= stop:
+        for start in range(0, n_columns, LANES):
+            column = min(start, n_columns - LANES)
+            transpose(X, first * n_columns + column, n_columns, panel, offset + column * LANES, LANES)
+        return
+    for column in range(n_columns):
         for lane in range(LANES):
             row = min(first + lane, stop - 1)
             poke(panel, offset + column * LANES + lane, peek(X, row * n_columns + column))

@@ -10,7 +10,7 @@ import numpy as np
 
 from ...backend import Array
 from ...memberships import Step
-from ..jit import kernel
+from ..jit import inlined, kernel
 
 
 def step_from(sums: Array, centers: Array) -> Step:
@@ -19,27 +19,27 @@ def step_from(sums: Array, centers: Array) -> Step:
     return Step(moved, sums[:-1, -1], inertia, objective, move)
 
 
-@kernel
-def longest_move(before: Array, after: Array) -> float:
-    longest = 0.0
-    for center in range(len(before)):
-        length = 0.0
-        for column in range(before.shape[1]):
-            length += (np.float64(after[center, column]) - before[center, column]) ** 2
-        longest = max(longest, length)
-    return math.sqrt(longest)
+@inlined
+def squared_move(before: Array, after: Array, center: int) -> float:
+    square = 0.0
+    for column in range(before.shape[1]):
+        square += (np.float64(after[center, column]) - before[center, column]) ** 2
+    return square
 
 
 @kernel
 def _move_centers(sums: Array, centers: Array, moved: Array) -> tuple[float, float, float]:
     k, n_columns = centers.shape
-    total, between = 0.0, 0.0
+    total, between, longest = 0.0, 0.0, 0.0
     for center in range(k):
         mass = sums[center, n_columns]
         for column in range(n_columns):
             shift = sums[center, column] / mass if mass > 0 else 0.0
             moved[center, column] = centers[center, column] + shift
-        total += sums[center, n_columns + 1]
+        total, longest = (
+            total + sums[center, n_columns + 1],
+            max(longest, squared_move(centers, moved, center)),
+        )
     for column in range(n_columns):
         mean = 0.0
         for center in range(k):
@@ -47,5 +47,5 @@ def _move_centers(sums: Array, centers: Array, moved: Array) -> tuple[float, flo
         mean /= total
         for center in range(k):
             between += sums[center, n_columns + 1] * (moved[center, column] - mean) ** 2
-    inertia, objective, longest = sums[k, n_columns], sums[k, n_columns + 1], longest_move(centers, moved)
-    return inertia, objective, longest * math.sqrt(total / (inertia + between)) if longest else 0.0
+    inertia, objective = sums[k, n_columns], sums[k, n_columns + 1]
+    return inertia, objective, math.sqrt(longest / (inertia + between) * total) if longest else 0.0
