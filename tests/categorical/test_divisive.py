@@ -6,8 +6,7 @@ from sklearn.metrics import adjusted_rand_score
 from sklearn.metrics.cluster import contingency_matrix
 
 from peakwise import MGR, MNIG, MTMDP
-from peakwise.categorical.leaves import Leaf
-from peakwise.categorical.rows import Rows
+from peakwise.categorical import bundles, leaves, pairs
 from peakwise_kernels import select_backend
 from peakwise_kernels.categories import Codes, code_type
 from tests.categorical import definitions
@@ -24,13 +23,17 @@ from tests.categorical.definitions import awkward, planted, published
         (MNIG(5), lambda X: definitions.mnig(X, 5)),
     ],
 )
-def test_labels_are_the_definitions(model, definition):
+@pytest.mark.parametrize("kept", [0, 2])
+def test_labels_are_the_definitions(model, definition, kept, monkeypatch):
+    monkeypatch.setattr(leaves, "_KEPT_PAIRS_PER_CELL", kept)
     for X in map(awkward, range(6)):
         assert_array_equal(model.fit_predict(X), definition(X))
         assert_array_equal(model.predict(X), model.labels_)
 
 
-def test_pairs_are_counted_alike_in_bundled_and_in_wide_columns(device):
+@pytest.mark.parametrize("fewest_rows", [0, 9999])
+def test_pairs_are_counted_alike_in_bundled_and_in_wide_columns(device, fewest_rows, monkeypatch):
+    monkeypatch.setattr(bundles, "_FEWEST_ROWS", fewest_rows)
     sizes, backend = np.array([2, 2, 200, 3, 150]), select_backend(device)
     X, starts = (
         np.random.default_rng(0).integers(sizes, size=(5000, 5)),
@@ -41,9 +44,9 @@ def test_pairs_are_counted_alike_in_bundled_and_in_wide_columns(device):
         [np.eye(size, dtype=np.float32)[column] for size, column in zip(sizes, X.T, strict=True)]
     )
 
-    leaf = Leaf.of(Rows(backend, codes, None, None))
+    expected = np.triu(slots.T @ slots, 1)
 
-    assert_array_equal(leaf.together.toarray() + np.diag(leaf.counts), slots.T @ slots)
+    assert_array_equal(pairs.count_all(backend, codes), [*expected.nonzero(), expected[expected > 0]])
 
 
 @pytest.mark.parametrize(

@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 from scipy import sparse
@@ -9,30 +10,38 @@ from scipy import sparse
 from peakwise_kernels import Array, Backend
 from peakwise_kernels.categories import Codes, code_type
 
-MOST_COMBINATIONS = 128  # the tables of more leave the cache
+_MOST_COMBINATIONS = 128  # the tables of more leave the cache
+_FEWEST_ROWS = 1 << 13
 
 
 @dataclass(frozen=True)
 class Bundles:
     codes: Codes
-    parts: sparse.csr_array  # 1 where a slot here, a row, holds a slot of the plain codes, a column
+    # 1 where a slot here, a row, holds a slot of the plain codes, a column. None if these are the plain codes
+    parts: sparse.csr_array | None
 
     def spread(self, table: Array) -> Array:
         """For each bundled slot, the sum of the entries of its parts."""
-        return self.parts @ table
+        return table if self.parts is None else self.parts @ table
 
     def gather(self, counts: Array) -> Array:
         """Counts of bundled slots as counts of plain ones."""
-        return np.ascontiguousarray(self.parts.T @ counts)
+        return np.ascontiguousarray(counts if self.parts is None else self._wholes @ counts)
+
+    @cached_property
+    def _wholes(self) -> sparse.csc_array:
+        return sparse.csr_array(self.parts).T
 
 
 def bundle(backend: Backend, codes: Codes, most_combinations: int) -> Bundles:
     """Adjacent columns go together while their codes in use have at most so many combinations."""
+    if codes.n_rows < _FEWEST_ROWS:
+        return Bundles(codes, None)
     sizes = (backend.to_host(codes.columns.max(axis=1)).astype(np.int64) + 1).tolist()
     groups: list[list[int]] = []
     combinations: list[int] = []
     for column, size in enumerate(sizes):
-        if groups and combinations[-1] * size <= min(most_combinations, MOST_COMBINATIONS):
+        if groups and combinations[-1] * size <= min(most_combinations, _MOST_COMBINATIONS):
             groups[-1].append(column)
             combinations[-1] *= size
         else:

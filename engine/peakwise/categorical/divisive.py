@@ -1,6 +1,7 @@
 """What MGR, MTMDP and MNIG share: one value at a time is split from the rest of a cluster."""
 
 from collections.abc import Sequence
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -44,13 +45,12 @@ class DivisiveEstimator(CategoricalEstimator):
             _split(rows, labels, splits[-1], len(splits))
             if len(splits) + 1 < k:
                 # The smaller side is counted, and the other is what that leaves.
-                stays_smaller = 2 * whole.counts[slot] < whole.size
-                small = Leaf.of(
-                    rows.take(xp.flatnonzero(labels == (label if stays_smaller else len(splits))))
-                )
-                large = whole.without(small)
-                leaves[label] = small if stays_smaller else large
-                leaves.append(large if stays_smaller else small)
+                small, large = label, len(splits)
+                if 2 * whole.counts[slot] >= whole.size:
+                    small, large = large, small
+                leaves.append(whole)
+                leaves[small] = Leaf.of(_labelled(rows, labels, small))
+                leaves[large] = whole.without(leaves[small], partial(_labelled, rows, labels, large))
         self._splits = np.array(splits, np.int32).reshape(-1, 3)
         self._warn_of_fewer(len(splits) + 1, self._why_fewer)
         return labels, len(splits) + 1
@@ -67,6 +67,10 @@ class DivisiveEstimator(CategoricalEstimator):
         checked_array(
             {"_splits": splits[:, 1]}, "_splits", np.int32, (None,), within=(0, len(self._starts) - 2)
         )
+
+
+def _labelled(rows: Rows, labels: Array, label: int) -> Rows:
+    return rows.take(rows.backend.xp.flatnonzero(labels == label))
 
 
 def _split(rows: Rows, labels: Array, split: Sequence[int], new_label: int) -> None:
@@ -99,8 +103,12 @@ class WorstLeafEstimator(DivisiveEstimator):
     def _disorder(self, leaf: Leaf) -> float:
         raise NotImplementedError
 
-    def _score(self, leaf: Leaf) -> tuple[Array, Array]:
-        """Of each column and each slot; higher is better."""
+    def _score_columns(self, leaf: Leaf) -> Array:
+        """Higher is better."""
+        raise NotImplementedError
+
+    def _score_values(self, leaf: Leaf, column: int) -> Array:
+        """Per slot, likewise; only this column's count."""
         raise NotImplementedError
 
     def _choose(self, leaves: list[Leaf], n_rows: int) -> tuple[int, int] | None:
@@ -111,6 +119,5 @@ class WorstLeafEstimator(DivisiveEstimator):
         leaf = leaves[label]
         # Values that a few rows each hold seem to explain every other column, and would split off only those.
         is_sound = leaf.varies & (leaf.n_values < leaf.size / 8 + 16)
-        column_scores, slot_scores = self._score(leaf)
-        column = first_best(column_scores, is_sound if is_sound.any() else leaf.varies)
-        return label, first_best(slot_scores, leaf.is_held(column))
+        column = first_best(self._score_columns(leaf), is_sound if is_sound.any() else leaf.varies)
+        return label, first_best(self._score_values(leaf, column), leaf.is_held(column))

@@ -1,48 +1,42 @@
 """What the divisive methods know of a group of rows: how often each two values occur together."""
 
-import math
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Self
 
 import numpy as np
-from scipy import sparse
 
-from peakwise_kernels import Array, Backend
-from peakwise_kernels.categories import Codes
+from peakwise_kernels import Array
 
 from ..validation import require_host_memory
-from .bundles import bundle
+from .pairs import Pairs, count_all, count_by_column, count_with
 from .rows import Rows, column_of_slots, entropies, times_log
 
-_BYTES_PER_PAIR = 96
-_ROWS_PER_PAIR = 256  # of bundled slots; with fewer, unbundling costs more than counting saves
-_SMALL_TABLE = 1 << 14
+_KEPT_PAIRS_PER_CELL, _SMALL_TABLE = 2, 1 << 21
+_BYTES_PER_COLUMN_PAIR = 40
 
 
 @dataclass(frozen=True)
 class Leaf:
     starts: Array
     counts: Array  # per slot
-    together: sparse.csr_array  # per two slots of different columns; sparse, as columns may have many values
+    source: Pairs | Rows  # pairs that are too many to keep are counted when needed, a column at a time
 
     @classmethod
     def of(cls, rows: Rows) -> Self:
-        backend, starts = rows.backend, rows.codes.starts
-        n_pairs = min(int(starts[-1]) ** 2, len(rows) * (len(starts) - 1) ** 2)
-        require_host_memory(_BYTES_PER_PAIR * n_pairs, "Use fewer columns, or KModes or HCAS.")
-        bundles = bundle(backend, rows.codes, math.isqrt(len(rows) // _ROWS_PER_PAIR))
-        codes = bundles.codes
-        counts = rows.kernels.tally(codes, backend.xp.zeros(len(rows), np.int32), 1)[:, 0]
-        found = [_count_with_later(backend, codes, column) for column in range(len(codes.columns) - 1)]
-        first, second, together = np.concatenate([np.empty((3, 0), np.int64), *found], axis=1)
-        half = sparse.csr_array((together, (first, second)), (codes.n_slots, codes.n_slots))
-        whole = bundles.parts.T @ (half + half.T + sparse.diags_array(counts, dtype=np.int64)) @ bundles.parts
-        counts = whole.diagonal()
-        return cls(starts, counts, (whole - sparse.diags_array(counts, dtype=np.int64)).tocsr())
+        starts, sizes = rows.codes.starts, np.diff(rows.codes.starts).astype(np.int64)
+        require_host_memory(_BYTES_PER_COLUMN_PAIR * len(sizes) ** 2, "Use fewer columns, or KModes or HCAS.")
+        counts = rows.kernels.tally(rows.codes, rows.backend.xp.zeros(len(rows), np.int32), 1)[:, 0]
+        n_pairs = np.minimum(sizes * (starts[-1] - starts[1:]), len(rows) * np.arange(len(sizes))[::-1]).sum()
+        are_kept = n_pairs <= _KEPT_PAIRS_PER_CELL * max(rows.codes.columns.size, _SMALL_TABLE)
+        return cls(starts, counts.astype(np.int64), count_all(rows.backend, rows.codes) if are_kept else rows)
 
-    def without(self, part: "Leaf") -> "Leaf":
-        return Leaf(self.starts, self.counts - part.counts, self.together - part.together)
+    def without(self, part: "Leaf", rest: Callable[[], Rows]) -> "Leaf":
+        """The `rest` of the rows are needed only if the pairs were not kept."""
+        if isinstance(self.source, Pairs) and isinstance(part.source, Pairs):
+            return Leaf(self.starts, self.counts - part.counts, self.source.without(part.source))
+        return Leaf.of(rest())
 
     @cached_property
     def size(self) -> int:
@@ -74,11 +68,11 @@ class Leaf:
 
     def mutual_information(self) -> Array:
         """Of each two columns, in bits; 0 for a column with itself."""
-        pairs, columns, n_columns = self.together.tocoo(), column_of_slots(self.starts), len(self.entropies)
-        sums = np.bincount(
-            columns[pairs.row] * n_columns + columns[pairs.col], times_log(pairs.data), n_columns**2
-        )
-        joint = (times_log(self.size) - sums.reshape(n_columns, n_columns)) / self.size
+        columns, n_columns = column_of_slots(self.starts), len(self.entropies)
+        sums = np.zeros((n_columns, n_columns))
+        for first, second, together in self._pairs(None):
+            np.add.at(sums.ravel(), columns[first] * n_columns + columns[second], times_log(together))
+        joint = (times_log(self.size) - sums - sums.T) / self.size
         information = self.entropies[:, None] + self.entropies - joint
         np.fill_diagonal(information, 0)
         return information
@@ -87,33 +81,33 @@ class Leaf:
         """Of each row of a (columns, columns) table with a zero diagonal, over the columns that vary."""
         return scores[:, self.varies].sum(axis=1) / max(np.count_nonzero(self.varies) - 1, 1)
 
-    def bits_with(self) -> Array:
-        """Per slot, the summed entropies of its rows, times their number."""
-        pairs, n_others = self.together.tocoo(), len(self.entropies) - 1
-        return n_others * times_log(self.counts) - self.per_slot(pairs, times_log(pairs.data))
+    def bits_with(self, column: int) -> Array:
+        """Per slot of this column, the summed entropies of its rows, times their number."""
+        sums = self.per_slot(lambda other, together: times_log(together), column)
+        return (len(self.entropies) - 1) * times_log(self.counts) - sums
 
-    def bits_without(self) -> Array:
+    def bits_without(self, column: int) -> Array:
         """Likewise of all other rows."""
-        pairs, terms = self.together.tocoo(), times_log(self.counts)
-        lost = self.per_slot(pairs, terms[pairs.col] - times_log(self.counts[pairs.col] - pairs.data))
+        terms = times_log(self.counts)
+        lost = self.per_slot(
+            lambda other, together: terms[other] - times_log(self.counts[other] - together), column
+        )
         return len(self.entropies) * times_log(self.size - self.counts) - (terms.sum() - terms - lost)
 
-    def per_slot(self, pairs: sparse.coo_array, terms: Array) -> Array:
-        return np.bincount(pairs.row, terms, len(self.counts))
+    def per_slot(self, term: Callable[[Array, Array], Array], column: int | None = None) -> Array:
+        """The sum of `term(other slot, rows with both)`. Given a column, only its slots' sums hold."""
+        sums = np.zeros(len(self.counts))
+        for first, second, together in self._pairs(column):
+            sums += np.bincount(first, term(second, together), len(sums))
+            sums += np.bincount(second, term(first, together), len(sums))
+        return sums
 
-
-def _count_with_later(backend: Backend, codes: Codes, column: int) -> Array:
-    """Three rows: a slot of this column, one of a later column, and how many rows have both."""
-    columns, starts = codes
-    backend.report("counting", column, len(columns))
-    n_codes, first_later = int(starts[column + 1] - starts[column]), starts[column + 1]
-    later = Codes(columns[column + 1 :], starts[column + 1 :] - first_later)
-    if n_codes * later.n_slots <= max(later.columns.size, _SMALL_TABLE):
-        table = backend.categories.tally(later, columns[column].astype(np.int32), n_codes).ravel()
-        cells = np.flatnonzero(table)
-        counts = table[cells]
-    else:
-        slots = later.columns + backend.asarray(later.starts[:-1, None].astype(np.int64))
-        found = backend.xp.unique((slots * n_codes + columns[column]).ravel(), return_counts=True)
-        cells, counts = map(backend.to_host, found)
-    return np.stack([starts[column] + cells % n_codes, first_later + cells // n_codes, counts])
+    def _pairs(self, column: int | None) -> Iterable[Pairs]:
+        """Each once: all, or at least those of this column."""
+        if isinstance(self.source, Pairs):
+            return [self.source]
+        backend, codes = self.source.backend, self.source.codes
+        if column is None:
+            return count_by_column(backend, codes)
+        spans = (0, column), (column + 1, len(codes.columns))
+        return (count_with(backend, codes, column, start, stop) for start, stop in spans if start < stop)

@@ -70,5 +70,5 @@ class MGR(DivisiveEstimator):
             return None
         ratios = rest.mean_over_others(rest.mutual_information()) / np.where(rest.varies, rest.entropies, 1)
         column = first_best(ratios, rest.per_column(is_eligible.astype(np.int64)) > 0)
-        purities = -rest.bits_with() / np.maximum(rest.counts, 1)
+        purities = -rest.bits_with(column) / np.maximum(rest.counts, 1)
         return len(leaves) - 1, first_best(purities, is_eligible & rest.is_held(column))

@@ -34,7 +34,10 @@ class MNIG(WorstLeafEstimator):
     def _disorder(self, leaf: Leaf) -> float:
         return float(leaf.entropies.sum())
 
-    def _score(self, leaf: Leaf) -> tuple[Array, Array]:
+    def _score_columns(self, leaf: Leaf) -> Array:
         sums = leaf.entropies[:, None] + leaf.entropies
         gains = 2 * leaf.mutual_information() / np.where(sums > 0, sums, 1)
-        return leaf.mean_over_others(gains), -(leaf.bits_with() + leaf.bits_without()) / leaf.size
+        return leaf.mean_over_others(gains)
+
+    def _score_values(self, leaf: Leaf, column: int) -> Array:
+        return -(leaf.bits_with(column) + leaf.bits_without(column)) / leaf.size

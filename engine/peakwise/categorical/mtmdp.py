@@ -35,11 +35,11 @@ class MTMDP(WorstLeafEstimator):
     def _disorder(self, leaf: Leaf) -> float:
         return -float(leaf.squared_shares.mean())
 
-    def _score(self, leaf: Leaf) -> tuple[Array, Array]:
-        pairs, varies = leaf.together.tocoo(), leaf.varies[column_of_slots(leaf.starts)]
-        terms = (
-            pairs.data / leaf.counts[pairs.col] * (pairs.data / leaf.counts[pairs.row]) * varies[pairs.col]
-        )
+    def _score_columns(self, leaf: Leaf) -> Array:
+        return leaf.per_column(self._score_values(leaf, None)) / leaf.n_values
+
+    def _score_values(self, leaf: Leaf, column: int | None) -> Array:
+        shares = leaf.varies[column_of_slots(leaf.starts)] / np.maximum(leaf.counts, 1)
+        sums = leaf.per_slot(lambda other, together: shares[other] * together * together, column)
         # Where one column alone varies, all its values tie.
-        precisions = leaf.per_slot(pairs, terms) / max(np.count_nonzero(leaf.varies) - 1, 1)
-        return leaf.per_column(precisions) / leaf.n_values, precisions
+        return sums / np.maximum(leaf.counts, 1) / max(np.count_nonzero(leaf.varies) - 1, 1)

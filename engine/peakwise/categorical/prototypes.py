@@ -3,7 +3,6 @@
 import math
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -50,8 +49,9 @@ class Problem:
 
     def centers_at(self, rows: Array) -> Centers:
         chosen = self.rows.take(np.asarray(rows))
-        means = np.nan_to_num(chosen.backend.to_host(chosen.numbers).T)
-        return Centers(chosen.patterns(), np.ascontiguousarray(means))
+        means = chosen.backend.to_host(chosen.numbers).T.copy()
+        means[means != means] = 0
+        return Centers(chosen.patterns(), means)
 
     def costs_to(self, row: int) -> Array:
         return self.nearest(self.centers_at([row]))[1]
@@ -62,8 +62,9 @@ class Problem:
         sums, n_columns = partition.sums(labels, n_labels, afresh=afresh)[0], len(self.rows.numbers)
         sizes = sums[:, -1]
         sums = sums[:, :-2] + sizes[:, None] * partition.origin
-        counts = np.repeat(sizes[:, None], n_columns, axis=1)
-        counts[:, gapped] -= np.rint(sums[:, n_columns:])
+        counts = sizes[:, None].repeat(n_columns, axis=1)
+        if len(gapped):
+            counts[:, gapped] -= np.rint(sums[:, n_columns:])
         return sums[:, :n_columns], counts, sizes
 
     @cached_property
@@ -92,9 +93,8 @@ def run_rounds(problem: Problem, centers: Centers, max_rounds: int, tol: float, 
             np.divide(sums, n_summed, out=moved.means, where=n_summed > 0)
         else:
             sizes = counts[: starts[1]].sum(axis=0)
-        for column, (first, last) in enumerate(pairwise(starts)):
-            np.copyto(moved.modes[:, column], counts[first:last].argmax(axis=0), "unsafe", where=sizes > 0)
-        if refill:
+        np.copyto(moved.modes, _commonest(counts, starts), "unsafe", where=sizes[:, None] > 0)
+        if refill and not sizes.all():
             _refill(problem, moved, np.flatnonzero(sizes == 0), costs)
         has_same_modes, moves = np.array_equal(moved.modes, centers.modes), moved.means - centers.means
         if n_rounds > max_rounds or (has_same_modes and not moves.any()) or (is_settled and sizes.all()):
@@ -103,6 +103,14 @@ def run_rounds(problem: Problem, centers: Centers, max_rounds: int, tol: float, 
         is_settled = has_same_modes and (moves**2).sum() <= tol * problem.variance
         centers, previous = moved, labels
     return Solution(centers, labels, float(costs.sum()), min(n_rounds, max_rounds), sizes)
+
+
+def _commonest(counts: Array, starts: Array) -> Array:
+    """For each label and column, the first code with the highest count."""
+    keys = counts.T.astype(np.int64, order="C")
+    keys <<= 32
+    keys -= np.arange(len(counts))
+    return (-np.maximum.reduceat(keys, starts[:-1], axis=1) & 0xFFFFFFFF) - starts[:-1]
 
 
 def _refill(problem: Problem, centers: Centers, empty: Array, costs: Array) -> None:

@@ -3,6 +3,7 @@
 import numpy as np
 
 from peakwise_kernels import Array, Backend, Progress
+from peakwise_kernels.cpu.memberships.faces import join_cells
 
 from ..labelling import NOISE
 from ..saving.checks import State, checked_array, require
@@ -196,7 +197,7 @@ class CAStream(StreamEstimator):
         kept = np.flatnonzero(self.cell_weights_ >= _FORGOTTEN * self.support * self._total)
         self._keys, self.cell_weights_ = self._keys[kept], self.cell_weights_[kept]
         dense = np.flatnonzero(self.cell_weights_ >= max(self.support * self._total, _LEAST_DENSE))
-        n_groups, groups = self._grid.components(self._keys[dense])
+        n_groups, groups = join_cells(self._keys[dense], self._n_bins, len(self.columns_))
         numbers = inherit_numbers(groups, self.cell_labels_[kept[dense]], self.cell_weights_[dense], n_groups)
         self.appeared_ = self._n_numbers + np.arange(np.count_nonzero(numbers == NOISE))
         numbers[numbers == NOISE] = self.appeared_

@@ -6,7 +6,6 @@ import numpy as np
 from scipy.special import entr
 
 from peakwise_kernels import Array, Backend
-from peakwise_kernels.cpu.backend import CpuBackend
 
 from .outliers import extent
 
@@ -43,19 +42,6 @@ class Grid(NamedTuple):
         """The cells' lowest corners for a `side` of 0, and their highest for 1."""
         digits = keys[:, None] // self.strides % self.n_bins
         return self.lows + (digits + side) / self.n_bins * (self.highs - self.lows)
-
-    def components(self, keys: Array) -> tuple[int, Array]:
-        """Of cells with ascending keys, where those that share a face are joined."""
-        strides = self.strides[:, None]
-        above = keys + strides
-        found = np.searchsorted(keys[:-1], above)
-        is_link = (keys[found] == above) & (above // strides % self.n_bins > 0)
-        host, cells = CpuBackend(1), np.arange(len(keys), dtype=np.int32)
-        forest = cells.copy()
-        host.merge_sets(forest, cells, is_link.nonzero()[1].astype(np.int32), found[is_link].astype(np.int32))
-        roots = host.find_roots(forest)
-        firsts = np.flatnonzero(roots == cells)
-        return len(firsts), np.searchsorted(firsts, roots)
 
 
 def choose_grid(backend: Backend, rows: Array, n_columns: int, n_bins: int) -> Grid:

@@ -1,6 +1,7 @@
 """The HPStream estimator."""
 
 import numpy as np
+from scipy import sparse
 
 from peakwise_kernels import Array, Backend, Progress
 from peakwise_kernels.memberships import Absorbing, MicroClusters, Walk
@@ -188,16 +189,12 @@ class HPStream(StreamEstimator):
         """Make these the clusters, and number them without gaps."""
         _, labels, sizes = np.unique(labels, return_inverse=True, return_counts=True)
         order, ends = labels.argsort(kind="stable"), sizes.cumsum()
-        grouped = np.ascontiguousarray(rows[order].T)
-
-        def average(values: Array) -> Array:
-            return np.add.reduceat(values, ends - sizes, axis=1) / sizes
-
-        firsts = grouped[:, ends - sizes]
-        grouped -= firsts.repeat(sizes, axis=1)  # so that copies have a variance of exactly 0
-        offsets = average(grouped)
-        grouped -= offsets.repeat(sizes, axis=1)
-        means, variances = (firsts + offsets).T.copy(), average(grouped * grouped).T.copy()
+        members = sparse.csr_array((np.ones(len(rows)), order, np.append(0, ends)))
+        firsts = rows[order[ends - sizes]]
+        own = rows - firsts[labels]  # so that copies have a variance of exactly 0
+        offsets = members @ own / sizes[:, None]
+        own -= offsets[labels]
+        means, variances = firsts + offsets, members @ np.square(own, out=own) / sizes[:, None]
         self._n_numbers = k = len(sizes)
         self._keep(MicroClusters(sizes.astype(float), means, variances, np.arange(k), order[ends - 1]), k)
         self._usual_variance = float(self._variances[self.dimensions_].mean())
