@@ -4,7 +4,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 from sklearn.metrics import adjusted_rand_score, rand_score
 
 from peakwise import HCAS
-from peakwise.categorical import surplus
+from peakwise.categorical import bundles, surplus
 from tests.categorical import definitions
 from tests.categorical.definitions import awkward, noise_apart, planted, published
 
@@ -37,7 +37,8 @@ def test_labels_are_those_from_the_matrix_of_pairs(device, threshold):
             assert model.mean_similarity_ == pytest.approx(mean, abs=1e-14)
 
 
-def test_columns_that_are_bundled_give_the_same_labels(device):
+def test_columns_that_are_bundled_give_the_same_labels(device, monkeypatch):
+    monkeypatch.setattr(bundles, "_FEWEST_ROWS", 0)
     X = planted(600, 9, 4, n_values=2, fidelity=0.5)[0]
 
     assert_array_equal(HCAS(device=device).fit_predict(X), definitions.hcas(X)[0])

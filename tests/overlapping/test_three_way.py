@@ -83,6 +83,16 @@ def test_the_walk_under_bounds_picks_the_same_centres(device, kind, n_rows, delt
 
 
 @pytest.mark.usefixtures("_under_bounds")
+def test_columns_that_vary_little_still_decide_the_centres(device, monkeypatch):
+    monkeypatch.setattr(centers, "_MIN_SHADOWED_ROWS", 0)
+    monkeypatch.setattr(centers, "Balls", None)
+    X = np.random.default_rng(0).normal(size=(300, 12)) * ([0.03, 1, 0.03] * 4)
+
+    assert_array_equal(ThreeWay(1.5, device=device).fit(X).representative_indices_, walk(X, 1.5))
+    assert not np.array_equal(walk(X, 1.5), walk(X[:, 1::3], 1.5))
+
+
+@pytest.mark.usefixtures("_under_bounds")
 @pytest.mark.parametrize("seed", range(12))
 def test_random_inputs_in_small_blocks_follow_the_definition(monkeypatch, seed):
     monkeypatch.setattr(patterns, "_ENTRIES_PER_BLOCK", 1000)

@@ -57,7 +57,7 @@ def test_the_start_is_the_rows_with_the_largest_gamma():
     order = np.argsort(-density, kind="stable")
     gamma = [np.inf] + [density[row] * distances[row, order[:at]].min() for at, row in enumerate(order) if at]
 
-    peaks = density_peaks(select_backend("cpu"), X, 5, None)
+    peaks = density_peaks(select_backend("cpu"), X, 5, None, None)
 
     assert sorted(map(tuple, peaks)) == sorted(map(tuple, X[order[np.argsort(gamma)[-5:]]]))
 

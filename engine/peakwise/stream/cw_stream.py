@@ -27,7 +27,7 @@ from .rounds import Settled, check_fuzzifier, settle
 _LONGEST_WAIT = 243  # chunks between two attempts at a restart, when nothing calls for one
 _SLOWLY = 1 / 16
 _ATTEMPTS = 8  # in one chunk
-_MANY_JUMPS = 4  # after fewer, another attempt can wait for the next chunk
+_MANY_JUMPS = 4
 
 
 class CWStream(StreamEstimator):
@@ -181,8 +181,9 @@ class CWStream(StreamEstimator):
             past = self._start(backend, rows, past)
         settled, labels, outliers = self._settle(backend, rows, past)
         self._fade(fading)
+        better = self._restart(backend, rows, past, settled, outliers) if self.restart else None
         self.restarted_ = self.restarted_[:0]
-        if self.restart and (better := self._restart(backend, rows, past, settled, outliers)):
+        if better:
             settled, labels, _ = self._settle(backend, rows, better)
             if self.n_clusters_:
                 self.restarted_ = jumps(past.centers, better.centers, self._scatter(settled))
@@ -211,7 +212,7 @@ class CWStream(StreamEstimator):
         """While too few rows have differed, each kind is a centre, and the start is made again."""
         points = backend.xp.concatenate([backend.asarray(past.centers), rows])
         count = None if isinstance(self.n_clusters, str) else self.n_clusters
-        peaks = density_peaks(backend, points, count, self.radius)
+        peaks = density_peaks(backend, points, count, self.radius, self.n_jobs)
         others = peaks[match_centers(past.centers, peaks)[len(past.centers) :]]
         return Past(np.concatenate([past.centers, others]), np.append(past.weights, np.zeros(len(others))))
 
@@ -240,7 +241,8 @@ class CWStream(StreamEstimator):
             better = restart(backend, rows, last, self.m, usual, self._counts, turn) or last
             n_jumps = 0 if better is last else len(jumps(last.centers, better.centers, scatter))
             has_jumped |= n_jumps > 0
-            if n_jumps < _MANY_JUMPS:
+            # Where centres jump in chunk after chunk, what a few jumps leave undone can wait for the next.
+            if n_jumps < (_MANY_JUMPS if len(self.restarted_) else 1):
                 break
         self._idle_pull = max(pull, self._idle_pull) if better is past else 0.0
         if not has_jumped:

@@ -13,7 +13,9 @@ def distinct_rows(backend: Backend, X: Array) -> Array:
     return backend.xp.flatnonzero(backend.first_occurrences(X) == backend.xp.arange(len(X)))
 
 
-def density_peaks(backend: Backend, X: Array, count: int | None, radius: float | None) -> Array:
+def density_peaks(
+    backend: Backend, X: Array, count: int | None, radius: float | None, n_jobs: int | None
+) -> Array:
     """On the host, the rows with the largest density times distance to a denser row.
 
     There are fewer than `count` only if fewer rows differ. With none, that product's largest drop decides.
@@ -30,7 +32,12 @@ def density_peaks(backend: Backend, X: Array, count: int | None, radius: float |
     if len(distinct) <= (count or 2):
         return backend.to_host(X[distinct])
     model = DensityPeaks(
-        min(most, len(distinct)), density="cutoff", centers="gamma", radius=radius, device=backend.device
+        min(most, len(distinct)),
+        density="cutoff",
+        centers="gamma",
+        radius=radius,
+        device=backend.device,
+        n_jobs=n_jobs,
     )
     if radius is None and len(distinct) < len(X):  # pairs of copies do not count towards the radius
         model.set_params(radius=model.fit(X[distinct]).radius_)
