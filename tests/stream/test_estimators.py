@@ -192,7 +192,7 @@ def test_kernels_launch_and_rows_stay_on_the_device(monkeypatch, kind, kernel):
     cupy, chunks = use_emulator(monkeypatch), [blobs(far_centers(3, 6, n), 800, n)[0] for n in range(2)]
     options = {"init": far_centers(3, 6, 1)} if kind is pw.FuzzyCMeans else {}
     options |= {} if kind is pw.CAStream else {"n_clusters": 3}
-    learn = getattr(kind, "partial_fit", kind.fit)
+    learn = kind.partial_fit if kind in (pw.CWStream, pw.HPStream) else kind.fit
     model = learn(kind(**options, device="cuda"), cupy.asarray(chunks[0]))
     on_cpu = learn(kind(**options), chunks[0])
     X = cupy.asarray(chunks[1])

@@ -37,7 +37,7 @@ from .closeness import (
     ratios,
     whole_exponent,
 )
-from .shortlists import (
+from .shortlists import FEW_TERMS, (
     first_margins,
     make_shortlist,
     measure_moves,
@@ -52,7 +52,6 @@ _TILE_BYTES, _MOST_BLOCKS = 1 << 16, 512
 # Without spare columns between packets, or with an even number in a tile, they compete for cache sets.
 _SPARE_COLUMNS = 4
 _STEPS_UNGROUPED, _MOST_GROUPED_BYTES = 2, 1 << 25
-_SHORT_LIST = 24  # waiting for the new margins to shorten it costs more than it saves
 _NO_WEIGHTS = np.empty(0)
 
 Scratch = tuple[Array, ...]
@@ -160,33 +159,30 @@ def _blend(
     numbers, close, counts, listed = lists, lists[width:], lists[2 * width :], lists[3 * width :]
     zero, floors = full_like(X, 0), full_like(X, floor)
     inertia = objective = widen(zero)
-    if len(margins):
-        measure_moves(last_centers, centers, moves)
-    else:
-        group_centers(centers, groups)
+    measure_moves(last_centers, centers, moves)
+    group_centers(centers, groups)
     for center in range(k):
         store(totals, center * LANES, widen(zero))
+        poke(listed, center, center)
     for tile_start in range(start, stop, tile * LANES):
         for center in range(k):
             poke(counts, center, 0)
         for packet in range(min(tile, -(-(stop - tile_start) // LANES))):
             first, offset = tile_start + packet * LANES, packet * (n_columns + _SPARE_COLUMNS) * LANES
             load_packet(X, first, stop, panel, offset)
-            n_close = 0
+            count, n_close = k, 0
             if len(margins):
-                own = margins[first // LANES]
-                use_margins(own, moves, labels, first, floor)
-                count = make_shortlist(own, numbers, listed)
+                use_margins(margins[first // LANES], moves, labels, first, floor)
+                count = make_shortlist(margins[first // LANES], numbers, listed)
+            if count < k:
                 least = measure_shortlist(panel, offset, centers, listed, count, squares)
-                renew_margins(squares, least, floor, listed, count, least_ratios, own)
-                if count > _SHORT_LIST:
-                    count = make_shortlist(own, numbers, listed)
-                for place in range(count):
-                    n_close = _note_if_close(peek(listed, place), squares, floors, least, close, n_close)
             else:
                 least = measure_packet(panel, offset, groups, squares)
-                for center in range(k):
-                    n_close = _note_if_close(center, squares, floors, least, close, n_close)
+            if len(margins) and count * n_columns > FEW_TERMS:
+                renew_margins(squares, least, floor, listed, count, least_ratios, margins[first // LANES])
+                count = make_shortlist(margins[first // LANES], numbers, listed)
+            for place in range(count):
+                n_close = _note_if_close(peek(listed, place), squares, floors, least, close, n_close)
 
             total, nearest = zero, full_like(labels, 0)
             for place in range(n_close - 1, -1, -1):

@@ -3,7 +3,7 @@
 A row at distance d from its nearest centre is close to those within d / sqrt(floor), which at a low fuzzifier
 are few. A packet's *margin* for a centre is at most how far that lies beyond this reach of any of its rows.
 Each round takes from it what the centre has moved, and what the reaches can have grown. A centre is listed
-when its margin is used up, and then gets a new one.
+when its margin is used up, and gets a new one when the list has grown long.
 """
 
 import math
@@ -33,12 +33,13 @@ from .stepping import squared_move
 _ROUNDING = 1.001
 _PADDING = 0.1  # of a packet's mean distance, so that a row on its centre leaves the others a margin
 _SHORTEST, _LARGEST_RATIO = 1e-18, 1e12  # they keep ratios finite
-_FEW_CENTERS, _FEW_TERMS, _MOST_ENTRIES, _LOWEST_FLOOR = 4, 128, 1 << 22, 0.1
+_FEW_CENTERS, _MOST_ENTRIES, _LOWEST_FLOOR = 4, 1 << 22, 0.1
+FEW_TERMS = 160  # centres times columns: to measure so few costs less than to renew their margins
 
 
 def first_margins(X: Array, k: int, floor: float) -> Array:
     """For each packet and centre, in whole vectors. There are none where they would not repay."""
-    n_packets, is_dear = -(-len(X) // LANES), k > _FEW_CENTERS and k * X.shape[1] > _FEW_TERMS
+    n_packets, is_dear = -(-len(X) // LANES), k > _FEW_CENTERS and k * X.shape[1] > FEW_TERMS
     n_packets *= is_dear and n_packets * k <= _MOST_ENTRIES and floor > _LOWEST_FLOOR
     margins = np.zeros((n_packets, k + -k % LANES), X.dtype)
     margins[:, k:] = np.inf
