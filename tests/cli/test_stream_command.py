@@ -1,9 +1,11 @@
 import io
+import json
 import signal
 import subprocess
 import sys
 import time
 from pathlib import Path
+from unittest.mock import Mock
 
 import numpy as np
 import pandas as pd
@@ -12,10 +14,9 @@ from numpy.testing import assert_array_equal
 from typer.testing import CliRunner
 
 import peakwise as pw
-from peakwise.cli import stream as command
 from peakwise.cli.app import app
+from peakwise.cli.streaming import batches, journal
 from peakwise.registry import STREAM_METHODS, method_class
-from peakwise.stream import journal
 from tests.cli.running import printed_facts, run_peakwise
 from tests.stream.definitions import blobs, far_centers
 
@@ -30,7 +31,7 @@ class Killed(BaseException):
 def rows(tmp_path, monkeypatch):
     """Clusters that jump halfway, beside text that needs quotes. They are read in small, odd batches."""
     monkeypatch.chdir(tmp_path)
-    monkeypatch.setattr(command, "_VALUES_PER_BATCH", 4 * 270)
+    monkeypatch.setattr(batches, "_VALUES_PER_BATCH", 4 * 270)
     X = np.vstack([blobs(far_centers(8, 3, seed), 525)[0] for seed in range(2)]).round(3)
     frame = pd.DataFrame(X, columns=["x", "y", "z"]).assign(note=np.resize(["a", 'b,0\n"c"', "d,e"], len(X)))
     frame.to_csv("in.csv", index=False)
@@ -101,7 +102,7 @@ def test_a_run_resumes_after_dying_within_any_write(rows, monkeypatch, options):
             write(file, text)
 
         monkeypatch.setattr(journal.GrowingFile, "write", die_at_the_limit)
-        monkeypatch.setattr(command, "_VALUES_PER_BATCH", 4 * (170 + limit % 300))
+        monkeypatch.setattr(batches, "_VALUES_PER_BATCH", 4 * (170 + limit % 300))
         with pytest.raises(Killed):
             run_peakwise("stream", "in.csv", *RESUMABLE, *options)
         assert Path("out.csv").read_bytes() == expected[:limit]
@@ -110,6 +111,35 @@ def test_a_run_resumes_after_dying_within_any_write(rows, monkeypatch, options):
     for _ in range(2):  # a finished run may be repeated
         assert "Resumed" in printed_facts("stream", "in.csv", *RESUMABLE, *options)
         assert Path("out.csv").read_bytes() == expected
+
+
+@pytest.mark.parametrize("options", [[], ["--at-once"]])
+def test_skipped_rows_keep_their_place_in_json_lines_across_a_resume(rows, options):
+    options = ["--missing", "skip", *RESUMABLE, "-o", "out.jsonl", *options]
+    gaps = [0, 99, 100, *range(260, 560), 1049]
+    rows.drop(index=gaps).to_csv("in.csv", index=False)
+    expected = pd.read_csv(io.BytesIO(unbroken(*options[12:])))["cluster"]
+    rows.loc[gaps, "y"] = None
+    rows[:830].to_json("in.jsonl", orient="records", lines=True)
+    printed_facts("stream", "in.jsonl", *options)
+    rows.to_json("in.jsonl", orient="records", lines=True)
+
+    facts = json.loads(run_peakwise("stream", "in.jsonl", *options, "--json").stdout)
+
+    written = pd.read_json("out.jsonl", lines=True)
+    pd.testing.assert_frame_equal(written.drop(columns="cluster"), rows)
+    assert_array_equal(written["cluster"].drop(index=gaps), expected)
+    assert set(written["cluster"][gaps]) == {-1}
+    assert (facts["n_rows"], facts["n_skipped"], facts["n_resumed"]) == (1050, 304, 500)
+
+
+def test_a_run_on_float32_resumes_from_its_first_checkpoint(rows, monkeypatch):
+    np.save("in.npy", numbers(rows).astype(np.float32))
+    with monkeypatch.context() as patch:
+        patch.setattr(journal.GrowingFile, "write", Mock(side_effect=Killed))
+        with pytest.raises(Killed):
+            run_peakwise("stream", "in.npy", *RESUMABLE)
+    assert printed_facts("stream", "in.npy", *RESUMABLE)["Resumed"] == "after 0 rows"
 
 
 def start(*options):
@@ -176,7 +206,7 @@ def test_no_file_is_replaced_unasked(rows):
     assert "--overwrite" in refusal("in.csv", "-o", "mine.csv")
     assert "--overwrite" in refusal("in.csv", "--save", "model.npz")
     assert "is the input file" in refusal("in.csv", "-o", "in.csv", "--overwrite")
-    assert "different files" in refusal("in.csv", "-o", "out.csv", "--checkpoint", "out.csv")
+    assert "a file each" in refusal("in.csv", "-o", "out.csv", "--checkpoint", "out.csv")
     for other in ("mine.csv", "model.npz"):
         assert "not a checkpoint" in refusal("in.csv", "-o", "out.csv", "--checkpoint", other, "--overwrite")
     printed_facts("stream", "in.csv", "-o", "mine.csv", "--overwrite", "--chunk-size", 100)

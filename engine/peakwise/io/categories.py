@@ -1,7 +1,6 @@
 """Columns of categories from a file, coded without making a Python string for each row."""
 
 import unicodedata
-from bisect import bisect_left
 from collections.abc import Collection, Sequence
 from typing import Any
 
@@ -29,13 +28,11 @@ def read_columns(table: Table, columns: Sequence[int], numeric: Collection[int] 
     categorical, numbers = ([c for c in columns if (c in numeric) == kind] for kind in (False, True))
     found: dict[int, Column] = dict(zip(categorical, _read_categories(table, categorical), strict=True))
     found |= zip(numbers, _read_numbers(table, numbers), strict=True)
-    is_blank = np.logical_and.reduce([_is_missing(column) for column in found.values()])
-    n_rows = _count_rows_before_padding(table, is_blank)
-    if not n_rows:
-        raise DataError(f"{table.path} has no rows")
-    if is_blank[:n_rows].any():
+    if np.logical_and.reduce([_is_missing(column) for column in found.values()]).any():
         table.note("some rows are empty in every clustered column, and are labelled like any others")
-    return {name: found[column][:n_rows] for name, column in zip(names, columns, strict=True)}
+    if not table.is_chunk and _may_end_with_totals(list(found.values())):
+        table.note("the last row is like no other; if it is a row of totals, pass --skip-footer 1")
+    return {name: found[column] for name, column in zip(names, columns, strict=True)}
 
 
 def column_names(table: Table, columns: Sequence[int]) -> list[str]:
@@ -84,9 +81,8 @@ def _coded(codes: NDArray[np.int32], texts: list[str], *, is_typed: bool) -> Cod
     texts = [unicodedata.normalize("NFC", text.strip()) for text in texts]
     values: list[Value] = [read_text(text) if is_typed and text else text or None for text in texts]
     if None in values:
-        codes = np.array([-1 if value is None else code for code, value in enumerate(values)], np.int32)[
-            codes
-        ]
+        renumbered = [-1 if value is None else code for code, value in enumerate(values)]
+        codes = np.array(renumbered, np.int32)[codes]
     return CodedColumn(codes, np.array(values, object))
 
 
@@ -95,6 +91,8 @@ def _read_numbers(table: Table, columns: Sequence[int]) -> list[NDArray[Any]]:
     if not columns:
         return []
     numbers = table.numbers(columns).T
+    if not numbers.size:
+        raise DataError(f"{table.path} has no rows")
     is_bad = np.isinf(numbers)
     if isinstance(table, SqlTable) and len(gapped := np.flatnonzero(np.isnan(numbers).any(axis=1))):
         cells = [f"coalesce(c{columns[place]}::VARCHAR, '')" for place in gapped.tolist()]
@@ -110,10 +108,12 @@ def _is_missing(column: Column) -> NDArray[np.bool_]:
     return is_missing
 
 
-def _count_rows_before_padding(table: Table, is_blank: NDArray[np.bool_]) -> int:
-    """A row that is blank here is no padding if another column has something in it."""
-    n_rows = len(is_blank)
-    first = 0 if is_blank.all() else n_rows - int(is_blank[::-1].argmin())
-    if (n_kept := bisect_left(range(n_rows), True, first, key=table.is_padding_from)) < n_rows:
-        table.note_padding(n_rows - n_kept)
-    return n_kept
+def _may_end_with_totals(columns: list[Column]) -> bool:
+    """Whether all that the last row holds is sums, and values that no other row has."""
+    coded = [column.codes for column in columns if isinstance(column, CodedColumn)]
+    numbers = [column for column in columns if not isinstance(column, CodedColumn)]
+    return (
+        all(codes[-1] < 0 or codes[-1] > codes[:-1].max(initial=0) for codes in coded)
+        and all(np.isnan(values[-1]) or np.isclose(np.nansum(values[:-1]), values[-1]) for values in numbers)
+        and bool(numbers or any(0 <= 2 * codes[-1] < len(codes) for codes in coded))
+    )
