@@ -69,17 +69,16 @@ ROWS = np.arange(100)
 @pytest.mark.parametrize(
     ("names", "values", "reason"),
     [
-        ("id,CustomerID,ID_client,userid,uuid,Unnamed: 0.1", ROWS * 7919 % 31, "an identifier"),
-        ("row,No.,#,S.No,index,order_no", ROWS * 3 + 1001, "an identifier"),
+        ("id,CustomerID,ID_client,userid,uuid,index,Unnamed: 0.1", ROWS * 7919 % 31, "an identifier"),
+        ("row,No.,#,S.No,order_no", ROWS * 3 + 1001, "an identifier"),
         ("RowNumber", ROWS * 37 % 100, "an identifier"),
         ("Fall,n", ROWS + 1, "counts the rows"),
         ("timestamp,created_at", 1.7e12 + ROWS * 500.5, "a timestamp"),
         ("date", 20240101 + ROWS % 28, "a timestamp"),
         ("x,depth,day,time", ROWS, None),
-        ("year,Jahr,width,humid,lipid", ROWS + 1900, None),
-        ("ID,index,heat_index", ROWS / 4, None),
-        ("NO,row,visits_no", ROWS % 70, None),
-        ("step", ROWS % 70, None),
+        ("year,Jahr,width,humid,lipid,heat_index,ID (mm)", ROWS + 1900, None),
+        ("ID,index", ROWS / 4, None),
+        ("NO,row,visits_no,step", ROWS % 70, None),
         ("revenue", 1.7e9 + ROWS, None),
     ],
 )

@@ -38,6 +38,9 @@ def has_only_text(table: Table, wanted: Sequence[str] | None = None, truth: str 
 
 def choose_categories(table: Table, choice: ColumnChoice, model: Any) -> CategoryChoice:
     """Only KPrototypes reads any columns as numbers."""
+    if (column := max(choice.used)) >= table.n_stored:
+        name = table.names[table.stored_column(column)]
+        raise UsageError(f"the categorical methods do not take a list of numbers, such as {quoted(name)}")
     parameters, numeric = model.get_params(), []
     if "categorical" in parameters:
         named, names = parameters["categorical"], column_names(table, choice.used)

@@ -11,7 +11,7 @@ from typer import Context
 from typer.core import TyperCommand
 
 from peakwise.cli.starting import load_libraries
-from peakwise.cli.terminal import working_on
+from peakwise.cli.terminal import reporting_errors, working_on
 from peakwise.io.errors import UsageError, quoted
 from peakwise.registry import DEFAULT_METHOD, METHODS, VARIANTS, method_class
 
@@ -31,7 +31,7 @@ class JobCommand(TyperCommand):
                 f"{quoted(ctx.args[0])} is one argument too many. An output goes after -o, columns are "
                 "joined by commas, and a pattern or a name with spaces goes in quotes."
             )
-        with working_on("Starting"):
+        with reporting_errors(), working_on("Starting"):
             load_libraries()
         return super().invoke(ctx)
 

@@ -16,8 +16,8 @@ _JOINED_ID = re.compile(
     "|object|obj|sample|subject|patient|person|student|employee|emp|passenger|device|session|trip|event)id"
 )
 _WRITTEN_INDEX = re.compile(r"unnamed: \d+(\.\d+)?|__index_level_\d+__|level_0", re.IGNORECASE)
-# These end the names of counts and measures too: visits_no, heat_index, NO.
-_SERIAL_WORDS = {"number", "no", "nr", "num", "key", "index", "idx", "row", "rownum", "seq", "serial", "sno"}
+# These end the names of counts and measures too: visits_no, NO.
+_SERIAL_WORDS = {"number", "no", "nr", "num", "key", "idx", "row", "rownum", "seq", "serial", "sno"}
 # What may well go up in even steps.
 _MEASURE_WORDS = AXES | LENGTHS | {"t", "time", "year", "month", "week", "day", "hour", "minute", "second"}
 _MEASURE_WORDS |= {"age", "depth", "height", "width", "length", "distance", "position", "angle", "dose"}
@@ -33,7 +33,7 @@ def is_identifier(name: str, values: Array, n_rows: int) -> bool:
     if _WRITTEN_INDEX.fullmatch(name.strip()):
         return True
     if not len(values):
-        return _names_an_id(words) or words == ["index"]
+        return _names_an_id(words)
     if (np.rint(values) != values).any():  # such as an inner diameter, or a price index
         return False
     if _names_an_id(words):
@@ -75,9 +75,10 @@ def counts_rows(xp: Any, numbers: Array) -> bool:
 
 
 def _names_an_id(words: list[str]) -> bool:
-    return bool(words) and (
-        words[0] == "id" or words[-1] in _ID_WORDS or bool(_JOINED_ID.fullmatch(words[-1]))
-    )
+    if words in (["index"], ["row", "index"]):  # but not heat_index
+        return True
+    first, last = words[:1], "".join(words[-1:])
+    return last in _ID_WORDS or bool(_JOINED_ID.fullmatch(last)) or (first == ["id"] and last not in LENGTHS)
 
 
 def _names_a_serial(name: str) -> bool:
