@@ -166,7 +166,9 @@ class CategoricalEstimator(ClusterMixin, Estimator):  # type: ignore[misc]
     @contextlib.contextmanager
     def _open(self, codes: Codes, numbers: Array, home: int | None, n_passes: int) -> Iterator[Rows]:
         widest = max(codes.columns, numbers, key=len).T
-        with open_backend(self.device, self.n_jobs, self.progress, widest, n_centers=n_passes) as backend:
+        with open_backend(
+            self.device, self.n_jobs, self.progress, widest, n_centers=n_passes, parts=["categories"]
+        ) as backend:
             on_device = Codes(backend.asarray(codes.columns), codes.starts)
             yield Rows(backend, on_device, backend.asarray(numbers), home)
 

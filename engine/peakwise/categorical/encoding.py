@@ -5,7 +5,7 @@ from typing import Any, TypeVar
 
 import numpy as np
 
-from peakwise_kernels import Array, select_backend
+from peakwise_kernels import Array, backend_at
 from peakwise_kernels.categories import Codes, code_type
 from peakwise_kernels.cpu.backend import CpuBackend
 
@@ -29,7 +29,7 @@ def slot_starts(categories: Sequence[list[Value]]) -> Array:
 class Encoder:
     def __init__(self, table: Columns, n_jobs: int | None) -> None:
         self.table, self._pool = table, CpuBackend(n_jobs).pool
-        self.backend = select_backend("cpu" if table.home is None else f"cuda:{table.home}")
+        self.backend = backend_at(table.home)
 
     def require_memory(self, n_categorical: int, n_numeric: int) -> None:
         if self.table.home is None:

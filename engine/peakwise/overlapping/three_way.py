@@ -89,7 +89,7 @@ class ThreeWay(ClusterMixin, Estimator):  # type: ignore[misc]
         self._check_memory(X)
         self.__dict__.pop("_cover", None)
         table = check_points(X, self)
-        with open_backend(self.device, self.n_jobs, self.progress, table) as backend:
+        with open_backend(self.device, self.n_jobs, self.progress, table, parts=["covers"]) as backend:
             backend.require_memory(len(table) * _row_bytes(table.shape[1]), "Pass fewer rows.")
             points = backend.asarray(table).astype(np.float64)
             delta = default_radius(backend, points) if self.delta is None else float(self.delta)

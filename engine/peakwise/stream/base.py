@@ -85,7 +85,7 @@ class StreamEstimator(ClusterMixin, Estimator):  # type: ignore[misc]
         # Even counting the cores takes a good part of a small chunk's time.
         n_jobs = self.n_jobs if reset or rows.size * self.n_clusters_ > _TERMS_WORTH_THREADS else 1
         # Chunks follow one another, so "auto" takes a GPU only for rows that are on it already.
-        with open_backend(self.device, n_jobs, progress, rows, n_centers=1) as backend:
+        with open_backend(self.device, n_jobs, progress, rows, n_centers=1, parts=["memberships"]) as backend:
             yield backend, backend.asarray(rows), gpu_of(rows)
 
     def _take(self, backend: Backend, rows: Array, dt: float | None) -> Array:

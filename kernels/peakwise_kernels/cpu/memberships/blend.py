@@ -37,7 +37,8 @@ from .closeness import (
     ratios,
     whole_exponent,
 )
-from .shortlists import FEW_TERMS, (
+from .shortlists import (
+    FEW_TERMS,
     first_margins,
     make_shortlist,
     measure_moves,
@@ -82,11 +83,8 @@ class CpuBlend:
         if (is_new or self.n_steps == _STEPS_UNGROUPED) and len(self.margins) and self._group_rows():
             is_new = True
         if is_new:
-            self.last_centers, self.margins, self.scratch = (
-                centers,
-                first_margins(self.X, k, self.floor),
-                None,
-            )
+            self.margins = first_margins(self.X, k, self.floor)
+            self.last_centers, self.scratch = centers, None
             self._labels.fill(0)
         given = self.X, self.weights, centers, self.last_centers, self.m, self.floor, self.margins
         self.last_centers, self.n_steps = centers.copy(), self.n_steps + 1
