@@ -159,3 +159,13 @@ def test_extra_results_are_lists_in_parquet_and_text_in_csv(tmp_path):
         ([],),
         ([1],),
     ]
+
+
+@pytest.mark.parametrize("ending", ["csv.gz", "jsonl"])
+def test_text_that_threads_share_is_that_of_one(tmp_path, ending):
+    pq.write_table(
+        pa.table({"x": np.arange(3001.0), "none": pa.nulls(3001)}), source := tmp_path / "in.parquet"
+    )
+    write_whole(source, whole := tmp_path / f"whole.{ending}")
+    write_in_chunks(source, chunked := tmp_path / f"chunked.{ending}", 2000)
+    assert content(chunked) == content(whole)

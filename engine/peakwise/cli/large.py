@@ -78,13 +78,13 @@ def load_labels(table: Table, name: str | None) -> GivenLabels:
 def write_labels(
     writer: LabelWriter, table: Table, labels: NDArray[Any], extras: Extras | None = None
 ) -> None:
-    """As `writer.write`, in chunks if DuckDB would hold too much."""
+    """As `writer.write`, in chunks if that is quicker, or if DuckDB would hold too much."""
     from peakwise.blocks import files
 
-    is_piped = writer.path == STANDARD_STREAM  # that text is held in memory
-    if writer.path.suffix.lower() == ".npy" or (
-        not is_piped and files.can_copy_whole(table, 1 + len(extras or {}))
-    ):
+    # Text for standard output is held in memory.
+    prefers_chunks = writer.path == STANDARD_STREAM or writer.spells_in_parallel
+    is_npy = writer.path.suffix.lower() == ".npy"
+    if is_npy or (not prefers_chunks and files.can_copy_whole(table, 1 + len(extras or {}))):
         writer.write(labels, extras)
         return
     with writer.chunks() as write:

@@ -5,6 +5,7 @@ the columns c0, c1, ...
 """
 
 import glob
+import math
 import re
 from collections.abc import Callable, Iterator, Mapping
 from concurrent.futures import ThreadPoolExecutor
@@ -59,6 +60,19 @@ def copy_to(rows: Query, file: Path, options: Mapping[str, object]) -> None:
     settings = ", ".join(f"{option} ${option}" for option in options)
     statement, arguments = f"COPY ({rows.sql}) TO $path ({settings})", {"path": plain_path(file), **options}
     interruptibly(rows.connection, lambda: rows.connection.execute(statement, arguments))
+
+
+def split(rows: Query, least_rows: int) -> list[Query]:
+    """The rows, held in memory, as a part for each thread. DuckDB gives a short table to one thread alone."""
+    connection = rows.connection
+    created = f"CREATE OR REPLACE TABLE parted AS {rows.sql}"
+    ((n_rows,),) = interruptibly(connection, lambda: connection.execute(created).fetchall())
+    ((n_threads,),) = connection.execute("SELECT current_setting('threads')").fetchall()
+    size = max(math.ceil(n_rows / n_threads), least_rows)
+    return [
+        Query(connection.cursor(), f"FROM parted WHERE rowid >= {first} AND rowid < {first + size}")
+        for first in range(0, n_rows, size)
+    ]
 
 
 def plain_path(path: Path) -> str:

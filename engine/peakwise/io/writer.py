@@ -4,6 +4,7 @@ import gzip
 import secrets
 import sys
 from collections.abc import Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import AbstractContextManager, contextmanager
 from functools import cached_property
 from pathlib import Path
@@ -13,7 +14,15 @@ from typing import BinaryIO, Protocol
 import duckdb
 
 from peakwise.io.columns import list_briefly, name_labels
-from peakwise.io.database import Query, connect, copy_to, explaining_errors, literal_pattern, plain_path
+from peakwise.io.database import (
+    Query,
+    connect,
+    copy_to,
+    explaining_errors,
+    literal_pattern,
+    plain_path,
+    split,
+)
 from peakwise.io.delimited import DelimitedTable
 from peakwise.io.destination import replacing
 from peakwise.io.formats import STANDARD_STREAM, format_of
@@ -25,6 +34,8 @@ from peakwise.io.results import Extras, Labels, register_results
 from peakwise.io.sql_table import SqlTable
 from peakwise.io.table import Table
 from peakwise.io.text_output import CsvOutput, JsonLinesOutput
+
+_FEWEST_PART_ROWS, _MOST_PARTED_COLUMNS = 512, 64  # else planning a part takes longer than writing it
 
 
 class WriteChunk(Protocol):
@@ -91,6 +102,12 @@ class LabelWriter:
         """Whether `chunks` goes through the whole table again at its end, so that `write` is quicker."""
         return self._format.kind == "parquet" and not isinstance(self._source, DelimitedTable)
 
+    @property
+    def spells_in_parallel(self) -> bool:
+        """Whether numbers become text, which is slow, and which `chunks` shares among threads."""
+        is_narrow = isinstance(self._source, ParquetTable) and self._n_carried <= _MOST_PARTED_COLUMNS
+        return is_narrow and self._format.kind != "parquet"
+
     def write(self, labels: Labels, extras: Extras | None = None) -> None:
         if self.path == STANDARD_STREAM or self._format.kind == "npy":
             with self.chunks() as write:
@@ -146,9 +163,15 @@ class LabelWriter:
                 self._source.check_unchanged()
 
     def _as_text(self, rows: Query) -> bytes:
-        with TemporaryDirectory(prefix="peakwise-") as folder:
-            self.text.write(rows, part := Path(folder, "rows"))
-            return part.read_bytes()
+        def text_of(part: Query) -> bytes:
+            with TemporaryDirectory(prefix="peakwise-") as folder:
+                self.text.write(part, file := Path(folder, "rows"))
+                return file.read_bytes()
+
+        if not self.spells_in_parallel:
+            return text_of(rows)
+        with ThreadPoolExecutor() as pool:
+            return b"".join(pool.map(text_of, split(rows, _FEWEST_PART_ROWS)))
 
     def _text_chunks(self, file: BinaryIO) -> WriteChunk:
         # Gzip files can be joined end to end.
