@@ -112,6 +112,11 @@ def test_precomputed_distances_are_drawn_but_not_profiled(page_of) -> None:
     assert page.table[0] == ["Cluster", "Rows", "Share"]
 
 
+def test_neighbour_lists_give_the_pictures_that_need_no_rows(page_of) -> None:
+    lists = pw.knn_graph(X, 24)
+    assert page_of(pw.DensityPeaks(metric="precomputed").fit(lists), lists).pictures == PEAKS[1:3]
+
+
 def test_a_cluster_on_the_date_line_is_profiled_there(page_of) -> None:
     places = np.column_stack([X[:, 1], (X[:, 0] + 360) % 360 - 180])
     model = pw.DensityPeaks(metric="haversine", metric_params={"degrees": True}).fit(places)

@@ -72,7 +72,7 @@ def test_coordinates_are_drawn_as_a_map() -> None:
 
 
 def test_a_table_of_text_is_profiled() -> None:
-    page, _, _ = report_on({"a": KINDS, "b": KINDS, "c": KINDS}, "-k", "3")
+    page, _, _ = report_on(dict.fromkeys(["one", "two", "three"], KINDS), "-k", "3")
     assert sorted(row[3] for row in page.table[1:]) == ["<i> (100%)", "b (100%)", "c (100%)"]
     assert page.scores == {"Silhouette": "1.000"}
 

@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+from scipy import sparse
 
 from ..distributed import refuse_dask
 from ..frames.columns import split_columns
@@ -42,6 +43,8 @@ def write_report(
 
     refuse_dask(X, "write_report")
     check_destination(path := Path(path))
+    if isinstance(X, tuple) and getattr(model, "metric", None) == "precomputed":
+        X = sparse.csr_array((len(X[0]),) * 2)  # neighbour lists give as little to draw as a sparse graph
     labels = read_labels(model, split_columns(X).n_rows if is_frame(X) else np.shape(X)[0])
     run = Run(
         title or f"Clusters by {type(inner_model(model)).__name__}",
