@@ -4,6 +4,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 from matplotlib.axes import Axes
+from scipy.spatial.distance import cdist
 
 from peakwise_kernels import Array
 
@@ -14,7 +15,7 @@ from .points import MOST_NUMBERED, Limits, draw_markers, draw_points, number_poi
 from .projection import Plane, lay_out
 from .sampling import sample_rows
 
-_SURVEYED_ROWS = 100_000
+_SURVEYED_ROWS, _COMPARED_ROWS = 100_000, 300
 _TAIL = 0.02  # the share of the rows that may lie beyond each side of the frame
 # In widths of the other rows: how far all rows may reach, and how far a cluster is followed.
 _WIDEST, _FARTHEST_CLUSTER = 5, 25
@@ -77,16 +78,17 @@ def find_frame(plane: Plane) -> Frame:
 
 
 def _find_anchors(plane: Plane) -> tuple[Array, Array, Array]:
-    """The row nearest to each cluster's median (which a ring does not hold), its size, and its spread."""
+    """A row in the thick of each cluster (its middle may be empty), its size, and its spread."""
     present, sizes = np.unique(plane.labels[plane.labels >= 0], return_counts=True)
     largest = np.argsort(-sizes, kind="stable")[: MOST_NUMBERED + 1]
     anchors, spreads = [], []
     for label in present[largest]:
         rows = np.flatnonzero(plane.labels == label)
-        rows = rows[:: 1 + len(rows) // 1000]
-        offsets = [np.abs(values - np.median(values)) for values in (plane.x[rows], plane.y[rows])]
-        anchors.append(rows[np.hypot(*(each / (each.mean() or 1) for each in offsets)).argmin()])
-        spreads.append(np.median(offsets, axis=1))
+        rows = rows[:: 1 + len(rows) // _COMPARED_ROWS]
+        places = np.column_stack([plane.x[rows], plane.y[rows]])
+        spreads.append(spread := np.median(np.abs(places - np.median(places, axis=0)), axis=0))
+        places /= np.where(spread > 0, spread, 1)
+        anchors.append(rows[np.quantile(cdist(places, places), 0.25, axis=1).argmin()])
     return np.array(anchors, np.intp), sizes[largest], np.reshape(spreads, (-1, 2))
 
 

@@ -101,7 +101,7 @@ def draw_silhouettes(ax: Axes, found: Silhouettes) -> Axes:
         return ax
     present, codes, sizes = np.unique(found.labels, return_inverse=True, return_counts=True)
     if len(present) > _MOST_BANDS:
-        ax.add_collection(PolyCollection([_outline(np.sort(found.values)[::-1], 0)], linewidths=0))
+        ax.add_collection(PolyCollection([_outline(np.sort(found.values)[::-1], 0)], color="lightsteelblue"))
         ax.set(ylim=(len(codes), 0), ylabel=f"rows of {len(present):,} clusters")
     else:
         bands = np.split(found.values[np.lexsort((-found.values, codes))], sizes.cumsum()[:-1])
