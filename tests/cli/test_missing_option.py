@@ -5,8 +5,6 @@ import pandas as pd
 import pytest
 from numpy.testing import assert_array_equal
 
-from peakwise.io.gaps import Gaps
-from peakwise.settings import config
 from tests.cli.running import printed_json, run_peakwise
 
 SKIPPED = [0, 7, 8, 399]
@@ -93,15 +91,18 @@ def test_a_gap_in_a_column_that_is_left_out_skips_nothing(blobs):
     assert printed_json("cluster flags.parquet --missing skip")["n_skipped"] == 0
 
 
-def test_rows_that_do_not_fit_in_memory_are_kept_in_a_file():
-    X = np.random.default_rng(0).normal(size=(200_000, 2))
+def test_rows_beyond_the_budget_are_skipped_alike(tmp_path, monkeypatch):
+    monkeypatch.setenv("TMPDIR", str(tmp_path))
+    X = np.random.default_rng(0).normal(size=(100_000, 2))
     X[::3, 1] = np.nan
+    pd.DataFrame(X, columns=["x", "y"]).to_parquet("long.parquet")
+    command = "cluster long.parquet --method kmeans -k 2 --missing skip"
 
-    with config(memory="4MB"):
-        kept = Gaps.find(X).drop(X)
+    printed_json(f"{command} -o whole.npy")
+    printed_json(f"{command} -o blocks.npy --memory 4MB")
 
-    assert not kept.flags.owndata
-    assert_array_equal(kept, X[np.arange(len(X)) % 3 > 0])
+    assert_array_equal(np.load("blocks.npy"), np.load("whole.npy"))
+    assert_array_equal(np.load("blocks.npy") < 0, np.isnan(X[:, 1]))
 
 
 @pytest.mark.parametrize(

@@ -63,7 +63,7 @@ def cluster_here(
             extra_names=regions,
         )
         truth = None if wishes.truth is None else Truth(wishes.truth, prepared.read_truth())
-        old = outputs.old_model and _predict_by_old(outputs.old_model, model, prepared)
+        old = _predict_by_old(outputs.old_model, model, prepared) if outputs.old_model else None
     stopwatch.lap("read")
 
     if wishes.group_by is None:

@@ -66,6 +66,11 @@ def metric_options(metric: Metric, periods: str | None) -> dict[str, Any]:
     return {"metric": metric.value, "metric_params": params}
 
 
+def check_skipping(metric: str, skips_missing: bool) -> None:
+    if metric == Metric.precomputed and skips_missing:
+        raise UsageError("--metric precomputed needs every distance, so it does not take --missing skip")
+
+
 def describe_metric(options: dict[str, Any], names: Sequence[str]) -> list[Fact]:
     """No line for the default. Refuses columns that do not suit the metric."""
     text, names = options["metric"], [name.strip() for name in names]

@@ -9,7 +9,7 @@ import numpy as np
 from peakwise.cli import categorical, summary
 from peakwise.cli.facts import Fact
 from peakwise.cli.large import load_classes, load_features
-from peakwise.cli.metric import Metric, describe_metric, metric_options
+from peakwise.cli.metric import Metric, check_skipping, describe_metric, metric_options
 from peakwise.cli.rescaling import choose_scaler, describe_scaling
 from peakwise.cli.wishes import Wishes
 from peakwise.frames.columns import CodedColumn
@@ -103,16 +103,13 @@ def prepare_numbers(
         profiled += sorted(set(others) - set(choice.used))
     params, names = first.get_params(), [table.names[column] for column in choice.used]
     metric = params.get("metric", "euclidean")
-    if metric == "precomputed" and wishes.skips_missing:
-        raise UsageError("--metric precomputed needs every distance, so it does not take --missing skip")
+    check_skipping(metric, wishes.skips_missing)
     facts = describe_metric({"metric": metric, "metric_params": params.get("metric_params")}, names)
     is_embedding = max(choice.used) >= table.n_stored
     scaler, why = choose_scaler(wishes, metric, models, by_density=by_density, is_embedding=is_embedding)
 
-    rows, weights = (
-        load(table, choice.used, first) if rows is None else rows,
-        _read_weights(table, wishes, load),
-    )
+    rows = load(table, choice.used, first) if rows is None else rows
+    weights = _read_weights(table, wishes, load)
     prepared = _without_gaps(table, choice, wishes, rows, weights)
     if scaler is not None:
         scaler.fit_numbers(prepared.raw, _names(table, choice))
@@ -120,10 +117,8 @@ def prepare_numbers(
         if dropped := {column: _REASONS[kind] for column, kind in kinds if kind in _REASONS}:
             # The saved model then needs only the columns that it measures, and only their gaps count.
             choice, profiled = choice.without(dropped), profiled + list(dropped)
-            prepared = _without_gaps(
-                table, choice, wishes, np.take(rows, scaler.kept_columns(), axis=1), weights
-            )
-            scaler = scaler.narrowed()
+            rows, scaler = np.take(rows, scaler.kept_columns(), axis=1), scaler.narrowed()
+            prepared = _without_gaps(table, choice, wishes, rows, weights)
         if scaler.changes_values():
             prepared.X, prepared.scaler = scaler.transform(prepared.raw), scaler
         prepared.has_traits = bool(dropped) or scaler.changes_values()

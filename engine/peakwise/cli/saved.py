@@ -42,9 +42,8 @@ class Digest:
     def add(self, X: Any) -> None:
         step = 1 + _VALUES_PER_UPDATE // X.shape[1]
         for start in range(0, len(X), step):
-            self._hash.update(
-                np.add(X[start : start + step], 0.0, dtype="<f8", order="C")
-            )  # -0.0 becomes 0.0
+            # Adding makes -0.0 into 0.0.
+            self._hash.update(np.add(X[start : start + step], 0.0, dtype="<f8", order="C"))
 
     def __str__(self) -> str:
         return self._hash.hexdigest()

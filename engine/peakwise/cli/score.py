@@ -7,7 +7,7 @@ from typer import Option
 
 from peakwise.cli.facts import JsonOption, describe_notes, print_facts
 from peakwise.cli.large import MemoryOption, limiting, load_classes, load_features, load_labels
-from peakwise.cli.metric import Metric, MetricOption, Periods, describe_metric, metric_options
+from peakwise.cli.metric import Metric, MetricOption, Periods, check_skipping, describe_metric, metric_options
 from peakwise.cli.options import (
     METHOD,
     TABLE,
@@ -73,8 +73,7 @@ def score(
             raise UsageError("--noise singletons needs --truth, and does not take --columns")
         if not measures_rows and metric is not Metric.euclidean:
             raise UsageError("--metric is for the silhouette, which beside --truth needs --columns")
-        if metric is Metric.precomputed and missing is Missing.skip:
-            raise UsageError("--metric precomputed needs every distance, so it does not take --missing skip")
+        check_skipping(metric, missing is Missing.skip)
         check_source(source)
 
         from peakwise.cli import score_facts, summary

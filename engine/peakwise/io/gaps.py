@@ -72,9 +72,8 @@ def find_gaps(table: Table, columns: Sequence[int], X: Any, *more: Any) -> Gaps:
     if gaps.n_skipped and not gaps.is_kept.any():
         shares = [_has_gap(values).mean() for values in (X.values() if isinstance(X, dict) else X.T)]
         worst = table.names[table.stored_column(columns[int(np.argmax(shares))])]
-        advice = f"; {quoted(worst)} lacks {max(shares):.0%}, so leave it out of --columns" * bool(
-            max(shares)
-        )
+        share = max(shares)  # 0 if it is the weights that are missing
+        advice = f"; {quoted(worst)} lacks {share:.0%}, so leave it out of --columns" if share else ""
         raise DataError(f"every row of {table.path} has a missing value{advice}")
     return gaps
 
