@@ -63,7 +63,7 @@ def test_demo_says_how_to_get_matplotlib(tmp_path: Path, monkeypatch: pytest.Mon
     monkeypatch.delitem(sys.modules, "peakwise.plot", raising=False)
     monkeypatch.delitem(vars(pw), "plot", raising=False)
     result = run_peakwise("demo", "-o", tmp_path / "demo.png")
-    assert result.exit_code == 1
+    assert result.exit_code == 2
     assert 'pip install ".[plot]"' in result.stderr
 
 

@@ -26,7 +26,7 @@ from .cuts import describe_cuts
 from .scores import Score, score_separation
 
 _SIZE, _DPI = (5.4, 4.2), 170  # text of the usual size stays readable on a phone
-_FLATTEST = 2.5  # a frame that would be more oblong than this is stretched
+_FLATTEST, _TALLEST = 0.4, 1.25  # a frame that would be more oblong is stretched
 _MOST_ELBOW_CLUSTERS = 100
 
 Drawing = Callable[[Axes], object]
@@ -95,7 +95,7 @@ def _diagnostics(
 def _shape_of(plane: Plane, frame: Frame) -> float | None:
     """The height over the width at which circles are round, unless that is too oblong."""
     shape = (plane.aspect or 0) * (frame.y[1] - frame.y[0]) / (frame.x[1] - frame.x[0])
-    return shape if 1 / _FLATTEST <= shape <= _FLATTEST / 2 else None
+    return shape if _FLATTEST <= shape <= _TALLEST else None
 
 
 def _draw_rows(plane: Plane, frame: Frame, ax: Axes) -> None:
