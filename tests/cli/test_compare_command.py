@@ -85,7 +85,7 @@ def test_a_method_for_few_rows_and_one_that_warns_stop_no_other(points, monkeypa
 
     assert list(rows) == ["tomato", "ndpc"]
     assert "rdpc-dss: RDPCDSS keeps all paths" in facts
-    assert "tomato: n_clusters is 200" in facts
+    assert "tomato: -k is 200" in facts
 
 
 def test_progress_names_the_method(points, monkeypatch):
@@ -122,7 +122,7 @@ def test_categorical_methods_are_compared_too(points):
         ("--methods dpc,snn", "no method"),
         ("--methods dpc,hcas", "with each other"),
         ("--methods dpa -k 3", "none of these methods takes --n-clusters"),
-        ("--methods lgd", "Give n_clusters"),
+        ("--methods lgd", "Give -k"),
     ],
 )
 def test_mistakes_are_usage_errors(points, arguments, message):
