@@ -27,6 +27,10 @@ class Row(NamedTuple):
     def filled(self) -> list[str]:
         return [cell for cell in self.cells if cell]
 
+    @property
+    def last_line(self) -> int:
+        return self.line + len(self.text.encode().splitlines()) - 1
+
     def __str__(self) -> str:
         return f"line {self.line:,} ({quoted(self.text.strip())})"
 
@@ -79,8 +83,13 @@ def detect_dialect(lines: list[str], first_line: int, options: ReadOptions, usua
     if options.separator:
         return dialect
 
+    # A title may happen to divide like the rows, but is often set apart.
+    blank = [at for at, line in enumerate(lines[: len(lines) // 2]) if not line.strip(" \t,;|\r\n")]
+    below = lines[blank[-1] :] if blank else lines
+
     def fit(separator: str) -> _Fit:
-        return _fit(replace(dialect, separator=separator).split(lines) if separator in text else [], separator)
+        rows = replace(dialect, separator=separator).split(below) if separator in text else []
+        return _fit(rows, separator)
 
     best, spaces = max(map(fit, USUAL_SEPARATORS), key=lambda found: found[:2]), fit(" ")
     if spaces.even >= best.even and spaces.numeric > best.numeric:
@@ -105,7 +114,7 @@ def table_width(rows: list[Row]) -> int:
 
 class _Fit(NamedTuple):
     even: float  # the share of rows that have the table's number of fields, if that is more than one
-    numeric: float  # the share of fields that are numbers
+    numeric: float  # the share of the text that is in numbers
     separator: str
 
 
@@ -114,7 +123,8 @@ def _fit(rows: list[Row], separator: str) -> _Fit:
         return _Fit(0, 0, separator)
     even = [row.cells for row in rows if len(row.cells) == width]
     cells = [cell for row in even[-5:] for cell in row]
-    return _Fit(len(even) / len(rows), sum(map(looks_like_number, cells)) / len(cells), separator)
+    numbers = "".join(filter(looks_like_number, cells))
+    return _Fit(len(even) / len(rows), len(numbers) / len("".join(cells)), separator)
 
 
 def _detect_quote(text: str) -> str:

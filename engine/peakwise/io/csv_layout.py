@@ -66,7 +66,7 @@ def detect_layout(lines: list[str], options: ReadOptions, usual_separator: str) 
     if header and body and (table.holds_units(body[0]) if options.units is None else options.units):
         last_above = body.pop(0)
         notes.append(f"{last_above} is left out as a row of units (--no-units reads it)")
-    n_above = last_above.line + _count_breaks(last_above) if last_above else first.line - 1
+    n_above = last_above.last_line if last_above else first.line - 1
     return Layout(
         dialect,
         _names(header, dialect) if header else numbered_names(table.width),
@@ -100,21 +100,24 @@ class _Sample:
     def _is_title(self, row: Row, below: list[Row]) -> bool:
         if self._has_numbers(row) and 2 * len(row.filled) > self.width:
             return False
-        if len(row.filled) == 1 and self.width > 2 and _is_word(row.filled[0]):
+        first, *others = row.filled
+        if first.endswith(":") and others and not others[-1].endswith(":"):
             return True
+        is_alone = not others and _is_word(first) and self.width > 1
         for other in below:
-            if self._could_be_names(other) and not self._looks_like_units(other):
-                is_set_apart = other.line > row.line + _count_breaks(row) + 1 or row.text.startswith("#")
+            is_apart = other.line > row.last_line + 1 or first.startswith("#")
+            if is_alone and (self.width > 2 or (is_apart and row.cells[0])):
+                return True
+            if self.could_be_names(other) and not self._looks_like_units(other):
                 # An index has no name, so a header may lack the first.
-                if all(other.cells[1:]) if is_set_apart else not all(row.cells[1:]) and all(other.cells[1:]):
-                    return True
-                if len(other.filled) > len(row.filled) + (not row.cells[0]):
+                n_names, n_others = (sum(map(bool, each.cells[1:])) for each in (row, other))
+                if n_others > n_names or (is_apart and n_others == n_names):
                     return True
             elif 2 * len(other.filled) > self.width:
                 break
         return False
 
-    def _could_be_names(self, row: Row) -> bool:
+    def could_be_names(self, row: Row) -> bool:
         if self.numeric:
             words = [column for column in self.numeric if _is_word(row.cells[column])]
             return not self._has_numbers(row) and 2 * len(words) > len(self.numeric) and not self._recurring(row)
@@ -145,13 +148,15 @@ class _Sample:
                 return None
         if not all(number.isdecimal() and len(number) < 20 for number in numbers) or self._recurring(row):
             return False
-        # Whole numbers do name columns: years beside a text heading, or the 0, 1, 2 that pandas writes.
-        steps = {int(right) - int(left) for left, right in pairwise(numbers)}
-        if len(numbers) == self.width:
-            return None if steps <= {1} else False
         if row.cells == ["", *map(str, range(self.width - 1))]:
             return True
-        return None if len({step > 0 for step in steps}) <= 1 and 0 not in steps else False
+        # Whole numbers do name columns: years beside a text heading, or the 0, 1, 2 that pandas writes.
+        if len(numbers) == 1:
+            return None if re.fullmatch(r"0|(19|20)\d\d", numbers[0]) else False
+        steps = {int(right) - int(left) for left, right in pairwise(numbers)}
+        if len(numbers) == self.width:
+            return None if steps == {1} else False
+        return None if min(steps) > 0 or max(steps) < 0 else False
 
     def _looks_like_units(self, row: Row) -> bool:
         return not self._recurring(row) and all(
@@ -163,7 +168,7 @@ class _Sample:
             return re.fullmatch(r"[-=+| ]{3,}", row.text.strip()) is not None  # as databases underline names
         if self._looks_like_units(row):
             return True
-        if self.numeric and self._could_be_names(row):
+        if self.numeric and self.could_be_names(row):
             raise DataError(
                 f"{row} has text where the rows below have numbers. Pass --units if it is a row of units, "
                 f"--skip {row.line - 1} if it holds the column names, or --no-units if it is data"
@@ -191,21 +196,18 @@ def _find_header(
 ) -> tuple[Row | None, list[str]]:
     """With any note on it."""
     has_names = table.holds_names(first)
-    if not has_names and titles:
-        above = titles[-1]
-        is_comment = COMMENT.match(above.text)
+    if titles and not has_names and options.header is not False:
         # NumPy writes names as a comment.
-        bare = dialect.split([re.sub("^#+ (?!of )", "", above.text)], above.line)
-        for row in [*bare, above] if options.header is not False else []:
+        above = titles[-1]
+        for row in [*dialect.split([re.sub("^#+ (?!of )", "", above.text)], above.line), above]:
             if (len(row.cells) != table.width or all(row.cells)) and (header := table.as_header(row)):
                 return header, []
-        is_close = above.line + 1 == first.line and len(above.filled) > 1 and len(above.cells) != table.width
-        if not is_comment and (is_close or all(map(looks_like_number, above.filled))):
-            raise DataError(
-                f"{first} has {len(first.cells)} fields, but {above} has {len(above.cells)}. Pass --skip "
-                f"{first.line - 1} if the table starts at the later one, or --separator if that is not "
-                f"{dialect.separator!r}; put quotes around values that hold the separator"
-            )
+    if titles and not (has_names and table.could_be_names(first)) and _may_belong(titles[-1], first):
+        raise DataError(
+            f"{first} has {len(first.cells)} fields, but {titles[-1]} has {len(titles[-1].cells)}. Pass "
+            f"--skip {first.line - 1} if the table starts at the later one, or --separator if that is not "
+            f"{dialect.separator!r}; put quotes around values that hold the separator"
+        )
     if options.header is not None:
         return first if options.header else None, []
     if has_names is None:
@@ -214,6 +216,14 @@ def _find_header(
             "or --skip N if the table starts further down"
         )
     return (first, []) if has_names else (None, [f"{first} is read as data (--header reads it as names)"])
+
+
+def _may_belong(above: Row, first: Row) -> bool:
+    """Whether what seems a title could as well be a faulty row of the table."""
+    if COMMENT.match(above.text) or len(above.cells) == len(first.cells):
+        return False
+    is_close = above.last_line + 1 == first.line
+    return (is_close and len(above.filled) > 1) or all(map(looks_like_number, above.filled))
 
 
 def _names(header: Row, dialect: Dialect) -> list[str]:
@@ -230,7 +240,3 @@ def _names(header: Row, dialect: Dialect) -> list[str]:
 
 def _is_word(cell: str) -> bool:
     return not looks_like_number(cell) and not is_marker(cell)
-
-
-def _count_breaks(row: Row) -> int:
-    return len(row.text.encode().splitlines()) - 1
