@@ -94,7 +94,12 @@ def test_totals_without_a_label_are_noted(tmp_path, numeric):
 
 @pytest.mark.parametrize(
     ("text", "message"),
-    [("a,b\n", "no rows"), ("a,b\n,\n", "no rows"), ("a,a\nx,y\n", "2 columns"), ("a,b\nv,w\nx,y,\n", "line 3")],
+    [
+        ("a,b\n", "no rows"),
+        ("a,b\n,\n", "no rows"),
+        ("a,a\nx,y\n", "2 columns"),
+        ("a,b\nv,w\nx,y,\n", "line 3"),
+    ],
 )
 def test_bad_files_are_refused(tmp_path, text, message):
     with pytest.raises(DataError, match=message):

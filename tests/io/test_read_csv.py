@@ -52,6 +52,10 @@ def read_csv_bytes(path: Path, content: bytes, **options):
         pytest.param(b'"x" "y"\n"1" 1.5 2\n"2" 3 -4\n"3" 5 600\n', id="R"),
         pytest.param(b"x,y\n1.5,2,\n3,-4,\n5,600,\n", id="trailing separators below the header"),
         pytest.param(b",0,1\n0,1.5,2\n1,3,-4\n2,5,600\n", id="pandas without names"),
+        pytest.param(b"t;x, m;y\na;1,5;2\nb;3,0;-4\nc;5,0;600\n", id="a comma in every line"),
+        pytest.param(
+            b"at time\tx\ty\nMay 1\t1.5\t2\nMay 2\t3\t-4\nMay 3\t5\t600\n", id="a space in every line"
+        ),
         pytest.param(b"x~y\n1.5~2\n3~-4\n5~600\n", id="tildes"),
         pytest.param(b"sep=;\r\nx;y\r\n1,5;2\r\n3;-4\r\n5;600\r\n", id="separator line"),
         pytest.param(b"'x','y','t'\n1.5,2,'a,b'\n3,-4,'it''s'\n5,600,''\n", id="single quotes"),
@@ -123,6 +127,7 @@ def test_bad_files_get_a_message_naming_the_cause(tmp_path: Path, content: bytes
         (b'x,t\n1,a\n2,"b\n', "line 3 .* --quote none", {"quote": ""}, [[1], [2]]),
         (b"x,t\n1,K\xf6ln\n", "line 2 .* --encoding", {"encoding": "cp1252"}, [[1]]),
         ("x\ty\r\n1\t2\r\n".encode("utf-16"), "line 1 .* --encoding", {"encoding": "utf-16"}, [[1, 2]]),
+        (b"a 1,5\nb 2,5\n", "line 1 .* --separator space", {"separator": " "}, [[1.5], [2.5]]),
         (b"x@y\n1@2\n", "no numeric column", {"separator": "@"}, [[1, 2]]),
     ],
     ids=lambda value: repr(value)[:30],

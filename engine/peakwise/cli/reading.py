@@ -53,8 +53,15 @@ _OPTIONS = {
     "separator": _option(
         str | None, parser=_parse_separator, metavar="CHAR", help="A character, tab or space."
     ),
-    "decimal": _option(str | None, parser=_one_of(point=".", comma=","), metavar="MARK", help="point or comma."),
-    "quote": _option(str | None, parser=_one_of(double='"', single="'", none=""), metavar="KIND", help="double, single or none."),
+    "decimal": _option(
+        str | None, parser=_one_of(point=".", comma=","), metavar="MARK", help="point or comma."
+    ),
+    "quote": _option(
+        str | None,
+        parser=_one_of(double='"', single="'", none=""),
+        metavar="KIND",
+        help="double, single or none.",
+    ),
     "header": _option(bool | None, "--header/--no-header", help="Whether the first row holds names."),
     "units": _option(bool | None, "--units/--no-units", help="Whether units follow the names."),
     "skip": _option(int | None, min=0, metavar="N", help="Lines above the table."),

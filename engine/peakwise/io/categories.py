@@ -10,10 +10,9 @@ from numpy.typing import NDArray
 from peakwise.frames.columns import CodedColumn
 from peakwise.frames.values import Value, read_text
 from peakwise.io.errors import DataError, quoted
-from peakwise.io.features import describe_bad_value
+from peakwise.io.features import check_values
 from peakwise.io.sql_table import SqlTable
 from peakwise.io.table import Table, numbered_names
-from peakwise.io.text_numbers import is_filled
 from peakwise_kernels.cpu.categories.numbering import number_values
 
 Column = CodedColumn | NDArray[Any]
@@ -93,13 +92,7 @@ def _read_numbers(table: Table, columns: Sequence[int]) -> list[NDArray[Any]]:
     numbers = table.numbers(columns).T
     if not numbers.size:
         raise DataError(f"{table.path} has no rows")
-    is_bad = np.isinf(numbers)
-    if isinstance(table, SqlTable) and len(gapped := np.flatnonzero(np.isnan(numbers).any(axis=1))):
-        cells = [f"coalesce(c{columns[place]}::VARCHAR, '')" for place in gapped.tolist()]
-        is_bad[gapped] |= np.isnan(numbers[gapped]) & table.fetch_arrays(list(map(is_filled, cells)))
-    if is_bad.any():
-        row, place = divmod(int(is_bad.T.argmax()), len(columns))
-        raise DataError(describe_bad_value(table, row, columns[place], int(is_bad[place].sum())))
+    check_values(table, columns, numbers.T, takes_markers=True)
     return list(numbers)
 
 

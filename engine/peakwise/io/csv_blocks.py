@@ -93,7 +93,9 @@ class Incoming:
         except UnicodeError as error:
             before = error.object[: error.start] if isinstance(error, UnicodeDecodeError) else b""
             line = self.n_lines_taken + count_lines(bytes(self.text) + before) + 1
-            raise DataError(f"line {line:,} is not {self._encoding.upper()} text; {ENCODING_ADVICE}") from error
+            raise DataError(
+                f"line {line:,} is not {self._encoding.upper()} text; {ENCODING_ADVICE}"
+            ) from error
 
     def _is_ready_by(self, deadline: float) -> bool:
         if not self.trickles:

@@ -43,7 +43,9 @@ class Dialect:
 
     def split(self, lines: list[str], first_line: int = 1) -> list[Row]:
         """Blank rows are left out."""
-        spaced = [line.replace("\t", " ").strip() + "\n" for line in lines] if self.separator == " " else lines
+        spaced = (
+            [line.replace("\t", " ").strip() + "\n" for line in lines] if self.separator == " " else lines
+        )
         reader = csv.reader(
             spaced,
             delimiter=self.separator,
@@ -78,7 +80,7 @@ def detect_dialect(lines: list[str], first_line: int, options: ReadOptions, usua
     """`usual` is the separator for a file of one column."""
     text = "".join(lines)
     quote = _detect_quote(text) if options.quote is None else options.quote
-    has_backslashes = options.quote is None and re.search(rf'\\{quote}[^\s{quote}{USUAL_SEPARATORS}]', text)
+    has_backslashes = options.quote is None and re.search(rf"\\{quote}[^\s{quote}{USUAL_SEPARATORS}]", text)
     dialect = Dialect(options.separator or usual, quote, "\\" if has_backslashes else quote)
     if options.separator:
         return dialect
@@ -92,11 +94,17 @@ def detect_dialect(lines: list[str], first_line: int, options: ReadOptions, usua
         return _fit(rows, separator)
 
     best, spaces = max(map(fit, USUAL_SEPARATORS), key=lambda found: found[:2]), fit(" ")
-    if spaces.even >= best.even and spaces.numeric > best.numeric:
+    if _spaces_fit_better(spaces, best):
         best = spaces
+    elif best.separator == "," and spaces.even == best.even and spaces.numeric > best.numeric:
+        if re.search(r"\d,\d", "".join(below).lstrip().partition("\n")[0]):
+            raise DataError(
+                f"{dialect.split(lines, first_line)[0]} could be divided at its commas or at its spaces. "
+                "Pass --separator comma or --separator space"
+            )
     elif not best.even:
-        others = (found for found in (spaces, *map(fit, _RARE_SEPARATORS)) if found.even == 1)
-        best = next(others, best._replace(separator=usual))
+        rare = (found for found in map(fit, _RARE_SEPARATORS) if found.even == 1)
+        best = next(rare, best._replace(separator=usual))
     dialect = replace(dialect, separator=best.separator)
     if best.separator in ", " and _is_one_column(dialect.split(lines, first_line), options):
         return replace(dialect, separator=";")
@@ -125,6 +133,14 @@ def _fit(rows: list[Row], separator: str) -> _Fit:
     cells = [cell for row in even[-5:] for cell in row]
     numbers = "".join(filter(looks_like_number, cells))
     return _Fit(len(even) / len(rows), len(numbers) / len("".join(cells)), separator)
+
+
+def _spaces_fit_better(spaces: _Fit, other: _Fit) -> bool:
+    """They also turn up inside text and dates, so they must fit clearly better."""
+    if other.separator == "," and spaces.numeric > other.numeric and spaces.even >= other.even:
+        return spaces.even > other.even or spaces.numeric == 1  # the commas are inside the numbers
+    is_more_even = 0.8 * spaces.even > other.even
+    return is_more_even and spaces.numeric >= other.numeric and (spaces.numeric > 0 or spaces.even == 1)
 
 
 def _detect_quote(text: str) -> str:

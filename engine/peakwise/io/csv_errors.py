@@ -10,7 +10,9 @@ from pathlib import Path
 from peakwise.io.errors import DataError, quoted
 
 ENCODING_ADVICE = "name the file's encoding with --encoding, such as cp1252 or utf-16"
-OPEN_QUOTE = "has a quote that is not closed at the end of its field; pass --quote none if quotes are plain text"
+OPEN_QUOTE = (
+    "has a quote that is not closed at the end of its field; pass --quote none if quotes are plain text"
+)
 
 
 @contextmanager

@@ -19,7 +19,14 @@ from peakwise.io.decimal_marks import DecimalMarks
 from peakwise.io.errors import DataError
 from peakwise.io.sql_table import SqlTable
 from peakwise.io.table import Matrix, Table
-from peakwise.io.text_numbers import as_formatted_number, as_number, is_filled, is_marker, is_meant_as_number, looks_like_number
+from peakwise.io.text_numbers import (
+    as_formatted_number,
+    as_number,
+    is_filled,
+    is_marker,
+    is_meant_as_number,
+    looks_like_number,
+)
 
 _MOST_EXAMPLES = 200
 # DuckDB drops surplus fields that are null, which would hide a row shifted by a stray separator.
@@ -124,9 +131,10 @@ class DelimitedTable(SqlTable):
         doubtful = {column: why for column in columns if (why := self._verdict_of_first_rows(column))}
         # So is one of text with no number anywhere, which is quicker to see than to count its values.
         has_numbers = self._aggregate(list(doubtful), f"bool_or({is_meant_as_number('cell')})")
-        text = {column: why for column, why in doubtful.items() if why == "text" and not has_numbers.get(column, True)}
-        counts = f"[count_if({is_filled('cell')}), count_if({is_filled('cell')} AND {is_meant_as_number('cell')})]"
-        found = self._aggregate(others := [column for column in doubtful if column not in text], counts)
+        text = {c: why for c, why in doubtful.items() if why == "text" and not has_numbers.get(c, True)}
+        others, filled = [column for column in doubtful if column not in text], is_filled("cell")
+        counts = f"[count_if({filled}), count_if({filled} AND {is_meant_as_number('cell')})]"
+        found = self._aggregate(others, counts)
         return lists | text | {c: why for c in others if (why := _verdict(*found.get(c, (0, 0))))}
 
     def _verdict_of_first_rows(self, column: int) -> str | None:
@@ -136,16 +144,16 @@ class DelimitedTable(SqlTable):
     def numbers(self, columns: Sequence[int]) -> Matrix:
         X = self._plain_numbers(columns)
         X = super().numbers(columns) if X is None else X
-        is_odd = np.isnan(X).any(axis=0) if X.size and np.isnan(X.min()) else np.zeros(len(columns), bool)
+        has_gaps = np.isnan(X.min(initial=0))
         odd = [
             column
-            for column, values, has_gaps in zip(columns, X.T, is_odd, strict=True)
-            if has_gaps or (self.marks.doubts_points(column) and (values != np.floor(values)).any())
+            for column, values in zip(columns, X.T, strict=True)
+            if (has_gaps and np.isnan(values).any()) or (self.marks.doubts_points(column) and (values != values.round()).any())
         ]
         return super().numbers(columns) if self._finds_formats(odd) else X
 
     def _plain_numbers(self, columns: Sequence[int]) -> Matrix | None:
-        """DuckDB's reader casts far more quickly than its SQL, but takes 2024_01 for a number, and no gaps."""
+        """DuckDB's reader casts far quicker than its SQL, but takes 2024_01 for a number, and no gaps."""
         if self._text.has_underscores or self.n_stored == 1 or max(columns) >= self.n_stored:
             return None
         for column in columns:

@@ -2,7 +2,22 @@
 
 import re
 
-_MISSING_MARKERS = ("", "-", "--", ".", "?", "na", "n/a", "n.a.", "nan", "<na>", "null", "none", "missing", "\\n")
+_MISSING_MARKERS = (
+    "",
+    "-",
+    "--",
+    ".",
+    "?",
+    "na",
+    "n/a",
+    "n.a.",
+    "nan",
+    "<na>",
+    "null",
+    "none",
+    "missing",
+    "\\n",
+)
 _SPREADSHEET_ERROR = re.compile("#[A-Z/0]+[!?]|#N/A")
 
 _SPACES, _MINUS = " \u00a0\u202f", "\u2212"
@@ -21,9 +36,8 @@ NUMBER_PATTERNS = {
     decimal: f"{_GAP}[-+{_MINUS}]?{_digits(decimal, thousands)}(?:[eE][-+]?[0-9]+)?{_GAP}"
     for decimal, thousands in (".,", ",.")
 }
-_ANY_NUMBER = (
-    f"{_GAP}(?:{_SIGN_OR_UNIT}{_GAP})*{_digits('.,', '.,')}(?:[eEdD][-+]?[0-9]+)?(?:{_GAP}{_SIGN_OR_UNIT})*{_GAP}"
-)
+_ANY_DIGITS = _digits(".,", ".,") + "(?:[eEdD][-+]?[0-9]+)?"
+_ANY_NUMBER = f"{_GAP}(?:{_SIGN_OR_UNIT}{_GAP})*{_ANY_DIGITS}(?:{_GAP}{_SIGN_OR_UNIT})*{_GAP}"
 
 
 def as_number(column: str) -> str:
