@@ -104,6 +104,3 @@ def _describe_bad_value(table: Table, row: int, column: int, n_bad: int, n_rows:
         f"{table.place_of(row)}, column {quoted(table.names[column])}: "
         f"{problem}{others}. {advice}; --columns chooses other columns"
     )
-
-
-describe_bad_value = lambda *given: _describe_bad_value(*given, 0)  # TEMPORARY
