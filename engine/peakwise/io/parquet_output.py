@@ -31,9 +31,9 @@ class ParquetOutput:
     def write(self, rows: Query, file: Path, values_view: str = "source") -> None:
         source = self._source
         typed = source.typed(self._clustered, values_view) if source else {}
-        cells = ", ".join(f"{typed.get(at, f'c{at}')} AS c{at}" for at in range(len(self._names)))
-        names = {f"c{column}": name for column, name in enumerate(self._names)}
-        rows.connection.sql(f"SELECT {cells} FROM ({rows.sql})").rename(**names).create_view("labelled")
+        casts = ", ".join(f"{cell} AS c{column}" for column, cell in typed.items())
+        relation = rows.connection.sql(f"SELECT * REPLACE ({casts}) FROM ({rows.sql})" if typed else rows.sql)
+        relation.rename(**{f"c{at}": name for at, name in enumerate(self._names)}).create_view("labelled")
         n_values = len(self._names) + (len(source.names) - source.n_stored if source else 0)
         options: dict[str, object] = {"format": "parquet", "row_group_size": _group_rows(n_values)}
         if not source or "varchar" not in {kind for at, kind in enumerate(source.types) if at not in typed}:

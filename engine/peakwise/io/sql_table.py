@@ -200,7 +200,7 @@ class SqlTable(Table):
             return as_number(f"c{column}")
         if self.types[column] not in _CASTABLE:
             raise DataError(f"column {quoted(self.names[column])} is not numeric ({self._describe(column)})")
-        return f"c{column}::{sql_type}"
+        return f"c{column}" if self.types[column] == sql_type.lower() else f"c{column}::{sql_type}"
 
     def fetch_arrays(self, expressions: Sequence[str]) -> list[NDArray[Any]]:
         """Among floats, NULL becomes NaN."""
