@@ -34,7 +34,12 @@ def against_the_fit(n_rows):
         command = partial(run_command, "cluster", source, "-o", output, "--device", "cpu")
         ours, theirs, _, labels = race(command, partial(pw.DensityPeaks(device="cpu").fit_predict, X))
         n_different = np.count_nonzero(pd.read_parquet(output)["cluster"] != labels)
-    return ours, "the library's fit", theirs, f"{ours / theirs:.2f} times as long, {n_different} labels differ"
+    return (
+        ours,
+        "the library's fit",
+        theirs,
+        f"{ours / theirs:.2f} times as long, {n_different} labels differ",
+    )
 
 
 def against_a_script(n_rows, ending):

@@ -74,6 +74,8 @@ def test_the_other_commands(blobs):
     assert "-k" in failed["error"]
     assert documented("score out.csv")["silhouette"] == pytest.approx(expected)
     assert documented("cut model.npz -k 1")["sizes"] == [400]
+    assert documented("predict model.npz in.csv")["n_rows"] == 400
+    assert documented("stream in.csv -k 2 -o streamed.csv")["n_clusters"] == 2
     assert documented("info")["version"] == pw.__version__
     assert [each["method"] for each in documented("methods")["methods"]] == list(pw.methods())
     assert {each["option"]: each["default"] for each in documented("methods lgd")["options"]}[
