@@ -10,6 +10,7 @@ import pytest
 from peakwise.io.columns import choose_columns
 from peakwise.io.destination import check_destination
 from peakwise.io.errors import DataError, UsageError
+from peakwise.io.features import feature_chunks
 from peakwise.io.reader import open_table
 from peakwise.io.sources import files_of
 from peakwise.io.writer import LabelWriter
@@ -96,6 +97,13 @@ def test_files_that_differ_are_named_with_the_difference(columns, message):
     write("b.parquet", **columns)
     with pytest.raises(DataError, match=rf"b\.parquet does not .* of a\.parquet: .*{message}"):
         open_table(Path("*.parquet"))
+
+
+def test_a_bad_value_is_named_with_its_file():
+    write("a.parquet", x=[1.0, 2])
+    write("b.parquet", x=[3.0, None])
+    with pytest.raises(DataError, match=r"row 4 \(row 2 of b\.parquet\), column 'x'"):
+        list(feature_chunks(open_table(Path("*.parquet")), [0], 1))
 
 
 @pytest.mark.parametrize("source", ["d", "d/*/*/*.parquet"])

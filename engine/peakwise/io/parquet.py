@@ -44,6 +44,16 @@ class ParquetTable(SqlTable):
         keys = self._keys_among(columns)
         return super().non_numeric(columns) | dict.fromkeys(keys, "from the folders' names")
 
+    def row_name(self, row: int) -> str:
+        name, in_file = super().row_name(row), self.first_row + row
+        for file in self._files if len(self._files) > 1 else ():
+            query = "SELECT num_rows FROM parquet_file_metadata(?)"
+            ((n_rows,),) = self.connection.execute(query, [literal_pattern(file)]).fetchall()
+            if in_file < n_rows:
+                return f"{name} (row {in_file + 1:,} of {file})"
+            in_file -= n_rows
+        return name
+
     def columns_in_file(self, columns: Sequence[int]) -> list[int]:
         """Their positions in one of the files, opened alone."""
         if keys := self._keys_among(columns):
