@@ -45,7 +45,9 @@ def detect_layout(lines: list[str], options: ReadOptions, usual_separator: str) 
     start = next((at for at in filled if not (may_have_title and COMMENT.match(lines[at]))), None)
     if start is None:
         comments = "it has only comments, or too many to search; --skip N passes over N lines"
-        raise DataError(comments if filled else "it has no rows below those skipped" if skipped else "it is empty")
+        raise DataError(
+            comments if filled else "it has no rows below those skipped" if skipped else "it is empty"
+        )
     n_lines = min(max(_SAMPLE_CHARACTERS // max(map(len, lines)), _FEWEST_LINES), _MOST_LINES)
     sample, first_line = lines[start : start + n_lines], skipped + start + 1
     dialect = detect_dialect(sample, first_line, options, usual_separator)

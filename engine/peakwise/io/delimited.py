@@ -148,7 +148,8 @@ class DelimitedTable(SqlTable):
         odd = [
             column
             for column, values in zip(columns, X.T, strict=True)
-            if (has_gaps and np.isnan(values).any()) or (self.marks.doubts_points(column) and (values != values.round()).any())
+            if (has_gaps and np.isnan(values).any())
+            or (self.marks.doubts_points(column) and (values != values.round()).any())
         ]
         return super().numbers(columns) if self._finds_formats(odd) else X
 
