@@ -2,5 +2,5 @@
 
 Data flows `open_table` -> `read_features` -> `LabelWriter`, or a piece at a time through `feature_chunks`
 and `LabelWriter.chunks`. This file imports nothing, so that the command line can use
-the light modules (`errors`, `formats`, `destination`) without NumPy or DuckDB.
+the light modules (`errors`, `formats`, `sources`, `destination`) without NumPy or DuckDB.
 """

@@ -24,11 +24,8 @@ class CsvOutput:
 
     def __init__(self, source: SqlTable | None, names: Sequence[str], file_format: Format) -> None:
         style = CsvStyle.of(source, file_format.delimiter)
-        self._separator, self.decimal, self._compression = (
-            style.separator,
-            style.decimal,
-            file_format.compression,
-        )
+        self._separator, self.decimal = style.separator, style.decimal
+        self._compression = file_format.compression
         # DuckDB's own header would rename repeated and empty names.
         header = io.StringIO()
         csv.writer(header, delimiter=self._separator).writerow(names)
@@ -56,21 +53,15 @@ class JsonLinesOutput:
             )
         self._compression = file_format.compression
         self._keys = [f"{json.dumps(name, ensure_ascii=False)}:" for name in names]
-        n_carried, measured = (
-            source.n_stored if source else 0,
-            set(source.folded(clustered) if source else ()),
-        )
-        cells = {
-            column: f"nullif(to_json(c{column})::VARCHAR, 'NaN')" for column in range(n_carried, len(names))
-        }
-        self.view, start = "source", "'{'"
+        self.view, start, cells = "source", "'{'", {}
         if isinstance(source, JsonLinesTable):
             self.view = "lines"
             start = r"CASE WHEN regexp_full_match(line, '\{\s*\}') THEN '{' ELSE left(line, -1) || ',' END"
         elif source:
-            cells = {
-                column: _json_value(source, column, column in measured) for column in range(n_carried)
-            } | cells
+            measured = set(source.folded(clustered))
+            cells = {at: _json_value(source, at, at in measured) for at in range(source.n_stored)}
+        for column in range(source.n_stored if source else 0, len(names)):
+            cells[column] = f"nullif(to_json(c{column})::VARCHAR, 'NaN')"
         pairs = [
             f"getvariable('keys')[{column + 1}], coalesce(({cell})::VARCHAR, 'null')"
             for column, cell in cells.items()
@@ -79,14 +70,9 @@ class JsonLinesOutput:
 
     def write(self, rows: Query, file: Path, *, with_header: bool = False) -> None:
         rows.connection.execute("SET VARIABLE keys = ?", [self._keys])
-        options = {
-            "format": "csv",
-            "header": False,
-            "quote": "",
-            "escape": "",
-            "compression": self._compression,
-        }
-        copy_to(Query(rows.connection, f"SELECT {self._line} FROM ({rows.sql})"), file, options)
+        lines = Query(rows.connection, f"SELECT {self._line} FROM ({rows.sql})")
+        as_they_are = {"format": "csv", "header": False, "quote": "", "escape": ""}
+        copy_to(lines, file, {**as_they_are, "compression": self._compression})
 
 
 def _json_value(source: SqlTable, column: int, is_measured: bool) -> str:
