@@ -16,7 +16,7 @@ from ..distances.spaces import Space, Sphere
 from ..distances.stored import StoredRows
 from ..validation import FEWER_ROWS, check_choice, check_memory, point_type, table_shape
 from .approximate import ProbedIndex, Probing, probe_cells
-from .costs import approximate_cost, estimate_list_costs
+from .costs import FEW_COLUMNS, approximate_cost, estimate_list_costs
 from .descent import Descending, DescentIndex
 from .reopened import Reopening, SavedIndex
 
@@ -112,7 +112,8 @@ def check_search_memory(
 def check_graph_memory(X: Any, space: Space, device: str, k: int) -> None:
     """On a GPU, what does not fit is streamed."""
     if (shape := table_shape(X)) and k < shape[0] and not str(device).startswith("cuda"):
-        check_search_memory(X, space, device, 24 + k * (point_type(X).itemsize + 4), _advice(k))
+        shortlist = 8 * (k + 16) if shape[1] > FEW_COLUMNS else 0
+        check_search_memory(X, space, device, 24 + k * (point_type(X).itemsize + 4) + shortlist, _advice(k))
 
 
 def _advice(k: int) -> str:

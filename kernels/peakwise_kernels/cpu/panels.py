@@ -19,7 +19,7 @@ AHEAD = 48  # rows lie scattered, so each is fetched this many turns early
 def aligned(shape: tuple[int, ...], dtype: Any) -> Array:
     """An empty array in which no vector straddles two cache lines."""
     memory = np.empty(math.prod(shape) * np.dtype(dtype).itemsize + _CACHE_LINE, np.uint8)
-    address = ctypes.addressof(ctypes.c_char.from_buffer(memory))
+    address = ctypes.addressof(ctypes.c_char.from_buffer(memory))  # type: ignore[arg-type]
     return np.ndarray(shape, dtype, memory, -address % _CACHE_LINE)
 
 

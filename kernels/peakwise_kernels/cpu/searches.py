@@ -79,7 +79,10 @@ class Searches:
         return self._nearest(index, index.order, names, queries, targets, nothing, nothing, k, "new rows")
 
     def _by_shortlists(self, index: Index, points: Array | None, k: int, stage: str) -> Graph | None:
-        """For the points or else the index's own rows, where that is the quicker way through all tiles."""
+        """For the points or else the index's own rows, where that is the quicker way through all tiles.
+
+        There a row's position is its number.
+        """
         index = cast(CpuIndex, index)
         order, n_queries = index.order, len(index.order if points is None else points)
         if not _can_filter(index, n_queries) or k < _FEWEST_LISTED or len(order) < 2 * longest_shortlist(k):
@@ -91,10 +94,8 @@ class Searches:
         if len(doubtful):
             queries = pack(rows if points is None else points, doubtful, self.pool)
             del rows
-            own, targets = (
-                doubtful if points is None else np.full_like(doubtful, -1),
-                np.arange(len(doubtful), dtype=np.int32),
-            )
+            own = doubtful if points is None else np.full_like(doubtful, -1)
+            targets = np.arange(len(doubtful), dtype=np.int32)
             again = self._nearest(index, order, order, queries, targets, own, own, k, "close calls")
             graph.distances[doubtful], graph.indices[doubtful] = again
         return graph
@@ -191,7 +192,7 @@ class Searches:
         shared = (
             *self._with_boxes(keys, key_type, _NO_KEY),
             *skipped,
-            np.require(names, np.int32, "CW"),
+            np.require(names, np.int32, ["C", "W"]),
             targets,
             *graph,
         )
