@@ -53,9 +53,11 @@ def test_float64_beyond_the_range_of_float32(scale):
     assert_array_equal(knn_graph(X, 8, device="cpu"), oracles.nearest_rows(X, 8))
 
 
-def test_wide_rows_that_are_mostly_copies(device):
+@pytest.mark.parametrize("n_columns", [2, 12])
+def test_rows_that_are_mostly_copies(monkeypatch, device, n_columns):
+    monkeypatch.setattr("peakwise.neighbors.copies._SAMPLE", 20)
     random = np.random.default_rng(0)
-    X = oracles.make_points("random", 40, 12, np.float32)[random.geometric(0.15, 200) % 40]
+    X = oracles.make_points("random", 40, n_columns, np.float32)[random.geometric(0.15, 200) % 40]
 
     assert_array_equal(knn_graph(X, 6, device=device), oracles.nearest_rows(X, 6))
 

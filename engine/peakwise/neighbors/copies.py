@@ -6,7 +6,10 @@ import numpy as np
 
 from peakwise_kernels import Array, Backend, Graph
 
+from .costs import FEW_COLUMNS
+
 _WORTH_DROPPING = 1 / 8  # of the rows
+_SAMPLE, _LEAST_STEP = 4096, 8
 
 
 class Essential(NamedTuple):
@@ -23,8 +26,14 @@ class Essential(NamedTuple):
 
 def find_essential(backend: Backend, X: Array, k: int) -> Essential | None:
     """None where few rows are surplus. No filter tells copies apart, so many would slow a search."""
-    xp, first = backend.xp, backend.first_occurrences(X)
-    if int((first != xp.arange(len(X), dtype=np.int32)).sum()) <= _WORTH_DROPPING * len(X):
+    xp, step = backend.xp, len(X) // _SAMPLE
+    # In few columns a search is so quick that only a sample is worth a look.
+    if X.shape[1] <= FEW_COLUMNS and (
+        step < _LEAST_STEP
+        or not _has_copies(backend, backend.first_occurrences(xp.ascontiguousarray(X[::step])))
+    ):
+        return None
+    if not _has_copies(backend, first := backend.first_occurrences(X)):
         return None
     earlier = count_earlier_copies(backend, first)
     rows = xp.flatnonzero(earlier <= k).astype(np.int32)
@@ -34,6 +43,10 @@ def find_essential(backend: Backend, X: Array, k: int) -> Essential | None:
     of_last = xp.zeros(len(X), np.int32)
     of_last[first.take(last)] = stand_ins.take(last)
     return Essential(rows, xp.where(earlier <= k, stand_ins, of_last.take(first)))
+
+
+def _has_copies(backend: Backend, first: Array) -> bool:
+    return int((first != backend.xp.arange(len(first), dtype=np.int32)).sum()) > _WORTH_DROPPING * len(first)
 
 
 def count_earlier_copies(backend: Backend, first: Array) -> Array:

@@ -14,7 +14,6 @@ from ..distributed import graph_on_dask, is_dask
 from ..running import open_backend
 from ..validation import check_count, table_bytes, within_memory
 from .copies import find_essential
-from .costs import FEW_COLUMNS
 from .routes import Search, Seed, build_index, check_graph_memory, recall_of, require_graph_memory, searching
 from .streamed import device_row_bytes, streamed_graph
 
@@ -73,8 +72,7 @@ def knn_graph(
                 return _stream(backend, space, table, search)
             points, backend = space.fit(backend, table), space.searches(backend)
             require_graph_memory(backend, points, k)
-            is_wide = has_kernels and points.shape[1] > FEW_COLUMNS
-            if essential := find_essential(backend, points, k) if is_wide else None:
+            if essential := find_essential(backend, points, k) if has_kernels else None:
                 points = points.take(essential.rows, axis=0)
             index = build_index(backend, points, space.metric, search)
             del points

@@ -31,7 +31,15 @@ from ..vectors import (
     to_float32,
     widen,
 )
-from .nearest import Nearest, allowed_distance, insert, rows_within
+from .nearest import (
+    Nearest,
+    allowed_distance,
+    enter_by_lists,
+    insert,
+    priority_in_lists,
+    reach_of_lists,
+    rows_within,
+)
 
 _SHORTEST_LIST = 5
 _INFINITY, _LAST_KEY = 0x7F800000, 2**31 - 1
@@ -59,14 +67,7 @@ class CodedNearest(NamedTuple):
         for rank in range(len(self.codes)):
             store(self.codes, rank * LANES, full_like(self.codes, _INFINITY))
 
-    def reach(self, packet: Packet) -> Vector:
-        return tiles.reach(self.lists, packet)
-
-    def enter(self, packet: Packet, node: int, gap: Vector) -> bool:
-        return bool(tiles.enter(self.lists, packet, node, gap))
-
-    def priority(self, node: int) -> int:
-        return int(tiles.priority(self.lists, node))
+    reach, enter, priority = reach_of_lists, enter_by_lists, priority_in_lists  # type: ignore[misc]
 
     def fold(self, packet: Packet, leaf: int, tile: Array) -> None:
         if peek(self.count, 0) == _EXACT:

@@ -14,7 +14,6 @@ from ..jit import inlined
 from ..machine import LANES, LEAF
 from ..tiles import Packet
 from ..vectors import (
-    Vector,
     bits,
     broadcast,
     full_like,
@@ -27,7 +26,7 @@ from ..vectors import (
     store,
     where,
 )
-from .nearest import Nearest, allowed_distance
+from .nearest import Nearest, allowed_distance, enter_by_lists, priority_in_lists, reach_of_lists
 
 SHORTEST_LIST = 33
 
@@ -47,14 +46,7 @@ class ManyNearest(NamedTuple):
         tiles.begin(self.lists, packet)
         poke(self.counts, packet.slot, 0)
 
-    def reach(self, packet: Packet) -> Vector:
-        return tiles.reach(self.lists, packet)
-
-    def enter(self, packet: Packet, node: int, gap: Vector) -> bool:
-        return bool(tiles.enter(self.lists, packet, node, gap))
-
-    def priority(self, node: int) -> int:
-        return int(tiles.priority(self.lists, node))
+    reach, enter, priority = reach_of_lists, enter_by_lists, priority_in_lists  # type: ignore[misc]
 
     def fold(self, packet: Packet, leaf: int, tile: Array) -> None:
         lists, room, count = self.lists, self.waiting.shape[1], peek(self.counts, packet.slot)

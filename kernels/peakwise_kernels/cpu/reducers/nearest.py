@@ -1,6 +1,6 @@
 """The k nearest rows whose key lies outside a range that each query names."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -89,6 +89,21 @@ class Nearest(NamedTuple):
                 poke(self.distances, row + rank, peek(self.best, offset))
                 key = peek(self.best_keys, offset)
                 poke(self.indices, row + rank, peek(self.names, key) if key >= 0 else -1)
+
+
+# Methods for a reducer that fills these `lists` in a way of its own.
+
+
+def reach_of_lists(self: Any, packet: Packet) -> Vector:
+    return tiles.reach(self.lists, packet)
+
+
+def enter_by_lists(self: Any, packet: Packet, node: int, gap: Vector) -> Any:
+    return tiles.enter(self.lists, packet, node, gap)
+
+
+def priority_in_lists(self: Any, node: int) -> Any:
+    return tiles.priority(self.lists, node)
 
 
 @inlined
