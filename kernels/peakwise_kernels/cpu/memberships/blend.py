@@ -2,6 +2,7 @@
 
 Rows go through in tiles of packets. Each packet hands its shares w u^m to just the centres that are close to
 one of its rows, which at a low fuzzifier are few. Each centre then sums what the tile gave it, in registers.
+Where the rounds go on, rows are regrouped by their nearest centres, so that a packet's are fewer still.
 """
 
 import numpy as np
@@ -36,14 +37,25 @@ from .closeness import (
     ratios,
     whole_exponent,
 )
-from .shortlists import empty_shortlists, make_shortlist, measure_shortlist
-from .stepping import longest_move, step_from
+from .shortlists import (
+    FEW_TERMS,
+    first_margins,
+    make_shortlist,
+    measure_moves,
+    measure_shortlist,
+    renew_margins,
+    use_margins,
+)
+from .stepping import step_from
 
 TERMS_PER_BLOCK = 1 << 21
 _TILE_BYTES, _MOST_BLOCKS = 1 << 16, 512
+# Without spare columns between packets, or with an even number in a tile, they compete for cache sets.
+_SPARE_COLUMNS = 4
+_STEPS_UNGROUPED, _MOST_GROUPED_BYTES = 2, 1 << 25
 _NO_WEIGHTS = np.empty(0)
 
-Scratch = tuple[Array, Array, Array, Array, Array]
+Scratch = tuple[Array, ...]
 
 
 class CpuBlend:
@@ -51,21 +63,31 @@ class CpuBlend:
         self.pool, self.m, self.floor = pool, m, least_ratio(m, negligible, X.itemsize)
         self.X, self.weights = read_only(X), read_only(_NO_WEIGHTS if weights is None else weights)
         self._labels, self._costs = np.empty(len(X) + LANES, np.int32), np.empty(len(X) + LANES, X.dtype)
-        self.labels, self.costs = self._labels[: len(X)], self._costs[: len(X)]
-        # Odd, or the centres' lists would compete for the same cache sets.
-        self.tile = min(max(_TILE_BYTES // (LANES * X.shape[1] * X.itemsize), 4), 64) | 1
-        self.last_centers = X[:0]
-        self.shortlists = empty_shortlists(0, 0, 0)
+        self.tile = min(max(_TILE_BYTES // (LANES * X.shape[1] * X.itemsize), 8), 64) | 1
+        self.n_steps = 0
+        self.order: Array | None = None  # of the rows, once they are grouped
+        self.last_centers = self.margins = X[:0]
         self.scratch: Scratch | None = None  # kept only where the work is one block
+
+    @property
+    def labels(self) -> Array:
+        return self._by_row(self._labels)
+
+    @property
+    def costs(self) -> Array:
+        return self._by_row(self._costs)
 
     def step(self, centers: Array) -> Step:
         (n_rows, n_columns), k = self.X.shape, len(centers)
-        if k == len(self.last_centers):
-            moved = longest_move(self.last_centers, centers)
-        else:
-            moved, self.shortlists, self.scratch = np.inf, empty_shortlists(n_rows, k, self.floor), None
-        self.last_centers = centers.copy()
-        given = self.X, self.weights, centers, self.m, self.floor, moved, *self.shortlists
+        is_new = k != len(self.last_centers)
+        if (is_new or self.n_steps == _STEPS_UNGROUPED) and len(self.margins) and self._group_rows():
+            is_new = True
+        if is_new:
+            self.margins = first_margins(self.X, k, self.floor)
+            self.last_centers, self.scratch = centers, None
+            self._labels.fill(0)
+        given = self.X, self.weights, centers, self.last_centers, self.m, self.floor, self.margins
+        self.last_centers, self.n_steps = centers.copy(), self.n_steps + 1
         # Each block has its own sums. Their number follows from the sizes, not the threads.
         n_blocks = min(n_rows * k * (n_columns + 8) // TERMS_PER_BLOCK, n_rows // (8 * k), _MOST_BLOCKS)
         if n_blocks <= 1:
@@ -81,11 +103,28 @@ class CpuBlend:
         self.pool.run(work, n_rows, size)
         return step_from(parts.sum(axis=0), centers)
 
+    def _group_rows(self) -> bool:
+        if self.order is not None or self.X.nbytes > _MOST_GROUPED_BYTES:
+            return False
+        self.order = self.labels.astype(np.int16).argsort(kind="stable")  # a radix sort
+        self.X = read_only(self.X.take(self.order, axis=0))
+        if len(self.weights):
+            self.weights = read_only(self.weights.take(self.order))
+        return True
+
+    def _by_row(self, values: Array) -> Array:
+        if self.order is None:
+            return values[: len(self.X)]
+        ungrouped = np.empty(len(self.X), values.dtype)
+        ungrouped[self.order] = values[: len(self.X)]
+        return ungrouped
+
     def _make_scratch(self, centers: Array) -> Scratch:
         k, n_columns = centers.shape
-        vectors = aligned((2 * k + 3 + self.tile * (n_columns + k), LANES), centers.dtype)
-        packets, lists = np.empty((k, self.tile), np.int32), np.empty(2 * k, np.int32)
-        return empty_groups(centers), vectors, np.empty((k + 1, LANES)), packets, lists
+        vectors = aligned((2 * k + 3 + self.tile * (n_columns + _SPARE_COLUMNS + k), LANES), centers.dtype)
+        packets, width = np.empty((k, self.tile), np.int32), self.margins.shape[1]
+        lists, bounds = np.arange(4 * width, dtype=np.int32), np.zeros((2, width), centers.dtype)
+        return empty_groups(centers), vectors, np.empty((k + 1, LANES)), packets, lists, bounds
 
 
 @kernel
@@ -93,11 +132,10 @@ def _blend(
     X: Array,
     weights: Array,
     centers: Array,
+    last_centers: Array,
     m: float,
     floor: float,
-    moved: float,
-    shortlists: Array,
-    slacks: Array,
+    margins: Array,
     labels: Array,
     costs: Array,
     groups: Array,
@@ -105,6 +143,7 @@ def _blend(
     totals: Array,
     packets: Array,
     lists: Array,
+    bounds: Array,
     sums: Array,
     start: int,
     stop: int,
@@ -113,34 +152,35 @@ def _blend(
     (k, tile), n_columns = packets.shape, X.shape[1]
     exponent, whole = 1 / (m - 1), whole_exponent(m)
     squares, nears = vectors[: k + 3], vectors[k + 3 : 2 * k + 3]
-    panel, shares = vectors[2 * k + 3 : 2 * k + 3 + tile * n_columns], vectors[2 * k + 3 + tile * n_columns :]
-    close, counts = lists[:k], lists[k:]
+    shares, panel = vectors[2 * k + 3 : 2 * k + 3 + tile * k], vectors[2 * k + 3 + tile * k :]
+    width, moves, least_ratios = bounds.shape[1], bounds[0], bounds[1]
+    numbers, close, counts, listed = lists, lists[width:], lists[2 * width :], lists[3 * width :]
     zero, floors = full_like(X, 0), full_like(X, floor)
     inertia = objective = widen(zero)
+    measure_moves(last_centers, centers, moves)
     group_centers(centers, groups)
     for center in range(k):
         store(totals, center * LANES, widen(zero))
+        poke(listed, center, center)
     for tile_start in range(start, stop, tile * LANES):
         for center in range(k):
             poke(counts, center, 0)
         for packet in range(min(tile, -(-(stop - tile_start) // LANES))):
-            first, offset = tile_start + packet * LANES, packet * n_columns * LANES
+            first, offset = tile_start + packet * LANES, packet * (n_columns + _SPARE_COLUMNS) * LANES
             load_packet(X, first, stop, panel, offset)
-            number, n_close = first // LANES, 0
-            if len(slacks):
-                shortlist = shortlists[number]
-                slacks[number] -= moved
-                if slacks[number] >= 0:
-                    least = measure_shortlist(panel, offset, centers, shortlist, squares)
-                else:
-                    least = measure_packet(panel, offset, groups, squares)
-                    slacks[number] = make_shortlist(squares, least, floor, shortlist)
-                for place in range(1, peek(shortlist, 0) + 1):
-                    n_close = _note_if_close(peek(shortlist, place), squares, floors, least, close, n_close)
+            count, n_close = k, 0
+            if len(margins):
+                use_margins(margins[first // LANES], moves, labels, first, floor)
+                count = make_shortlist(margins[first // LANES], numbers, listed)
+            if count < k:
+                least = measure_shortlist(panel, offset, centers, listed, count, squares)
             else:
                 least = measure_packet(panel, offset, groups, squares)
-                for center in range(k):
-                    n_close = _note_if_close(center, squares, floors, least, close, n_close)
+            if len(margins) and count * n_columns > FEW_TERMS:
+                renew_margins(squares, least, floor, listed, count, least_ratios, margins[first // LANES])
+                count = make_shortlist(margins[first // LANES], numbers, listed)
+            for place in range(count):
+                n_close = _note_if_close(peek(listed, place), squares, floors, least, close, n_close)
 
             total, nearest = zero, full_like(labels, 0)
             for place in range(n_close - 1, -1, -1):
