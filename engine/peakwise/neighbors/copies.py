@@ -1,6 +1,6 @@
 """Of equal rows, lists of k neighbours name only the first k + 1. The others are surplus."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -8,7 +8,7 @@ from peakwise_kernels import Array, Backend, Graph
 
 from .costs import FEW_COLUMNS
 
-_WORTH_DROPPING = 1 / 8  # of the rows
+_WORTH_DROPPING, _IN_SAMPLE = 1 / 8, 1 / 16  # of the rows; a sample shows fewer copies
 _SAMPLE, _LEAST_STEP = 4096, 8
 
 
@@ -28,12 +28,12 @@ def find_essential(backend: Backend, X: Array, k: int) -> Essential | None:
     """None where few rows are surplus. No filter tells copies apart, so many would slow a search."""
     xp, step = backend.xp, len(X) // _SAMPLE
     # In few columns a search is so quick that only a sample is worth a look.
-    if X.shape[1] <= FEW_COLUMNS and (
-        step < _LEAST_STEP
-        or not _has_copies(backend, backend.first_occurrences(xp.ascontiguousarray(X[::step])))
-    ):
-        return None
-    if not _has_copies(backend, first := backend.first_occurrences(X)):
+    if X.shape[1] <= FEW_COLUMNS:
+        if step < _LEAST_STEP:
+            return None
+        if _share_of_copies(backend.first_occurrences(xp.ascontiguousarray(X[::step])), xp) < _IN_SAMPLE:
+            return None
+    if _share_of_copies(first := backend.first_occurrences(X), xp) <= _WORTH_DROPPING:
         return None
     earlier = count_earlier_copies(backend, first)
     rows = xp.flatnonzero(earlier <= k).astype(np.int32)
@@ -45,8 +45,8 @@ def find_essential(backend: Backend, X: Array, k: int) -> Essential | None:
     return Essential(rows, xp.where(earlier <= k, stand_ins, of_last.take(first)))
 
 
-def _has_copies(backend: Backend, first: Array) -> bool:
-    return int((first != backend.xp.arange(len(first), dtype=np.int32)).sum()) > _WORTH_DROPPING * len(first)
+def _share_of_copies(first: Array, xp: Any) -> float:
+    return int((first != xp.arange(len(first), dtype=np.int32)).sum()) / len(first)
 
 
 def count_earlier_copies(backend: Backend, first: Array) -> Array:
