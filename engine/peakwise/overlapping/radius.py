@@ -37,8 +37,10 @@ def _pair_distances(backend: Backend, points: Array) -> Array:
     """Each pair's, once."""
     xp, parts = backend.xp, []
     for start in range(0, len(points), _ROWS_PER_BLOCK):
-        block = backend.distances(points[start : start + _ROWS_PER_BLOCK], points[start:])
-        parts.append(block[xp.arange(len(block))[:, None] < xp.arange(block.shape[1])])
+        block, later = points[start : start + _ROWS_PER_BLOCK], points[start + _ROWS_PER_BLOCK :]
+        parts.append(backend.distances(block, None)[xp.arange(len(block))[:, None] < xp.arange(len(block))])
+        if len(later):
+            parts.append(backend.distances(block, later).ravel())
     return xp.concatenate(parts)
 
 

@@ -9,9 +9,9 @@ from ..labelling import NOISE
 from ..saving.checks import State, checked_array, require
 from ..validation import check_count, check_positive, check_switch
 from .base import StreamEstimator
+from .first_rows import extent
 from .grid import Grid, choose_grid
 from .numbering import inherit_numbers
-from .outliers import extent
 
 _LEAST_DENSE = 2  # rows: a single one makes no cluster
 _FORGOTTEN = 0.1  # of the count at which a cell is dense

@@ -7,7 +7,7 @@ from scipy.special import entr
 
 from peakwise_kernels import Array, Backend
 
-from .outliers import extent
+from .first_rows import extent
 
 
 class Grid(NamedTuple):

@@ -11,9 +11,8 @@ from ..labelling import NOISE
 from ..saving.checks import State, checked_array, require
 from ..validation import check_count, check_not_negative, check_positive
 from .base import StreamEstimator
+from .first_rows import distinct_rows, extent
 from .numbering import match_centers
-from .outliers import extent
-from .peak_start import distinct_rows
 
 _START_ROWS, _START_RUNS, _START_ROUNDS = 2000, 5, 20
 _FARTHEST = 1e150

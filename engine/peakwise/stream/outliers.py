@@ -40,12 +40,3 @@ def find_outliers(backend: Backend, rows: Array, centers: Array, costs: Array, u
 
 def without(backend: Backend, rows: Array, numbers: Array) -> Array:
     return rows[backend.asarray(np.delete(np.arange(len(rows)), numbers))] if len(numbers) else rows
-
-
-def extent(backend: Backend, rows: Array) -> tuple[Array, Array]:
-    """Each column's range, less a few values at either end if they would more than double it."""
-    few = min(2 + len(rows) // 1000, len(rows) // 20)
-    ranks = backend.asarray(np.array([0, few, len(rows) - 1 - few, len(rows) - 1]))
-    lowest, low, high, highest = backend.to_host(backend.xp.sort(rows, axis=0)[ranks]).astype(float)
-    reach = np.where(low < high, high - low, np.inf)
-    return np.where(low - lowest > reach, low, lowest), np.where(highest - high > reach, high, highest)

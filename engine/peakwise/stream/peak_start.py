@@ -4,13 +4,10 @@ import numpy as np
 
 from peakwise_kernels import Array, Backend
 
+from .first_rows import distinct_rows
+
 AUTO_CLUSTERS = 20  # the most that "auto" gives
 _MOST_ROWS = 5000
-
-
-def distinct_rows(backend: Backend, X: Array) -> Array:
-    """The first row of each kind."""
-    return backend.xp.flatnonzero(backend.first_occurrences(X) == backend.xp.arange(len(X)))
 
 
 def density_peaks(

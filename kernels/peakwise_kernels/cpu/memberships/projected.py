@@ -27,6 +27,7 @@ from ..vectors import (
 from .closeness import load_packet
 
 _TERMS_PER_CALL = 1 << 24  # between calls, Ctrl-C is seen
+_NEAR_GUESS, _TINY = 1.25, 1e-300  # a factor, and what keeps the range around 0 from being empty
 _LANE_NUMBERS = np.arange(LANES, dtype=np.float64)
 
 
@@ -75,7 +76,7 @@ def _absorb(
     labels: Array,
 ) -> tuple[int, int, int, float]:
     """A cluster's dimensions are those in which `tried` is within `bound`. `sums[1]` has their number."""
-    n_columns, most, n_varied = X.shape[1], len(numbers) - 1, 0
+    n_columns, most, n_varied, bound = X.shape[1], len(numbers) - 1, 0, np.inf
     for row in range(len(X)):
         if n_varied < n_columns:
             n_varied = 0
@@ -84,13 +85,14 @@ def _absorb(
                 n_varied += has_varied[column]
         for first in range(0, count, LANES):
             store(weights, first, load(weights, first) * full_like(X, fading))
-        wanted, bound = max(int(dimensions * count + 0.5), 1), np.inf
+        wanted = max(int(dimensions * count + 0.5), 1)
         if wanted < n_varied * count:
             # Radii are compared as if the row had joined every cluster.
             _try_row(X, row, weights, means, variances, has_varied, count, lanes, tried)
-            bound = _nth_least(tried, wanted, spare)
+            bound = _nth_least(tried, wanted, bound, spare)
             best, least = _nearest_in_own(X, row, means, tried, bound, count, sums)
         else:
+            bound = np.inf
             best, least = _nearest_in_all(X, row, means, n_varied, count, lanes, sums)
 
         variance = 0.0
@@ -148,11 +150,14 @@ def _try_row(
 
 
 @inlined
-def _nth_least(values: Array, n: int, spare: Array) -> float:
-    """Quickselect, from 1. There are that many finite values, and whole vectors of them."""
-    size, never = 0, full_like(values, np.inf)
-    for at in range(0, values.size, LANES):
-        size = store_chosen(spare, size, load(values, at) < never, load(values, at))
+def _nth_least(values: Array, n: int, guess: float, spare: Array) -> float:
+    """Quickselect, from 1, and first near the guess. There are that many finite values, and whole vectors of them."""
+    never = full_like(values, np.inf)
+    low, high = guess / _NEAR_GUESS - _TINY, guess * _NEAR_GUESS + _TINY
+    n_below, size = _keep_between(values, values.size, low, high, spare)
+    if not n_below < n <= n_below + size:
+        n_below, size = _keep_between(values, values.size, -1.0, np.inf, spare)
+    n -= n_below
     while True:
         store(spare, size, never)
         a, b, c = peek(spare, 0), peek(spare, size // 2), peek(spare, size - 1)
@@ -163,11 +168,20 @@ def _nth_least(values: Array, n: int, spare: Array) -> float:
             n_up_to += count_bits(bits(load(spare, at) <= pivots))
         if n_below < n <= n_up_to:
             return pivot
-        low, high = (full_like(values, -1), pivots) if n <= n_below else (pivots, never)
-        n, stop, size = n if n <= n_below else n - n_up_to, size, 0
-        for at in range(0, stop, LANES):
-            part = load(spare, at)
-            size = store_chosen(spare, size, (part > low) & (part < high), part)
+        low, high = (-1.0, pivot) if n <= n_below else (pivot, np.inf)
+        n_below, size = _keep_between(spare, size, low, high, spare)
+        n -= n_below
+
+
+@inlined
+def _keep_between(values: Array, size: int, low: float, high: float, kept: Array) -> tuple[int, int]:
+    """How many values are at most `low`, and how many lie strictly between. `kept` may be `values`."""
+    lows, highs, n_below, n_kept = full_like(values, low), full_like(values, high), 0, 0
+    for at in range(0, size, LANES):
+        part = load(values, at)
+        n_below += count_bits(bits(part <= lows))
+        n_kept = store_chosen(kept, n_kept, (part > lows) & (part < highs), part)
+    return n_below, n_kept
 
 
 @inlined
