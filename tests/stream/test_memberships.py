@@ -57,6 +57,23 @@ def test_earlier_steps_change_no_result(pace):
         assert_array_equal(blend.labels, fresh.labels)
 
 
+@pytest.mark.parametrize(("dtype", "error"), [(np.float32, 1e-4), (np.float64, 1e-9)])
+def test_centres_that_come_from_afar_are_measured_again(dtype, error):
+    random = np.random.default_rng(0)
+    X, weights = blobs(far_centers(21, 11), 500)[0].astype(dtype), random.uniform(0.1, 9, 500)
+    X[:40], X[40] = X[0], 1e9
+    blend, centers = select_backend("cpu").memberships.blend(X, weights, 1.05, 1e-12), X[30:51].copy()
+
+    for _ in range(10):
+        step, squares = blend.step(centers), oracles.squared_distances(X, centers)
+
+        assert_allclose(step.weights, weights @ memberships(X, centers, 1.05), atol=10 * error)
+        assert_array_equal(blend.labels, squares.argmin(axis=1))
+        assert_array_equal(blend.costs, squares.min(axis=1))
+        centers = step.centers
+        centers[random.integers(21, size=2)] = X[random.integers(500)], X[0] + 1e12
+
+
 def test_blocks_and_threads_change_no_result(device, monkeypatch):
     X, centers = blobs(far_centers(5) / 9, 1203)[0], far_centers(5) / 9
     monkeypatch.setattr(cpu_blend, "TERMS_PER_BLOCK", 9000)

@@ -26,11 +26,11 @@ class Bundles:
 
     def gather(self, counts: Array) -> Array:
         """Counts of bundled slots as counts of plain ones."""
-        return np.ascontiguousarray(counts if self.parts is None else self._wholes @ counts)
+        return np.ascontiguousarray(counts if self._wholes is None else self._wholes @ counts)
 
     @cached_property
-    def _wholes(self) -> sparse.csc_array:
-        return sparse.csr_array(self.parts).T
+    def _wholes(self) -> sparse.csc_array | None:
+        return None if self.parts is None else self.parts.T
 
 
 def bundle(backend: Backend, codes: Codes, most_combinations: int) -> Bundles:

@@ -37,8 +37,8 @@ def count_all(backend: Backend, codes: Codes) -> Pairs:
     if bundles.parts is None:
         return Pairs(first, second, counts)
     sizes = backend.categories.tally(bundles.codes, backend.xp.zeros(codes.n_rows, np.int32), 1)[:, 0]
-    bundled = sparse.csr_array((counts, (first, second)), (len(sizes), len(sizes)))
-    bundled += sparse.diags_array(sizes, dtype=np.int64)
+    across = sparse.csr_array((counts, (first, second)), (len(sizes), len(sizes)))
+    bundled = across + sparse.diags_array(sizes, dtype=np.int64)
     plain = sparse.triu(bundles.parts.T @ bundled @ bundles.parts, 1, "csr").sorted_indices().tocoo()
     return Pairs(plain.row.astype(np.int64), plain.col.astype(np.int64), plain.data)
 

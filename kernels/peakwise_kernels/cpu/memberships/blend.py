@@ -55,7 +55,7 @@ _SPARE_COLUMNS = 4
 _STEPS_UNGROUPED, _MOST_GROUPED_BYTES = 2, 1 << 25
 _NO_WEIGHTS = np.empty(0)
 
-Scratch = tuple[Array, ...]
+Scratch = tuple[Array, Array, Array, Array, Array, Array]
 
 
 class CpuBlend:
