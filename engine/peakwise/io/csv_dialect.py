@@ -27,6 +27,10 @@ class Row(NamedTuple):
     def filled(self) -> list[str]:
         return [cell for cell in self.cells if cell]
 
+    @property
+    def last_line(self) -> int:
+        return self.line + len(self.text.encode().splitlines()) - 1
+
     def __str__(self) -> str:
         return f"line {self.line:,} ({quoted(self.text.strip())})"
 
@@ -39,7 +43,9 @@ class Dialect:
 
     def split(self, lines: list[str], first_line: int = 1) -> list[Row]:
         """Blank rows are left out."""
-        spaced = [line.replace("\t", " ").strip() + "\n" for line in lines] if self.separator == " " else lines
+        spaced = (
+            [line.replace("\t", " ").strip() + "\n" for line in lines] if self.separator == " " else lines
+        )
         reader = csv.reader(
             spaced,
             delimiter=self.separator,
@@ -74,20 +80,31 @@ def detect_dialect(lines: list[str], first_line: int, options: ReadOptions, usua
     """`usual` is the separator for a file of one column."""
     text = "".join(lines)
     quote = _detect_quote(text) if options.quote is None else options.quote
-    has_backslashes = options.quote is None and re.search(rf'\\{quote}[^\s{quote}{USUAL_SEPARATORS}]', text)
+    has_backslashes = options.quote is None and re.search(rf"\\{quote}[^\s{quote}{USUAL_SEPARATORS}]", text)
     dialect = Dialect(options.separator or usual, quote, "\\" if has_backslashes else quote)
     if options.separator:
         return dialect
 
+    # A title may happen to divide like the rows, but is often set apart.
+    blank = [at for at, line in enumerate(lines[: len(lines) // 2]) if not line.strip(" \t,;|\r\n")]
+    below = lines[blank[-1] :] if blank else lines
+
     def fit(separator: str) -> _Fit:
-        return _fit(replace(dialect, separator=separator).split(lines) if separator in text else [], separator)
+        rows = replace(dialect, separator=separator).split(below) if separator in text else []
+        return _fit(rows, separator)
 
     best, spaces = max(map(fit, USUAL_SEPARATORS), key=lambda found: found[:2]), fit(" ")
-    if spaces.even >= best.even and spaces.numeric > best.numeric:
+    if _spaces_fit_better(spaces, best):
         best = spaces
+    elif best.separator == "," and spaces.even == best.even and spaces.numeric > best.numeric:
+        if re.search(r"\d,\d", "".join(below).lstrip().partition("\n")[0]):
+            raise DataError(
+                f"{dialect.split(lines, first_line)[0]} could be divided at its commas or at its spaces. "
+                "Pass --separator comma or --separator space"
+            )
     elif not best.even:
-        others = (found for found in (spaces, *map(fit, _RARE_SEPARATORS)) if found.even == 1)
-        best = next(others, best._replace(separator=usual))
+        rare = (found for found in map(fit, _RARE_SEPARATORS) if found.even == 1)
+        best = next(rare, best._replace(separator=usual))
     dialect = replace(dialect, separator=best.separator)
     if best.separator in ", " and _is_one_column(dialect.split(lines, first_line), options):
         return replace(dialect, separator=";")
@@ -105,7 +122,7 @@ def table_width(rows: list[Row]) -> int:
 
 class _Fit(NamedTuple):
     even: float  # the share of rows that have the table's number of fields, if that is more than one
-    numeric: float  # the share of fields that are numbers
+    numeric: float  # the share of the text that is in numbers
     separator: str
 
 
@@ -114,7 +131,16 @@ def _fit(rows: list[Row], separator: str) -> _Fit:
         return _Fit(0, 0, separator)
     even = [row.cells for row in rows if len(row.cells) == width]
     cells = [cell for row in even[-5:] for cell in row]
-    return _Fit(len(even) / len(rows), sum(map(looks_like_number, cells)) / len(cells), separator)
+    numbers = "".join(filter(looks_like_number, cells))
+    return _Fit(len(even) / len(rows), len(numbers) / len("".join(cells)), separator)
+
+
+def _spaces_fit_better(spaces: _Fit, other: _Fit) -> bool:
+    """They also turn up inside text and dates, so they must fit clearly better."""
+    if other.separator == "," and spaces.numeric > other.numeric and spaces.even >= other.even:
+        return spaces.even > other.even or spaces.numeric == 1  # the commas are inside the numbers
+    is_more_even = 0.8 * spaces.even > other.even
+    return is_more_even and spaces.numeric >= other.numeric and (spaces.numeric > 0 or spaces.even == 1)
 
 
 def _detect_quote(text: str) -> str:
