@@ -48,10 +48,8 @@ def first_margins(X: Array, k: int, floor: float) -> Array:
 
 @inlined
 def measure_moves(before: Array, after: Array, moves: Array) -> None:
-    for center in range(len(moves)):
-        moves[center] = (
-            _ROUNDING * math.sqrt(squared_move(before, after, center)) if center < len(after) else 0
-        )
+    for center in range(len(after)):
+        moves[center] = _ROUNDING * math.sqrt(squared_move(before, after, center))
 
 
 @inlined
