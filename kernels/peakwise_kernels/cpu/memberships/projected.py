@@ -151,7 +151,7 @@ def _try_row(
 
 @inlined
 def _nth_least(values: Array, n: int, guess: float, spare: Array) -> float:
-    """Quickselect, from 1, and first near the guess. There are that many finite values, and whole vectors of them."""
+    """Quickselect, from 1, first near the guess. So many values are finite, and they fill whole vectors."""
     never = full_like(values, np.inf)
     low, high = guess / _NEAR_GUESS - _TINY, guess * _NEAR_GUESS + _TINY
     n_below, size = _keep_between(values, values.size, low, high, spare)
