@@ -93,7 +93,7 @@ def test_categories_are_compared_by_their_mismatches(page_of) -> None:
 
 def test_mixed_columns_are_compared_as_k_prototypes_does(page_of) -> None:
     frame = pd.DataFrame({"x": 100 * X[:, 0], "kind": np.array(["a", "b"])[np.arange(300) % 2], "y": X[:, 1]})
-    model = pw.KPrototypes(3, gamma=0.4, random_state=0).fit(frame)
+    model = pw.KPrototypes(3, gamma=0.4, standardize=True, random_state=0).fit(frame)
     points = np.column_stack([X / X.std(axis=0), (frame["kind"] == "a") * 0.4**0.5])
     assert page_of(model, frame).scores == {
         "Silhouette": f"{metrics.silhouette_score(points, model.labels_):.3f}"
@@ -110,6 +110,11 @@ def test_precomputed_distances_are_drawn_but_not_profiled(page_of) -> None:
     page = page_of(labelled(LABELS, metric="precomputed"), cdist(X, X))
     assert page.scores == {"Silhouette": f"{metrics.silhouette_score(X, LABELS):.3f}"}
     assert page.table[0] == ["Cluster", "Rows", "Share"]
+
+
+def test_neighbour_lists_give_the_pictures_that_need_no_rows(page_of) -> None:
+    lists = pw.knn_graph(X, 24)
+    assert page_of(pw.DensityPeaks(metric="precomputed").fit(lists), lists).pictures == PEAKS[1:3]
 
 
 def test_a_cluster_on_the_date_line_is_profiled_there(page_of) -> None:
