@@ -90,7 +90,36 @@ def test_at_once_labels_each_later_chunk_before_learning_from_it(rows):
     assert_array_equal(pd.read_csv(io.BytesIO(unbroken("--at-once")))["cluster"], np.concatenate(expected))
 
 
-@pytest.mark.parametrize("options", [[], ["--at-once"]])
+def test_columns_are_scaled_by_the_first_chunk_on_request(rows):
+    rows["y"] *= 1000
+    rows.rename(columns={"y": "grams"}).to_csv("in.csv", index=False)
+    X, first = numbers(rows), numbers(rows)[:400]
+    options = "stream", "in.csv", "--chunk-size", 400, "-o", "out.csv", "--overwrite"
+
+    assert "--scale auto" in printed_facts(*options)["Note"]
+    assert printed_facts(*options, "--scale", "auto")["Scaling"].startswith("standard")
+
+    model = pw.CWStream(chunk_size=400).fit((X - first.mean(axis=0)) / first.std(axis=0))
+    assert_array_equal(pd.read_csv("out.csv")["cluster"], model.labels_)
+
+
+@pytest.mark.parametrize("scale", ["none", "minmax"])
+def test_predict_finds_a_saved_streams_columns_scaling_and_numbers(rows, scale):
+    options = "--method", "hpstream", "--chunk-size", 600, "--columns", "z,x", "--scale", scale
+    printed_facts("stream", "in.csv", "-o", "out.csv", "--save", "model.npz", *options)
+
+    facts = json.loads(run_peakwise("predict", "model.npz", "in.csv", "-o", "new.csv", "--json").stdout)
+
+    X = rows[["z", "x"]].to_numpy()
+    X = (X - X[:600].min(axis=0)) / np.ptp(X[:600], axis=0) if scale == "minmax" else X
+    expected = pw.HPStream(chunk_size=600).fit(X).predict(X)
+    assert expected.max() >= 8
+    assert_array_equal(pd.read_csv("new.csv")["cluster"], expected)
+    assert facts["n_rows"] == len(X)
+    assert facts["sizes"] == [(expected == number).sum() for number in facts["cluster_numbers"]]
+
+
+@pytest.mark.parametrize("options", [[], ["--at-once", "--scale", "standard"]])
 def test_a_run_resumes_after_dying_within_any_write(rows, monkeypatch, options):
     expected, write = unbroken(*options), journal.GrowingFile.write
     for limit in [9, 11_500, 23_111, len(expected) - 1]:
@@ -189,6 +218,7 @@ def test_a_checkpoint_refuses_other_settings_input_and_output(rows):
     assert "--n-clusters 8, not 5" in refusal("in.csv", *RESUMABLE, "-k", 5)
     assert "--restart True, not False" in refusal("in.csv", *RESUMABLE, "--no-restart")
     assert "--method 'cw-stream'" in refusal("in.csv", *RESUMABLE, "--method", "hpstream")
+    assert "--scale 'none', not 'log'" in refusal("in.csv", *RESUMABLE, "--scale", "log")
     assert "the columns" in refusal("in.csv", *RESUMABLE, "--columns", "x,y")
     assert "other input" in refusal("changed.csv", *RESUMABLE, "--overwrite")
     assert "other input" in refusal("short.csv", *RESUMABLE)

@@ -82,9 +82,8 @@ class SavedModel:
     @property
     def numbers(self) -> Any:
         """Those that its clusters go by."""
-        return (
-            self.model.numbers_ if isinstance(self.model, TableModel) else np.arange(self.model.n_clusters_)
-        )
+        own = getattr(self.method, "cluster_numbers_", np.arange(self.model.n_clusters_))
+        return self.model.numbers_[own] if isinstance(self.model, TableModel) else own
 
     def gaps(self, n_fitted: int) -> Gaps:
         """The rows of its table that the fit skipped."""

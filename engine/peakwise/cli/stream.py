@@ -19,6 +19,7 @@ from peakwise.cli.options import (
     LabelColumn,
     Missing,
     MissingOption,
+    Scale,
     Seed,
     Threads,
     split_names,
@@ -30,8 +31,9 @@ from peakwise.cli.stopwatch import Stopwatch
 from peakwise.cli.terminal import reporting_errors
 from peakwise.io.errors import UsageError
 from peakwise.io.formats import STANDARD_STREAM, format_of
-from peakwise.io.read_options import ReadOptions
+from peakwise.io.read_options import ReadOptions, is_pipe
 from peakwise.registry import STREAM_METHODS
+from peakwise.tables.rules import SCALES
 
 if TYPE_CHECKING:
     Method = StrEnum
@@ -93,6 +95,9 @@ def stream(
         ),
     ] = False,
     missing: MissingOption = Missing.error,
+    scale: Annotated[
+        Scale, Option(metavar="RULE", help=f"{', '.join(SCALES)}; by the first chunk.", rich_help_panel=TABLE)
+    ] = Scale("none"),  # noqa: B008
     as_json: JsonOption = False,
     method: Annotated[
         Method,
@@ -126,12 +131,17 @@ def stream(
         import numpy as np
 
         from peakwise.cli import summary
+        from peakwise.cli.rescaling import describe_scaling
+        from peakwise.cli.saved import save_fitted
         from peakwise.cli.streaming.batches import Batches
         from peakwise.cli.streaming.journal import Checkpoint, GrowingFile
         from peakwise.cli.streaming.labelling import Labeller
         from peakwise.cli.streaming.run import run_plainly, run_with_checkpoints
+        from peakwise.cli.streaming.units import Units
         from peakwise.io.columns import choose_columns
+        from peakwise.io.gaps import Gaps
         from peakwise.io.writer import LabelWriter
+        from peakwise.tables.model import TableModel
 
         table = open_source(source, reading, n_jobs, once=True)
         table.allows_gaps = missing is Missing.skip
@@ -143,17 +153,19 @@ def stream(
         if checkpoint is not None:
             settings = {"--method": method.value, "--at-once": at_once, **_method_settings(model)}
             settings |= {
+                "--scale": scale.value,
                 "--save": save and str(save),
                 "the columns": [table.names[column] for column in table.folded(choice.used)],
             }
             keeper = Checkpoint(checkpoint, settings | {"the header": writer.text.header.decode()})
             if resumes:
                 model, position = keeper.load(device.value)
-        labeller = Labeller(model.set_params(n_jobs=n_jobs), writer.text.row_end, at_once=at_once)
+        units = Units(scale.value, table, choice.used, model.chunk_size)
+        labeller = Labeller(model.set_params(n_jobs=n_jobs), units, writer.text.row_end, at_once=at_once)
         n_resumed = labeller.n_learnt
         # A thread that waits for a pipe could not be stopped.
-        is_pipe = source == STANDARD_STREAM or source.is_fifo() or source.is_char_device()
-        batches = Batches(table, choice.used, writer, n_resumed, reads_ahead=n_jobs != 1 and not is_pipe)
+        reads_ahead = n_jobs != 1 and not is_pipe(source)
+        batches = Batches(table, choice.used, writer, n_resumed, reads_ahead=reads_ahead)
         with speaking_of_options(model):
             if output == STANDARD_STREAM:
                 run_plainly(batches, labeller, sys.stdout.buffer)
@@ -164,13 +176,16 @@ def stream(
                     else:
                         run_plainly(batches, labeller, file.file)
         if save is not None:
-            model.save(save)
+            whole = TableModel.of(model, units.scaler) if units.scaler.changes_values() else model
+            save_fitted(whole, save, table, choice.used, None, Gaps())
         stopwatch.lap("stream")
 
         facts = summary.describe_input(table, choice, np.empty((batches.n_rows, 0), batches.dtype))
+        facts += describe_scaling(table, choice.used, units.scaler, None)
         facts += _describe_run(method.value, model, n_resumed if resumes else None)
         facts += [summary.describe_skipped(batches.n_skipped), summary.describe_output(writer)]
         notes = table.notes + writer.notes + ([] if columns else summary.suspect_columns(table, choice))
+        notes += ["the columns seem to be in different units; --scale auto evens them"] * units.differ
     facts += [stopwatch.describe(), *describe_notes(notes)]
     print_facts(facts, as_json=as_json, to_stderr=output == STANDARD_STREAM)
 

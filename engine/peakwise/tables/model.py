@@ -137,14 +137,16 @@ class TableModel(ClusterMixin, Estimator):  # type: ignore[misc]
         if len(old) != len(new):
             raise ValueError(f"X has {len(old):,} rows, but this model was fitted on {len(new):,}.")
         first_unused = max(getattr(old_model, "_first_unused", old_model.n_clusters_), int(old.max()) + 1)
-        self.numbers_ = match_numbers(old, new, self.n_clusters_, first_unused)
+        self.numbers_ = match_numbers(old, new, len(self.numbers_), first_unused)
         self._first_unused, self._labels = int(self.numbers_.max(initial=first_unused - 1)) + 1, None
         return self
 
     def _adopt(self, model: Any, scaler: TableScaler) -> Self:
         self.model_, self.scaler_, self._labels = model, scaler, None
-        self.n_clusters_ = self._first_unused = int(model.n_clusters_)
-        self.numbers_ = np.arange(self.n_clusters_, dtype=np.int32)
+        self.n_clusters_ = int(model.n_clusters_)
+        # A stream's labels also count the clusters that have ended.
+        self._first_unused = int(getattr(model, "_n_numbers", model.n_clusters_))
+        self.numbers_ = np.arange(self._first_unused, dtype=np.int32)
         self.__dict__.pop("feature_names_in_", None)
         if hasattr(scaler, "feature_names_in_"):
             self.feature_names_in_ = scaler.feature_names_in_
@@ -179,5 +181,5 @@ class TableModel(ClusterMixin, Estimator):  # type: ignore[misc]
         self._adopt(state["model_"], state["scaler_"])
         self._first_unused = int(state["next"])
         self.numbers_ = checked_array(
-            state, "numbers_", np.int32, (self.n_clusters_,), within=(0, state["next"] - 1)
+            state, "numbers_", np.int32, self.numbers_.shape, within=(0, state["next"] - 1)
         )

@@ -52,6 +52,7 @@ class Checkpoint:
         try:
             model, extra = load_with_extra(self.path, device=device)
             settings, read, written = dict(extra["settings"]), Mark(*extra["read"]), Mark(*extra["written"])
+            settings.setdefault("--scale", "none")  # older checkpoints lack it
             position = Position(read, written, extra["provisional_end"])
         except (ValueError, KeyError, TypeError):
             raise UsageError(

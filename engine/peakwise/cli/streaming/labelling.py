@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 
 from peakwise.cli.streaming.batches import Batch
+from peakwise.cli.streaming.units import Units
 from peakwise.io.table import Matrix
 
 
@@ -14,8 +15,8 @@ class Labeller:
     Rows that the model has seen already are passed over. `at_once` labels rows before it learns from them.
     """
 
-    def __init__(self, model: Any, row_end: bytes, *, at_once: bool) -> None:
-        self.model, self._row_end, self._at_once = model, row_end, at_once
+    def __init__(self, model: Any, units: Units, row_end: bytes, *, at_once: bool) -> None:
+        self.model, self._units, self._row_end, self._at_once = model, units, row_end, at_once
         self._n_to_pass = self.n_learnt
         self._waiting: list[Matrix] = []  # the rows of the unfinished chunk
         self._n_waiting = 0
@@ -27,6 +28,7 @@ class Labeller:
 
     def take(self, batch: Batch) -> tuple[bytes, bytes]:
         """The rows that can be written now: up to the end of the last whole chunk, and after it."""
+        self._units.follow(batch.X)
         start = min(self._n_to_pass, len(batch.X))
         self._n_to_pass -= start
         finished, early = [], b""
@@ -34,7 +36,7 @@ class Labeller:
             stop = min(start + self.model.chunk_size - self._n_waiting, len(batch.X))
             X, texts = batch.X[start:stop], batch.texts[start:stop]
             if self._at_once and self.n_learnt > 0:
-                early = self._joined(texts, self.model.predict(X))
+                early = self._joined(texts, self.model.predict(self._units.scaled(X)))
             else:
                 self._texts += texts
             self._waiting.append(X.copy())  # a view would keep the whole batch
@@ -49,7 +51,7 @@ class Labeller:
         """Learn from the waiting rows, and give those that were held back for their labels."""
         if not self._waiting:
             return b""
-        self.model.partial_fit(np.concatenate(self._waiting))
+        self.model.partial_fit(self._units.scaled(np.concatenate(self._waiting)))
         text = self._joined(self._texts, self.model.labels_) if self._texts else b""
         self._waiting, self._n_waiting, self._texts = [], 0, []
         return text
