@@ -66,13 +66,15 @@ def test_parquet_gets_the_types_that_change_no_value(tmp_path):
 
 def test_which_keys_are_numbers(tmp_path):
     row = {"x": 1, "code": "007", "quoted": "1.5", "ok": True, "tags": ["1", "2"], "deep": {}, "none": None}
-    table = open_table(saved(tmp_path, [json.dumps(row)] * 300 + [json.dumps(row | {"late": 2.5})]))
+    table = open_table(
+        saved(tmp_path, [json.dumps(row)] * 300 + [json.dumps(row | {"late": 2.5, "later": "3.5"})])
+    )
 
     choice = choose_columns(table)
 
-    assert [table.names[column] for column in choice.used] == ["x", "quoted", "late"]
+    assert [table.names[column] for column in choice.used] == ["x", "quoted", "late", "later"]
     assert list(choice.left_out.values()) == ["text", "true or false", "list values", "objects", "empty"]
-    assert table.numbers(choice.used)[-1].tolist() == [1, 1.5, 2.5]
+    assert table.numbers(choice.used)[-1].tolist() == [1, 1.5, 2.5, 3.5]
 
 
 @pytest.mark.parametrize(("x", "expected"), [(1.5, [0]), ("1.5", [0, 1]), ("1", [0, 1])])
@@ -150,3 +152,14 @@ def test_a_name_is_not_written_twice(tmp_path):
     (tmp_path / "a.csv").write_text("x,x\n1,2\n")
     with pytest.raises(DataError, match="2 columns are called 'x'"):
         LabelWriter(open_table(tmp_path / "a.csv"), tmp_path / "b.jsonl", clustered=[0])
+
+
+def test_nan_inside_lists_and_objects_becomes_null(tmp_path):
+    text = 'NaN, \\"-Infinity\x01NaN\\'
+    columns = {"x": [1], "v": [[np.nan, 1, -np.inf]], "deep": [{"NaN": np.inf, "text": text}]}
+    pq.write_table(pa.table(columns), source := tmp_path / "a.parquet")
+
+    LabelWriter(open_table(source), tmp_path / "b.jsonl", clustered=[0]).write(np.arange(1))
+
+    expected = {"x": 1, "v": [None, 1, None], "deep": {"NaN": None, "text": text}, "cluster": 0}
+    assert objects(tmp_path / "b.jsonl") == [expected]

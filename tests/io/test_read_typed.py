@@ -65,7 +65,12 @@ def test_columns_that_are_not_numbers_are_left_out_with_a_reason(tmp_path: Path)
     choice = choose_columns(table)
 
     assert choice.used == [0]
-    assert choice.left_out == {1: "text", 2: "true or false", 3: "list values", 4: "empty"}
+    assert choice.left_out == {
+        1: "whole numbers stored as text",
+        2: "true or false",
+        3: "list values",
+        4: "empty",
+    }
     assert read_features(table, [0, 1, 2]).tolist() == [[1.5, 7, 1]]
     with pytest.raises(DataError, match="'vector' is not numeric"):
         read_features(table, [3])

@@ -1,5 +1,6 @@
 """Parquet as a folder or a pattern."""
 
+import os
 from pathlib import Path
 
 import numpy as np
@@ -52,7 +53,7 @@ def test_the_files_and_their_order(source, expected):
 
 @pytest.mark.parametrize(
     ("source", "message"),
-    [("*.parquet", "matches no"), ("*.csv", "Parquet files only"), ("d", "Delta table")],
+    [("*.parquet", "matches no"), ("*.csv", "only Parquet files are read together"), ("d", "Delta table")],
 )
 def test_sources_that_are_refused(source, message):
     Path("a.csv").touch()
@@ -125,3 +126,27 @@ def test_partitions_are_columns_that_are_carried_through(source):
     }
     rows = ["x,file_index,year,it's,cluster", "1.0,a,9,a/b,0", "2.0,b,9,a/b,0", "3.0,c,10,007,0", "4.0,d,,,0"]
     assert Path("chunks.csv").read_text().splitlines() == rows
+
+
+def test_a_partition_s_key_may_start_with_an_underscore():
+    write("d/_day=1/a.parquet")
+    write("d/_temporary/_day=2/a.parquet")
+    assert files_of(Path("d")) == [Path("d/_day=1/a.parquet")]
+
+
+@pytest.mark.skipif(os.name == "nt", reason="needs a backslash in a name")
+def test_a_backslash_does_not_lead_to_another_file():
+    write("a/b.parquet")
+    write(name := "a\\b.parquet")
+    with pytest.raises(UsageError, match="has both a backslash"):
+        open_table(Path(name))
+
+
+def test_fractions_stored_as_text_are_not_dropped():
+    late = [None] * 250 + ["1.5"] * 50
+    write("a.parquet", x=["2.5"] * 299 + ["n/a"], late=late, zip=["10115"] * 300, code=["007"] * 300)
+    choice = choose_columns(table := open_table(Path("a.parquet")))
+
+    assert (choice.used, choice.left_out) == ([0, 1], {2: "whole numbers stored as text", 3: "text"})
+    with pytest.raises(DataError, match="row 300, column 'x': 'n/a' is not a number"):
+        list(feature_chunks(table, [0], 200))

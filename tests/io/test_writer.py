@@ -4,6 +4,7 @@ from datetime import date
 from decimal import Decimal
 from pathlib import Path
 
+import duckdb
 import numpy as np
 import pandas as pd
 import pyarrow as pa
@@ -11,6 +12,7 @@ import pyarrow.parquet as pq
 import pytest
 from numpy.testing import assert_array_equal
 
+from peakwise.io.database import explaining_errors
 from peakwise.io.errors import DataError
 from peakwise.io.reader import open_table
 from peakwise.io.writer import LabelWriter
@@ -159,3 +161,14 @@ def test_wide_parquet_is_copied_in_strips_under_a_small_budget(tmp_path: Path) -
         write(None, labels)
 
     assert pq.read_table(tmp_path / "b.parquet").equals(table.append_column("cluster", [labels]))
+
+
+def test_a_writing_thread_s_error_is_told_in_plain_words() -> None:
+    cause = (
+        '{"exception_type":"IO","exception_message":"Could not write \\"a\\": No space left","errno":"28"}'
+    )
+    with (
+        pytest.raises(DataError, match=r'^cannot write b: Could not write "a": No space left$'),
+        explaining_errors("write b"),
+    ):
+        raise duckdb.IOException(f"Async write failed for range [offset=0, size=1]: {cause}")

@@ -17,6 +17,7 @@ from peakwise.io.categories import read_columns
 from peakwise.io.columns import ColumnChoice, choose_columns, find_column, list_briefly
 from peakwise.io.errors import DataError, UsageError, quoted
 from peakwise.io.gaps import Gaps, find_gaps
+from peakwise.io.sql_table import NUMBERS_AS_TEXT
 from peakwise.io.table import Table, numbered_names
 from peakwise.registry import VARIANTS
 from peakwise.tables.kinds import CODE, FLAG
@@ -28,7 +29,8 @@ Load = Callable[[Table, list[int], Any], Any]
 
 _DENSITY_METHODS = ("density-peaks", "dbscan", *VARIANTS)
 _MOST_STRAYS = 0.01  # so few impossible coordinates are mistakes, and must not change the unit of a radius
-_PROFILED = ("text", "true or false", "from the folders' names")  # among the reasons for leaving a column out
+# Among the reasons for leaving a column out.
+_PROFILED = ("text", NUMBERS_AS_TEXT, "true or false", "from the folders' names")
 _REASONS = {FLAG: "two values", CODE: "codes"}
 
 

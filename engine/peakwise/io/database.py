@@ -5,6 +5,7 @@ the columns c0, c1, ...
 """
 
 import glob
+import json
 import math
 import re
 from collections.abc import Callable, Iterator, Mapping
@@ -87,7 +88,10 @@ def plain_path(path: Path) -> str:
 
 def literal_pattern(path: Path) -> str:
     """DuckDB's readers take every path as a glob: this one matches `path` alone."""
-    return glob.escape(plain_path(path))
+    pattern = glob.escape(text := plain_path(path))
+    if pattern != text and "\\" in path.absolute().as_posix():  # in a pattern, it would end a folder's name
+        raise UsageError(f"the path {text!r} has both a backslash and one of * ? [; rename it")
+    return pattern
 
 
 @contextmanager
@@ -115,4 +119,6 @@ def _explain(message: str, lines_left_out: int) -> str:
 
 
 def _first_line(message: str) -> str:
+    if wrapped := re.search(r'"exception_message":("(?:[^"\\]|\\.)*")', message):  # from a thread that writes
+        message = json.loads(wrapped[1])
     return re.sub(r"^[\w ]*Error: ", "", message.partition("\n")[0])

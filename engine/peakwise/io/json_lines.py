@@ -16,15 +16,12 @@ import duckdb
 from peakwise.io.database import literal_pattern
 from peakwise.io.errors import DataError, quoted
 from peakwise.io.formats import Format
-from peakwise.io.sql_table import SqlTable
+from peakwise.io.sql_table import MOSTLY_NUMBERS, NUMBERS_AS_TEXT, SqlTable
 from peakwise.io.table import Table
-from peakwise.io.text_numbers import is_filled, is_meant_as_number
 
 _MOST_KEYS, _SAMPLE_ROWS, _CHUNK_BYTES = 10_000, 200, 32 << 20
 _WHOLE, _NUMBERS, _NESTED = {"BIGINT", "UBIGINT"}, {"BIGINT", "UBIGINT", "DOUBLE"}, {"ARRAY", "OBJECT"}
 _DESCRIPTIONS = {"VARCHAR": "text", "BOOLEAN": "true or false", "ARRAY": "list values", "OBJECT": "objects"}
-_MOSTLY_NUMBERS = f"""2 * count_if({is_filled("cell")} AND {is_meant_as_number("cell")})
-    >= greatest(count_if({is_filled("cell")}), 1)"""
 _IS_OBJECT = "coalesce(starts_with(line, '{'), false)"
 
 
@@ -69,10 +66,14 @@ class JsonLinesTable(SqlTable):
         stored = [column for column in columns if column < self.n_stored]
         doubtful = [c for c in stored if not 0 < 2 * self._n_numbers(c) >= self._kinds[c].total()]
         texts = [column for column in doubtful if self._kinds[column]["VARCHAR"]]
-        mixed = self._aggregate([column for column in texts if self._n_numbers(column)], _MOSTLY_NUMBERS)
+        mixed = self._aggregate([column for column in texts if self._n_numbers(column)], MOSTLY_NUMBERS)
         numeric = {column for column, is_numeric in mixed.items() if is_numeric}
-        numeric |= self._quoted_numbers([column for column in texts if column not in mixed])
-        return {column: self._describe(column) for column in doubtful if column not in numeric}
+        in_quotes = self._numbers_in_text([column for column in texts if column not in mixed])
+        # Some programs quote every number. From any other, whole numbers in quotes are codes.
+        if any(in_quotes.values()) or not any(map(self._n_numbers, range(self.n_stored))):
+            numeric |= set(in_quotes)
+        others = [column for column in doubtful if column not in numeric]
+        return {c: NUMBERS_AS_TEXT if c in in_quotes else self._describe(c) for c in others}
 
     def typed(self, columns: Sequence[int], rows: str = "source") -> dict[int, str]:
         """What no one type would hold unchanged stays text."""
@@ -184,16 +185,6 @@ class JsonLinesTable(SqlTable):
 
     def _n_numbers(self, column: int) -> int:
         return sum(self._kinds[column][kind] for kind in _NUMBERS)
-
-    def _quoted_numbers(self, columns: Sequence[int]) -> set[int]:
-        """Some programs quote every number. From any other, whole numbers in quotes are codes."""
-        has_fraction = r"bool_or(regexp_matches(cell, '\d[.,]\d'))"
-        has_code = r"bool_or(regexp_full_match(cell, '0\d+|\d{16,}'))"
-        rows = f"(FROM source LIMIT {_SAMPLE_ROWS})"
-        found = self._aggregate(columns, f"[{_MOSTLY_NUMBERS} AND NOT {has_code}, {has_fraction}]", rows)
-        is_fractional = {column: fraction for column, (is_numeric, fraction) in found.items() if is_numeric}
-        quotes_all = any(is_fractional.values()) or not any(map(self._n_numbers, range(self.n_stored)))
-        return set(is_fractional) if quotes_all else set()
 
     def _describe(self, column: int) -> str:
         kinds = [kind for kind, _ in self._kinds[column].most_common() if kind in _DESCRIPTIONS]

@@ -12,7 +12,7 @@ from peakwise.io.database import literal_pattern
 from peakwise.io.errors import UsageError, quoted
 from peakwise.io.parquet_schema import common_fields
 from peakwise.io.sources import files_of, partition_values
-from peakwise.io.sql_table import SqlTable
+from peakwise.io.sql_table import NUMBERS_AS_TEXT, SqlTable
 from peakwise.io.table import Table
 from peakwise_kernels.residence import room_on
 
@@ -41,8 +41,13 @@ class ParquetTable(SqlTable):
         super().__init__(path, names + self._keys, connection, connection.sql(self._rows("true")), files)
 
     def non_numeric(self, columns: Sequence[int]) -> dict[int, str]:
+        """Fractions stored as text are measurements, as when one n/a made text of a CSV file's column."""
         keys = self._keys_among(columns)
-        return super().non_numeric(columns) | dict.fromkeys(keys, "from the folders' names")
+        texts = [column for column in columns if self.types[column] == "varchar" and column not in keys]
+        is_fractional = self._numbers_in_text(texts)
+        reasons = super().non_numeric(columns) | dict.fromkeys(is_fractional, NUMBERS_AS_TEXT)
+        reasons |= dict.fromkeys(keys, "from the folders' names")
+        return {column: reason for column, reason in reasons.items() if not is_fractional.get(column)}
 
     def row_name(self, row: int) -> str:
         name, in_file = super().row_name(row), self.first_row + row

@@ -12,6 +12,7 @@ from peakwise.io.errors import UsageError
 from peakwise.io.formats import FORMATS, STANDARD_STREAM, Format, format_of
 
 _HIVE_NULL = "__HIVE_DEFAULT_PARTITION__"
+_ONLY_PARQUET = "only Parquet files are read together. Join CSV or JSON Lines files into one, and name that"
 
 
 def is_pattern(source: Path) -> bool:
@@ -28,7 +29,7 @@ def format_of_source(source: Path) -> Format:
 def files_of(source: Path) -> list[Path]:
     """Folders are searched at any depth. Files come in the order of their names, with part 2 before part 10.
 
-    Names that start with a dot or an underscore are those of notes and unfinished work.
+    Names that start with a dot or an underscore are those of notes and unfinished work, but for _key=1.
     """
     if not is_pattern(source) and not source.is_dir():
         return [source]
@@ -39,18 +40,17 @@ def files_of(source: Path) -> list[Path]:
         if (match / "_delta_log").is_dir():
             raise UsageError(f"{match} is a Delta table, whose files hold deleted rows too; export it first")
         if match.name.lower().endswith(tuple(FORMATS)) and not _is_parquet(match) and match.is_file():
-            raise UsageError(f"{source} matches {match}, but a pattern is for Parquet files only")
+            raise UsageError(f"{source} matches {match}, but {_ONLY_PARQUET}")
         files |= {match, *match.rglob("*")}
-    named = {part for part in source.parts if part.startswith((".", "_"))}
     files = {
         file
         for file in filter(_is_parquet, files)
-        if not any(part.startswith((".", "_")) for part in set(file.relative_to(root).parts) - named)
+        if not any(map(_is_hidden, set(file.relative_to(root).parts) - set(source.parts)))
     }
     if not files and is_pattern(source):
         raise UsageError(f"there is no file {source}, and as a pattern it matches no .parquet file")
     if not files:
-        raise UsageError(f"the folder {source} holds no .parquet file")
+        raise UsageError(f"the folder {source} holds no .parquet file, and {_ONLY_PARQUET}")
     return sorted(files, key=_with_numbers)
 
 
@@ -83,6 +83,10 @@ def _starts_with(names: Sequence[str], patterns: Sequence[str]) -> bool:
     if patterns[0] == "**":
         return any(_starts_with(names[skipped:], patterns[1:]) for skipped in range(len(names)))
     return fnmatch(names[0], patterns[0]) and _starts_with(names[1:], patterns[1:])
+
+
+def _is_hidden(name: str) -> bool:
+    return name.startswith(".") or (name.startswith("_") and "=" not in name)
 
 
 def _is_parquet(file: Path) -> bool:

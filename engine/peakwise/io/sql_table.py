@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from peakwise.io.database import connect, explaining_errors, interruptibly
 from peakwise.io.errors import DataError, quoted
 from peakwise.io.table import Matrix, Table, class_codes
-from peakwise.io.text_numbers import as_number
+from peakwise.io.text_numbers import as_number, is_filled, is_meant_as_number
 
 _FITS_FLOAT32 = {"float", "boolean", "tinyint", "utinyint", "smallint", "usmallint"}
 _NEEDS_FLOAT64 = {"double", "decimal", "integer", "uinteger", "bigint", "ubigint"}
@@ -21,6 +21,10 @@ _CASTABLE = _FITS_FLOAT32 | _NEEDS_FLOAT64
 _NUMERIC = _CASTABLE - {"boolean"}
 _DESCRIPTIONS = {"varchar": "text", "boolean": "true or false", "blob": "bytes", "null": "empty"}
 _SAMPLE_LISTS, _LONGEST_VECTOR, _SHORTEST_EMBEDDING = 500, 1 << 16, 8
+_SAMPLE_TEXTS = 200
+NUMBERS_AS_TEXT = "whole numbers stored as text"
+MOSTLY_NUMBERS = f"""2 * count_if({is_filled("cell")} AND {is_meant_as_number("cell")})
+    >= greatest(count_if({is_filled("cell")}), 1)"""
 
 
 class SqlTable(Table):
@@ -194,6 +198,15 @@ class SqlTable(Table):
         stacked = f"(SELECT {names} FROM {rows}) UNPIVOT (cell FOR name IN ({names}))"
         found = self.fetch(f"SELECT name, {aggregate} FROM {stacked} GROUP BY name")
         return {int(name.removeprefix("c")): value for name, value in found}
+
+    def _numbers_in_text(self, columns: Sequence[int]) -> dict[int, bool]:
+        """The columns of text that start mostly with numbers, but no codes; and whether any is a fraction."""
+        has_fraction = r"bool_or(regexp_matches(cell, '\d[.,]\d'))"
+        has_code = r"bool_or(regexp_full_match(cell, '0\d+|\d{16,}'))"
+        verdict = f"[bool_or({is_filled('cell')}), {MOSTLY_NUMBERS} AND NOT {has_code}, {has_fraction}]"
+        found = self._aggregate(columns, verdict, f"(FROM source LIMIT {_SAMPLE_TEXTS})")
+        found |= self._aggregate([column for column in columns if not any(found.get(column, ()))], verdict)
+        return {column: is_fraction for column, (_, is_numeric, is_fraction) in found.items() if is_numeric}
 
     def _number(self, column: int, sql_type: str) -> str:
         if self.types[column] == "varchar":

@@ -15,6 +15,8 @@ from peakwise.io.json_lines import JsonLinesTable
 from peakwise.io.sql_table import SqlTable
 
 _JSON_NUMBER = r"-?(0|[1-9]\d*)(\.\d+)?([eE][-+]?\d+)?"
+_JSON_STRING, _NOT_FINITE = r'"(?:[^"\\]|\\.)*"', "NaN|-?Infinity"
+_NESTED = ("list", "array", "struct", "map")
 
 
 class CsvOutput:
@@ -85,4 +87,12 @@ def _json_value(source: SqlTable, column: int, is_measured: bool) -> str:
         )
         text = f"to_json({cell})::VARCHAR"
         return f"CASE WHEN regexp_full_match(trim({cell}), '{pattern}') THEN trim({cell}) ELSE {text} END"
-    return f"to_json({cell})"
+    return _without_nan(f"to_json({cell})::VARCHAR") if kind in _NESTED else f"to_json({cell})"
+
+
+def _without_nan(text: str) -> str:
+    """DuckDB writes NaN and Infinity inside lists and objects, which JSON readers refuse."""
+    # Strings are matched only to pass over them. JSON never holds the mark.
+    marked = rf"regexp_replace({text}, '({_JSON_STRING})|({_NOT_FINITE})', '\1' || chr(1) || '\2', 'g')"
+    mended = rf"replace(regexp_replace({marked}, '\x01({_NOT_FINITE})', 'null', 'g'), chr(1), '')"
+    return f"CASE WHEN regexp_matches({text}, '{_NOT_FINITE}') THEN {mended} ELSE {text} END"
