@@ -4,6 +4,8 @@ import math
 from collections.abc import Sequence
 from pathlib import Path
 
+import duckdb
+
 from peakwise.io.columns import list_briefly
 from peakwise.io.database import Query, copy_to, literal_pattern
 from peakwise.io.errors import DataError, quoted
@@ -33,7 +35,9 @@ class ParquetOutput:
         typed = source.typed(self._clustered, values_view) if source else {}
         casts = ", ".join(f"{cell} AS c{column}" for column, cell in typed.items())
         relation = rows.connection.sql(f"SELECT * REPLACE ({casts}) FROM ({rows.sql})" if typed else rows.sql)
-        relation.rename(**{f"c{at}": name for at, name in enumerate(self._names)}).create_view("labelled")
+        # `rename` takes time quadratic in the columns.
+        named = (duckdb.ColumnExpression(f"c{at}").alias(name) for at, name in enumerate(self._names))
+        relation.select(*named).create_view("labelled")
         n_values = len(self._names) + (len(source.names) - source.n_stored if source else 0)
         options: dict[str, object] = {"format": "parquet", "row_group_size": _group_rows(n_values)}
         if not source or "varchar" not in {kind for at, kind in enumerate(source.types) if at not in typed}:
