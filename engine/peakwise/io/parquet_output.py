@@ -4,8 +4,6 @@ import math
 from collections.abc import Sequence
 from pathlib import Path
 
-import duckdb
-
 from peakwise.io.columns import list_briefly
 from peakwise.io.database import Query, copy_to, literal_pattern
 from peakwise.io.errors import DataError, quoted
@@ -33,11 +31,10 @@ class ParquetOutput:
     def write(self, rows: Query, file: Path, values_view: str = "source") -> None:
         source = self._source
         typed = source.typed(self._clustered, values_view) if source else {}
-        casts = ", ".join(f"{cell} AS c{column}" for column, cell in typed.items())
-        relation = rows.connection.sql(f"SELECT * REPLACE ({casts}) FROM ({rows.sql})" if typed else rows.sql)
-        # `rename` takes time quadratic in the columns.
-        named = (duckdb.ColumnExpression(f"c{at}").alias(name) for at, name in enumerate(self._names))
-        relation.select(*named).create_view("labelled")
+        # REPLACE takes time quadratic in the columns.
+        cells = ", ".join(f"{typed.get(at, f'c{at}')} AS c{at}" for at in range(len(self._names)))
+        relation = rows.connection.sql(f"SELECT {cells} FROM ({rows.sql})" if typed else rows.sql)
+        relation.rename(**{f"c{at}": name for at, name in enumerate(self._names)}).create_view("labelled")
         n_values = len(self._names) + (len(source.names) - source.n_stored if source else 0)
         options: dict[str, object] = {"format": "parquet", "row_group_size": _group_rows(n_values)}
         if not source or "varchar" not in {kind for at, kind in enumerate(source.types) if at not in typed}:
