@@ -13,7 +13,7 @@ from sklearn.utils.validation import check_array, validate_data
 
 from peakwise_kernels import Array, DeviceError, borrowed, gpu_of, move, spill
 from peakwise_kernels.budget import budget, describe_size, require_room
-from peakwise_kernels.inputs import safe_type
+from peakwise_kernels.inputs import refuse_masked, safe_type
 from peakwise_kernels.residence import room_on
 
 from .distributed import refuse_dask
@@ -139,6 +139,7 @@ def check_points(X: ArrayLike, estimator: Any = None, *, reset: bool = True) -> 
             estimator.n_features_in_ = np.shape(X)[1]
         return _check_values(X, reset)
     refuse_dask(X, "This method")
+    refuse_masked(X, "X")
     if gpu_of(X) is not None:
         with borrowed(X) as array:
             points = _device_points(array)
@@ -220,6 +221,7 @@ def check_weights(sample_weight: ArrayLike | None, n_rows: int, *, signed: bool 
     if sample_weight is None:
         return None
     refuse_dask(sample_weight, "sample_weight beside local rows")
+    refuse_masked(sample_weight, "sample_weight")
     if isinstance(sample_weight, Real):
         sample_weight = spill.full(n_rows, float(sample_weight))
     elif (

@@ -15,8 +15,7 @@ _SCANNED_VALUES = 1 << 17  # so few are still in the cache for a second look
 
 def as_points(values: Any, name: str, *, sets_scale: bool = True) -> Array:
     """Checked, C-ordered rows, where they were: float32 if that type holds them and their distances."""
-    if np.ma.is_masked(values):
-        raise ValueError(f"{name} has masked values. Drop or fill them.")
+    refuse_masked(values, name)
     with borrowed(values) as array:
         if gpu_of(array) is None:
             array = np.asarray(array)
@@ -29,6 +28,12 @@ def as_points(values: Any, name: str, *, sets_scale: bool = True) -> Array:
         if isinstance(array, np.ndarray) and not array.flags.aligned:
             array = array.copy()
         return array.astype(safe_type(array, sets_scale, name), copy=False)
+
+
+def refuse_masked(values: Any, name: str) -> None:
+    """Converting them would drop the mask, and use whatever lies under it."""
+    if isinstance(values, np.ma.MaskedArray) and np.ma.is_masked(values):
+        raise ValueError(f"{name} has masked values. Drop or fill them.")
 
 
 def safe_type(points: Array, sets_scale: bool, name: str = "X") -> Any:

@@ -4,7 +4,7 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy.spatial import KDTree
 
-from peakwise import knn_graph
+from peakwise import DBSCAN, knn_graph
 from tests import oracles
 
 
@@ -96,3 +96,13 @@ def test_narrow_types_are_measured_in_float32(container, dtype):
 
     assert graph.distances.dtype == np.float32
     assert_array_equal(graph, oracles.nearest_rows(X.astype(np.float32), 4))
+
+
+def test_what_lies_under_a_mask_is_not_used():
+    X = np.ma.masked_equal([[0.0], [1], [-999], [3]], -999)
+
+    with pytest.raises(ValueError, match="X has masked values"):
+        knn_graph(X, 1)
+    with pytest.raises(ValueError, match="sample_weight has masked values"):
+        DBSCAN().fit(X.data, sample_weight=np.ma.masked_equal([1, 1, 9, 1], 9))
+    assert_array_equal(knn_graph(X[:2], 1).indices, [[1], [0]])
