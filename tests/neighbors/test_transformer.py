@@ -9,7 +9,8 @@ from sklearn.manifold import TSNE, Isomap
 from sklearn.pipeline import make_pipeline
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
-from peakwise import KNeighborsTransformer
+from peakwise import KNeighborsTransformer, load
+from peakwise.neighbors.costs import Costs
 from tests import oracles
 
 X, NEW = oracles.make_points("random", 150, 3), oracles.make_points("random", 20, 3, seed=1)
@@ -106,3 +107,18 @@ def test_too_few_rows():
         KNeighborsTransformer().fit_transform(X[:5])
     with pytest.raises(ValueError, match="take 6 rows"):
         KNeighborsTransformer().fit(X[:5]).kneighbors()
+
+
+@pytest.mark.parametrize("is_saved", [False, True])
+def test_a_scan_leaves_out_surplus_copies(monkeypatch, tmp_path, device, is_saved):
+    rows = oracles.make_points("random", 300, 12, np.float32)
+    rows[::2] = rows[1]
+    monkeypatch.setattr("peakwise.neighbors.routes.estimate_list_costs", lambda *job: Costs(1, 0))
+    model = KNeighborsTransformer(device=device).fit(rows)
+    if is_saved:
+        model.save(tmp_path / "model.npz")
+        model = load(tmp_path / "model.npz", device=device)
+
+    assert model.neighbors_ == "tiles"
+    assert_array_equal(model.kneighbors(n_neighbors=7), oracles.nearest_rows(rows, 7))
+    assert_array_equal(model.kneighbors(rows[::-1]), oracles.nearest_rows(rows, 5, rows[::-1]))

@@ -37,6 +37,9 @@ class Reopening(Wrapper):
         backend, index = self._open(saved)
         return backend.neighbors(index, k, input_order=True)
 
+    def points_at(self, saved: SavedIndex, positions: Array) -> Array:
+        return self.plain.asarray(saved.state["points"]).take(positions, axis=0)
+
     def nearest_within(
         self, saved: SavedIndex, is_member: Array, points: Array, radius: float, *, in_order: bool = False
     ) -> Array:

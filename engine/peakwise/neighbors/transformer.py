@@ -9,7 +9,7 @@ from sklearn import get_config
 from sklearn.base import ClassNamePrefixFeaturesOutMixin, TransformerMixin
 from sklearn.utils.validation import check_is_fitted
 
-from peakwise_kernels import Backend, Graph, Index, Progress
+from peakwise_kernels import Array, Backend, Graph, Index, Progress
 
 from ..base import Estimator
 from ..distances.choice import MetricParams, choose_search_space, resolve_metric, takes_sparse_rows
@@ -20,10 +20,11 @@ from ..saving.checks import public_part
 from ..saving.indexes import dtype_of, index_state, restore_index
 from ..saving.spaces import restore_space, space_state
 from ..validation import check_choice, check_count
-from .relisting import by_input_row
+from .copies import find_essential
 from .routes import Search, Seed, build_index, check_graph_memory, recall_of, require_graph_memory, searching
 
 _MODES = ("distance", "connectivity")
+_MANY_QUERIES = 256  # fewer take no longer than a look for copies
 
 
 class KNeighborsTransformer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Estimator):  # type: ignore[misc]
@@ -163,15 +164,14 @@ class KNeighborsTransformer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, E
             points, backend = space.fit(backend, table), space.searches(backend)
             require_graph_memory(backend, points, k)
             index = build_index(backend, points, space.metric, search)
-            backend = searching(backend, index)
             # An approximate route learns its recall from the lists.
             if k and (needs_lists or index.route in ("approximate", "nndescent")):
-                graph = backend.neighbors(index, k)
+                graph = _nearest_rows(backend, index, None, k)
             self._space, self._index, self._dtype = space, index, points.dtype
             self.n_samples_fit_ = self._n_features_out = table.shape[0]
             self.neighbors_, self.device_ = index.route, backend.device
-            self.recall_ = recall_of(backend, index, graph)
-            return graph and _on_host(backend, by_input_row(backend, index, graph))
+            self.recall_ = recall_of(backend, index, graph, input_order=True)
+            return graph and _on_host(backend, graph)
 
     def _find(self, X: ArrayLike | None, n_neighbors: int | None) -> Graph:
         check_is_fitted(self)
@@ -181,16 +181,13 @@ class KNeighborsTransformer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, E
         _check_enough_rows(k + (X is None), self.n_samples_fit_)
         with open_backend(self.device_, self.n_jobs, self.progress) as backend:
             queries = None if table is None else self._space.embed_new(backend, table, self._dtype)
-            backend = searching(self._space.searches(backend), index)
+            backend = self._space.searches(backend)
             n_rows = self.n_samples_fit_ if queries is None else len(queries)
             backend.require_memory(
                 n_rows * k * 24, f"Ask for fewer than {k:,} neighbours, or pass fewer rows."
             )
-            if queries is None:
-                return _on_host(backend, backend.neighbors(index, k, input_order=True))
-            distances, positions = backend.query(index, queries, k)
-            graph = _on_host(backend, Graph(distances, index.order.take(positions)))
-        if self.metric == "precomputed" and np.isinf(graph.distances[:, -1]).any():
+            graph = _on_host(backend, _nearest_rows(backend, index, queries, k))
+        if X is not None and self.metric == "precomputed" and np.isinf(graph.distances[:, -1]).any():
             raise ValueError(f"Each row needs {k} neighbours, but X stores fewer distances for some.")
         return graph
 
@@ -206,6 +203,22 @@ class KNeighborsTransformer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, E
         starts = np.arange(n_rows + 1, dtype=np.int32 if n_rows * k < 2**31 else np.int64) * k
         form = sparse.csr_array if get_config().get("sparse_interface") == "sparray" else sparse.csr_matrix
         return form((values, graph.indices.ravel(), starts), (n_rows, self.n_samples_fit_))
+
+
+def _nearest_rows(backend: Backend, index: Index, queries: Array | None, k: int) -> Graph:
+    """By input row, for the queries or else the fitted rows. Only a scan of all tiles is slowed by copies."""
+    essential = None
+    if index.route == "tiles" and len(index.order if queries is None else queries) >= _MANY_QUERIES:
+        points = searching(backend, index).points_at(index, backend.positions(index.order, len(index.order)))
+        if essential := find_essential(backend, backend.xp.ascontiguousarray(points), k):
+            index = build_index(backend, points.take(essential.rows, axis=0), index.metric)
+        del points
+    backend = searching(backend, index)
+    if queries is None:
+        lists = backend.neighbors(index, k, input_order=True)
+        return essential.expand(lists) if essential else lists
+    distances, positions = backend.query(index, queries, k)
+    return Graph(distances, (essential.rows.take(index.order) if essential else index.order).take(positions))
 
 
 def _on_host(backend: Backend, graph: Graph) -> Graph:
