@@ -5,7 +5,7 @@ import pytest
 from numpy.testing import assert_array_equal
 
 from peakwise_kernels import EUCLIDEAN, Metric, select_backend
-from peakwise_kernels.cpu import meetings, shortlists
+from peakwise_kernels.cpu import islands, meetings, searches, shortlists
 from tests import oracles
 
 
@@ -38,3 +38,22 @@ def test_a_shortlist_is_right_or_in_doubt(metric, k):
     assert len(sure) > 200
     assert {*range(200), 699} <= set(doubtful)
     assert_array_equal(graph.indices[sure], oracles.nearest_rows(X, k)[1][sure])
+
+
+def test_rows_on_far_islands(monkeypatch):
+    found = []
+    monkeypatch.setattr(islands, "SMALLEST_ISLAND", 100)
+    monkeypatch.setattr(searches, "SMALLEST_ISLAND", 100)
+    monkeypatch.setattr(
+        searches, "find_islands", lambda *given: found.extend(islands.find_islands(*given)) or found
+    )
+    backend, X = select_backend("cpu"), oracles.make_points("random", 700, 9, np.float32)
+    X[::2, 3] += 1e5
+    X[::3, 5] -= 1e5
+    X[1:4, 0] = 3e5  # too few for a list
+    X[101:111, 1] = 30 * np.arange(1, 11)  # their neighbours are across gaps
+
+    lists = backend.neighbors(backend.build_index(X, "tiles"), 6)
+
+    assert len(found) == 5
+    assert_array_equal(lists.indices, oracles.nearest_rows(X, 6)[1])

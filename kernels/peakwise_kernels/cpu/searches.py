@@ -2,16 +2,17 @@
 
 import math
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, cast
 
 import numpy as np
 
 from ..backend import Array, Graph, Index, Route
 from ..metric import EUCLIDEAN, Metric
-from ..rounding import first_beyond, gaussian_margin, reduced_limit
+from ..rounding import first_beyond, gaussian_margin, reduced_limit, roughly_reduced
 from . import kdtree
 from .cluster_means import cluster_means
+from .islands import SMALLEST_ISLAND, find_islands
 from .listed import nearest_listed
 from .machine import LANES
 from .matrices import distance_matrix
@@ -30,6 +31,8 @@ from .tiles import OPEN_PACKETS, STACK_DEPTH, scan_leaves, walk_tree
 
 _NO_KEY = 2**31 - 1
 _FEWEST_LISTED = 3  # so few rows enter a shorter list that each may as well be measured
+_TRIALS, _LARGEST_ISLAND = 32, 0.99
+_TERMS_PER_BLOCK = 1 << 24  # of a scan: about a millisecond
 
 
 @dataclass(frozen=True)
@@ -39,6 +42,7 @@ class CpuIndex:
     order: Array
     panels: Array
     boxes: Array  # of the kd-tree's nodes; none on the route through all tiles
+    is_island: bool = False  # and so not divided again
 
 
 class Searches:
@@ -88,7 +92,10 @@ class Searches:
         if not _can_filter(index, n_queries) or k < _FEWEST_LISTED or len(order) < 2 * longest_shortlist(k):
             return None
         rows = unpack(index.panels, order)
-        if (found := shortlisted_nearest(rows, points, k, index.metric, self.pool, stage)) is None:
+        found = shortlisted_nearest(rows, points, k, index.metric, self.pool, stage)
+        if found is None and points is None and not index.is_island:
+            found = self._by_islands(index, rows, k)
+        if found is None:
             return None
         graph, doubtful = found
         if len(doubtful):
@@ -99,6 +106,22 @@ class Searches:
             again = self._nearest(index, order, order, queries, targets, own, own, k, "close calls")
             graph.distances[doubtful], graph.indices[doubtful] = again
         return graph
+
+    def _by_islands(self, index: CpuIndex, rows: Array, k: int) -> tuple[Graph, Array] | None:
+        """Each row's list within its island, and the rows whose lists might reach across a gap."""
+        if len(rows) < 2 * SMALLEST_ISLAND:
+            return None
+        trials = Searches(Pool(1)).query(index, rows[:: len(rows) // _TRIALS].copy(), k + 1)
+        reach = 1.5 * float(np.sort(trials.distances[:, -1])[-2])
+        islands = find_islands(rows, 2 * math.sqrt(roughly_reduced(index.metric, reach)))
+        if reach == 0 or max(map(len, islands)) > _LARGEST_ISLAND * len(rows):
+            return None
+        graph = Graph(np.full((len(rows), k), np.inf, rows.dtype), np.empty((len(rows), k), np.int32))
+        for members in (each for each in islands if len(each) > k):
+            island = self.build_index(rows.take(members, axis=0), "tiles", index.metric)
+            lists = self.neighbors(replace(island, is_island=True), k)
+            graph.distances[members], graph.indices[members] = lists.distances, members.take(lists.indices)
+        return graph, np.flatnonzero(graph.distances[:, -1] > reach).astype(np.int32)
 
     def nearest_outside(
         self, index: Index, keys: Array, positions: Array, skip_from: Array, skip_to: Array
@@ -255,7 +278,9 @@ class Searches:
             reducer = make_reducer(-(-n_queries // LANES))
             sieved_scan(reducer, measure, queries, n_queries, panels, len(index.order), self.pool, stage)
         elif index.route == "tiles":
-            self.pool.run(scan, n_queries, OPEN_PACKETS * LANES, stage)
+            # Few queries are worth several threads if each meets many values.
+            packets = max(n_queries // (16 * LANES), _TERMS_PER_BLOCK // (LANES * panels.size), 2)
+            self.pool.run(scan, n_queries, min(packets, OPEN_PACKETS) * LANES, stage)
         else:
             # Blocks shrink as queries get dearer, which keeps Ctrl-C prompt and threads evenly loaded.
             most = math.ceil(min(512 / effort, 2048 / (panels.shape[1] * effort) ** 1.5))
