@@ -31,6 +31,7 @@ from .tiles import OPEN_PACKETS, STACK_DEPTH, scan_leaves, walk_tree
 
 _NO_KEY = 2**31 - 1
 _FEWEST_LISTED = 3  # so few rows enter a shorter list that each may as well be measured
+_WIDE_COLUMNS, _FEWEST_WIDE_QUERIES = 512, 320  # wide rows repay the filter sooner
 _TRIALS, _LARGEST_ISLAND = 32, 0.99
 _TERMS_PER_BLOCK = 1 << 24  # of a scan: about a millisecond
 
@@ -91,34 +92,36 @@ class Searches:
         order, n_queries = index.order, len(index.order if points is None else points)
         if not _can_filter(index, n_queries) or k < _FEWEST_LISTED or len(order) < 2 * longest_shortlist(k):
             return None
-        rows = unpack(index.panels, order)
-        found = shortlisted_nearest(rows, points, k, index.metric, self.pool, stage)
+        found = shortlisted_nearest(unpack(index.panels, order), points, k, index.metric, self.pool, stage)
         if found is None and points is None and not index.is_island:
-            found = self._by_islands(index, rows, k)
+            found = self._by_islands(index, k)
         if found is None:
             return None
         graph, doubtful = found
         if len(doubtful):
-            queries = pack(rows if points is None else points, doubtful, self.pool)
-            del rows
             own = doubtful if points is None else np.full_like(doubtful, -1)
             targets = np.arange(len(doubtful), dtype=np.int32)
+            rows = unpack(index.panels, doubtful) if points is None else points.take(doubtful, axis=0)
+            queries = pack(rows, targets, self.pool)
             again = self._nearest(index, order, order, queries, targets, own, own, k, "close calls")
             graph.distances[doubtful], graph.indices[doubtful] = again
         return graph
 
-    def _by_islands(self, index: CpuIndex, rows: Array, k: int) -> tuple[Graph, Array] | None:
+    def _by_islands(self, index: CpuIndex, k: int) -> tuple[Graph, Array] | None:
         """Each row's list within its island, and the rows whose lists might reach across a gap."""
-        if len(rows) < 2 * SMALLEST_ISLAND:
+        panels, order, n_rows = index.panels, index.order, len(index.order)
+        if n_rows < 2 * SMALLEST_ISLAND:
             return None
-        trials = Searches(Pool(1)).query(index, rows[:: len(rows) // _TRIALS].copy(), k + 1)
-        reach = 1.5 * float(np.sort(trials.distances[:, -1])[-2])
-        islands = find_islands(rows, 2 * math.sqrt(roughly_reduced(index.metric, reach)))
-        if reach == 0 or max(map(len, islands)) > _LARGEST_ISLAND * len(rows):
+        trials = Searches(Pool(1)).query(index, unpack(panels, order[:: n_rows // _TRIALS + 1]), k + 1)
+        if (reach := 1.5 * float(np.sort(trials.distances[:, -1])[-2])) == 0:
             return None
-        graph = Graph(np.full((len(rows), k), np.inf, rows.dtype), np.empty((len(rows), k), np.int32))
+        # Twice the reach, so that no rounding brings a row across a gap within it.
+        islands = find_islands(unpack(panels, order), 2 * math.sqrt(roughly_reduced(index.metric, reach)))
+        if max(map(len, islands)) > _LARGEST_ISLAND * n_rows:
+            return None
+        graph = Graph(np.full((n_rows, k), np.inf, panels.dtype), np.empty((n_rows, k), np.int32))
         for members in (each for each in islands if len(each) > k):
-            island = self.build_index(rows.take(members, axis=0), "tiles", index.metric)
+            island = self.build_index(unpack(panels, members), "tiles", index.metric)
             lists = self.neighbors(replace(island, is_island=True), k)
             graph.distances[members], graph.indices[members] = lists.distances, members.take(lists.indices)
         return graph, np.flatnonzero(graph.distances[:, -1] > reach).astype(np.int32)
@@ -289,7 +292,9 @@ class Searches:
 
 
 def _can_filter(index: CpuIndex, n_queries: int) -> bool:
-    is_large = index.panels.shape[1] >= MIN_COLUMNS and n_queries >= MIN_QUERIES
+    n_columns = index.panels.shape[1]
+    fewest = MIN_QUERIES if n_columns < _WIDE_COLUMNS else _FEWEST_WIDE_QUERIES
+    is_large = n_columns >= MIN_COLUMNS and n_queries >= fewest
     return index.route == "tiles" and index.metric.sums_squares and is_large
 
 
