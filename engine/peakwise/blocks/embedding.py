@@ -6,7 +6,7 @@ from peakwise_kernels import Array, select_backend
 
 from ..distances.mahalanobis import Whitened
 from ..distances.spaces import Space
-from ..validation import check_memory
+from ..memory import check_memory
 
 
 def fit_space(space: Space, X: Array) -> Any:

@@ -20,7 +20,8 @@ from ..io.parquet import ParquetTable
 from ..io.reader import open_table
 from ..io.sources import is_pattern
 from ..io.table import Table
-from ..validation import fits_host, is_ready
+from ..memory import fits_host
+from ..unchecked import is_ready
 
 _READ_BYTES = 32  # for each value: DuckDB's copy, NumPy's columns, and the rows made of them
 _CHUNK_SHARE, _LARGEST_CHUNK = 1 / 8, 1 << 26

@@ -13,7 +13,9 @@ from peakwise_kernels import Array, gpu_of, spill
 from peakwise_kernels.residence import room_on
 
 from ..distributed import is_dask, lives_on_dask, predict_on_dask
-from ..validation import counting_from, fits_host, room_on_gpu, slice_rows, table_shape
+from ..memory import fits_host, room_on_gpu
+from ..unchecked import slice_rows, table_shape
+from ..validation import counting_from
 
 Method = TypeVar("Method", bound=Callable[..., Any])
 

@@ -12,7 +12,7 @@ from peakwise_kernels.cpu.backend import CpuBackend
 from ..frames.columns import CodedColumn, Columns
 from ..frames.reading import read_categories, read_numbers
 from ..frames.values import Value, find_codes, missing_code, plain_values
-from ..validation import require_host_memory
+from ..memory import require_host_memory
 
 Result = TypeVar("Result")
 

@@ -9,7 +9,7 @@ import numpy as np
 
 from peakwise_kernels import Array
 
-from ..validation import require_host_memory
+from ..memory import require_host_memory
 from .pairs import Pairs, count_all, count_by_column, count_with
 from .rows import Rows, column_of_slots, entropies, times_log
 

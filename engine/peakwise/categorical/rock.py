@@ -10,8 +10,9 @@ from peakwise_kernels import Array, Progress
 from peakwise_kernels.categories import TIE, Neighborhood, code_type
 from peakwise_kernels.cpu.categories.merging import merge_best_pairs
 
+from ..memory import require_host_memory
 from ..saving.checks import checked_array, require
-from ..validation import check_count, require_host_memory
+from ..validation import check_count
 from .base import CategoricalEstimator
 from .rows import Rows, survivors
 from .seeds import generator

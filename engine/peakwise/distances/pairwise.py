@@ -4,8 +4,9 @@ from numpy.typing import ArrayLike
 
 from peakwise_kernels import Array, Progress, gpu_of, move
 
+from ..memory import check_memory
 from ..running import open_backend
-from ..validation import check_memory, point_type
+from ..unchecked import point_type
 from .choice import MetricParams, choose_space
 from .precomputed import Precomputed
 

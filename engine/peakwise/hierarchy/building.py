@@ -13,7 +13,8 @@ from ..distances.edges import Edges
 from ..distances.precomputed import Precomputed
 from ..distances.spaces import Space
 from ..neighbors.routes import check_search_memory
-from ..validation import check_choice, point_type
+from ..unchecked import point_type
+from ..validation import check_choice
 from .centers import link_centers
 from .connectivity import Connectivity, link_graph
 from .matrices import link_matrix, link_measured, link_single, require_matrix_memory

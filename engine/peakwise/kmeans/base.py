@@ -22,20 +22,11 @@ from ..blocks.inputs import load_rows
 from ..blocks.rowwise import in_blocks
 from ..blocks.streaming import outgrows
 from ..distributed import fit_on_dask, is_dask, score_on_dask
+from ..memory import check_memory, table_bytes, within_memory
 from ..running import open_backend
 from ..saving.kmeans import centers_state, restore_centers
-from ..validation import (
-    check_choice,
-    check_count,
-    check_memory,
-    check_weights,
-    convert,
-    on_host,
-    point_type,
-    table_bytes,
-    table_shape,
-    within_memory,
-)
+from ..unchecked import point_type, table_shape
+from ..validation import check_choice, check_count, check_weights, convert, on_host
 from .inputs import check_centers, check_rows, unit_rows
 from .lloyd import Solution, run_rounds
 from .parts import Parts

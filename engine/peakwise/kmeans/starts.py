@@ -12,7 +12,8 @@ from sklearn.utils.validation import check_array
 from peakwise_kernels import Array, spill
 from peakwise_kernels.backend import MAX_CANDIDATES, Seeding
 
-from ..validation import check_memory, on_host
+from ..memory import check_memory
+from ..validation import on_host
 from .draws import Potential, draw_rows
 from .parts import Parts, rebase
 from .problem import Problem

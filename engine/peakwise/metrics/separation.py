@@ -12,16 +12,10 @@ from ..blocks.inputs import load_rows
 from ..distances.choice import MetricParams, choose_space
 from ..distances.precomputed import Precomputed
 from ..distances.spaces import Space
+from ..memory import fits_host, table_bytes, within_memory
 from ..running import open_backend
-from ..validation import (
-    check_count,
-    check_points,
-    fits_host,
-    on_host,
-    table_bytes,
-    table_shape,
-    within_memory,
-)
+from ..unchecked import table_shape
+from ..validation import check_count, check_points, on_host
 from .blockwise import moments_in_blocks, silhouettes_in_blocks
 from .groups import (
     Grouping,

@@ -8,7 +8,8 @@ from numpy.typing import ArrayLike
 
 from peakwise_kernels import Array, spill
 
-from ..validation import check_choice, require_host_memory, within_memory
+from ..memory import require_host_memory, within_memory
+from ..validation import check_choice
 from .labels import LABEL_BYTES, Labelling, count_rows, encode_labels, renumber
 
 NOISE_RULES = ("cluster", "singletons", "drop")

@@ -11,8 +11,9 @@ from ..distances.choice import MetricParams, choose_search_space
 from ..distances.foreign import AnyMetric
 from ..distances.spaces import Space
 from ..distributed import graph_on_dask, is_dask
+from ..memory import table_bytes, within_memory
 from ..running import open_backend
-from ..validation import check_count, table_bytes, within_memory
+from ..validation import check_count
 from .copies import find_essential
 from .routes import Search, Seed, build_index, check_graph_memory, recall_of, require_graph_memory, searching
 from .streamed import device_row_bytes, streamed_graph

@@ -14,7 +14,9 @@ from ..distances.measured import Measuring
 from ..distances.precomputed import Precomputed
 from ..distances.spaces import Space, Sphere
 from ..distances.stored import StoredRows
-from ..validation import FEWER_ROWS, check_choice, check_memory, point_type, table_shape
+from ..memory import FEWER_ROWS, check_memory
+from ..unchecked import point_type, table_shape
+from ..validation import check_choice
 from .approximate import ProbedIndex, Probing, probe_cells
 from .costs import FEW_COLUMNS, approximate_cost, estimate_list_costs
 from .descent import Descending, DescentIndex

@@ -13,9 +13,10 @@ from peakwise_kernels import Array, Backend, Progress, gpu_of, move
 from ..base import Estimator
 from ..blocks.rowwise import in_blocks
 from ..labelling import NOISE
+from ..memory import check_memory
 from ..running import open_backend
 from ..saving.checks import checked_array, require
-from ..validation import check_choice, check_count, check_memory, check_points, check_positive
+from ..validation import check_choice, check_count, check_points, check_positive
 from .attribute_tree import AttributeTree, rank_attributes
 from .batches import Cover, add_batch, boxes, first_cover
 from .patterns import Patterns, find_patterns

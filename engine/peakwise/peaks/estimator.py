@@ -17,7 +17,8 @@ from ..neighbors.distinct import DistinctRows, fold_duplicates
 from ..neighbors.routes import Search, check_search_memory, recall_of, require_graph_memory, searching
 from ..neighbors.supplied import Supplied, adopt_graph, read_graph
 from ..running import open_backend
-from ..validation import check_weights, point_type
+from ..unchecked import point_type
+from ..validation import check_weights
 from . import centers as centering
 from .centers import Clusters
 from .checks import RuleParams, check_enough_rows

@@ -12,9 +12,9 @@ import numpy as np
 
 from .. import __version__
 from ..io.destination import replacing
+from ..memory import require_host_memory
 from ..plot.extra import require_extra
 from ..plot.models import inner_model, read_labels
-from ..validation import require_host_memory
 from .contents import Run
 from .profiles import profile_clusters
 from .scores import score_agreement

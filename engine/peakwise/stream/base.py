@@ -13,8 +13,9 @@ from peakwise_kernels import Array, Backend, Progress, gpu_of, move
 from ..base import Estimator
 from ..blocks.rowwise import in_blocks
 from ..labelling import NOISE
+from ..memory import check_memory
 from ..running import open_backend
-from ..validation import check_count, check_memory, check_not_negative, check_points
+from ..validation import check_count, check_not_negative, check_points
 
 _TERMS_WORTH_THREADS = 1 << 22
 

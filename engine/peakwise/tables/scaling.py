@@ -16,8 +16,9 @@ from ..distances.spaces import row_blocks
 from ..distributed import is_dask, predict_on_dask, refuse_dask
 from ..frames.columns import Columns, split_columns
 from ..frames.reading import holds_numbers
+from ..memory import within_memory
 from ..saving.checks import State, checked_array, require
-from ..validation import check_choice, check_points, check_switch, on_host, within_memory
+from ..validation import check_choice, check_points, check_switch, on_host
 from .frames import is_frame, stack_numbers
 from .kinds import MEASURE, TEXT, read_kinds
 from .rounding import coarse_steps, scatter_within_steps

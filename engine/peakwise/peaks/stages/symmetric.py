@@ -5,7 +5,7 @@ import numpy as np
 from peakwise_kernels import Array, Graph
 from peakwise_kernels.cpu.edges import Adjacency, extend_lists
 
-from ...validation import require_host_memory
+from ...memory import require_host_memory
 from ..parents import NO_PARENT
 from ..rows import Rows
 from .listing import EVERY_ENTRY, lowest_per_group, sum_over_lists

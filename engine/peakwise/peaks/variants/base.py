@@ -15,7 +15,8 @@ from ...distributed import refuse_dask
 from ...neighbors.routes import Search, build_index, check_search_memory, searching
 from ...running import open_backend
 from ...saving.checks import FLOATS, checked_array, public_part, require
-from ...validation import check_points, check_switch, point_type
+from ...unchecked import point_type
+from ...validation import check_points, check_switch
 from ..centers import Clusters
 from ..new_rows import label_new_rows
 from ..parents import NO_PARENT, DecisionGraph

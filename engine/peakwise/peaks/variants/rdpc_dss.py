@@ -4,7 +4,7 @@ import numpy as np
 
 from peakwise_kernels import Array, Backend
 
-from ...validation import require_host_memory
+from ...memory import require_host_memory
 from ..centers import assign
 from ..checks import check_between
 from ..rows import Rows
