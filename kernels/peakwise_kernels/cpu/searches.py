@@ -282,8 +282,8 @@ class Searches:
             sieved_scan(reducer, measure, queries, n_queries, panels, len(index.order), self.pool, stage)
         elif index.route == "tiles":
             # Few queries are worth several threads if each meets many values.
-            packets = max(n_queries // (16 * LANES), _TERMS_PER_BLOCK // (LANES * panels.size), 2)
-            self.pool.run(scan, n_queries, min(packets, OPEN_PACKETS) * LANES, stage)
+            leaves = max(len(queries) // 16, _TERMS_PER_BLOCK // (LEAF * panels.size), 1)
+            self.pool.run(scan, n_queries, min(leaves * LEAF, OPEN_PACKETS * LANES), stage)
         else:
             # Blocks shrink as queries get dearer, which keeps Ctrl-C prompt and threads evenly loaded.
             most = math.ceil(min(512 / effort, 2048 / (panels.shape[1] * effort) ** 1.5))
