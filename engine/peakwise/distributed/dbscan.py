@@ -59,15 +59,9 @@ class FittedCores:
 
 
 def fit_dbscan(model: DBSCAN, X: Any, sample_weight: Any) -> None:
-    space, machine = (
-        dask_space(model.metric, model.metric_params, model.p),
-        Machine(model.device, model.n_jobs),
-    )
-    is_auto, metric, min_samples = (
-        isinstance(model.eps, str),
-        space.metric,
-        min(int(model.min_samples), 10**200),
-    )
+    space = dask_space(model.metric, model.metric_params, model.p)
+    machine, metric = Machine(model.device, model.n_jobs), space.metric
+    is_auto, min_samples = isinstance(model.eps, str), min(int(model.min_samples), 10**200)
     if is_auto and sample_weight is not None:
         raise ValueError("On Dask, eps='auto' does not take sample_weight. Give eps as a number.")
     with reporting(model.progress, "checking", "dealing", "density", "links", "borders") as begin_next:

@@ -14,7 +14,7 @@ from ..validation import check_count
 from .held import Held, fetch_all, keep, task
 from .inputs import Block, Source
 from .machine import Machine
-from .regions import Regions, draw_regions
+from .regions import Regions, draw_regions, places_in
 from .spread import Spread, deliver, field, find_threads
 
 MAX_PARTS = 4096
@@ -135,9 +135,8 @@ def _deal(block: Block, regions: Regions, machine: Machine, fold: bool) -> _Deal
     if fold:
         firsts, kinds, counts = fold_rows(rows.points, None, machine)
         rows = rows.take(firsts)._replace(weights=counts)
-    groups, places = regions.divide(rows.points), np.empty(len(rows.points), np.int32)
-    places[np.concatenate([groups[part] for part in sorted(groups)])] = np.arange(len(places), dtype=np.int32)
-    pieces = {part: rows.take(chosen) for part, chosen in groups.items()}
+    groups = regions.divide(rows.points)
+    pieces, places = {part: rows.take(chosen) for part, chosen in groups.items()}, places_in(groups, np.int32)
     return _Dealt(pieces, places.take(kinds) if fold else places)
 
 

@@ -9,10 +9,10 @@ from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
-import dask
 import dask.array as da
 import dask.threaded
 import numpy as np
+from dask.base import get_scheduler
 from dask.highlevelgraph import HighLevelGraph, MaterializedLayer
 from dask.task_spec import DataNode, List, Task, TaskRef
 from dask.utils import funcname
@@ -47,13 +47,22 @@ def adopt(blocks: Iterable[Any]) -> list[Held]:
     return [Held(block.key, block.__dask_graph__()) for block in blocks]
 
 
+def find_client() -> Any:
+    """None under Dask's other schedulers."""
+    client = getattr(get_scheduler(), "__self__", None)
+    return client if hasattr(client, "nthreads") else None
+
+
 def keep_all(values: list[Held]) -> list[Held]:
     """Start on these, and have the workers hold the results."""
-    return list(dask.persist(_Batch(values), optimize_graph=False)[0]) if values else []
+    if values and find_client() is not None:
+        return [Held(future.key, future) for future in _submit(values, sync=False)]
+    results = zip(values, fetch_all(values), strict=True)
+    return [Held(value.key, DataNode(value.key, result)) for value, result in results]
 
 
 def fetch_all(values: list[Held]) -> list[Any]:
-    return list(dask.compute(_Batch(values), optimize_graph=False)[0])
+    return _submit(values) if values else []
 
 
 def keep(value: Held) -> Held:
@@ -106,38 +115,10 @@ class _Holding:
         return _Holding, ()
 
 
-class _Batch:
-    """Dask's protocol for a collection."""
-
-    __dask_optimize__, __dask_scheduler__ = None, staticmethod(dask.threaded.get)
-
-    def __init__(self, values: list[Held]) -> None:
-        self._name, self._keys = uuid.uuid4().hex, [value.key for value in values]
-        self._graph = _graph_of(values, self._name)
-
-    def __dask_graph__(self) -> HighLevelGraph:
-        return self._graph
-
-    def __dask_layers__(self) -> tuple[str]:
-        return (self._name,)
-
-    def __dask_keys__(self) -> list[Any]:
-        return self._keys
-
-    def __dask_tokenize__(self) -> str:
-        return self._name
-
-    def __dask_postcompute__(self) -> tuple[Any, tuple[()]]:
-        return list, ()
-
-    def __dask_postpersist__(self) -> tuple[Any, tuple[Any]]:
-        return _as_held, (self._keys,)
-
-
-def _as_held(results: dict[Any, Any], keys: list[Any]) -> list[Held]:
-    """A cluster gives futures, and Dask's other schedulers the values themselves."""
-    pairs = ((key, results[key]) for key in keys)
-    return [Held(key, each if isinstance(each, TaskRef) else DataNode(key, each)) for key, each in pairs]
+def _submit(values: list[Held], **options: Any) -> list[Any]:
+    """Straight to the scheduler, as `dask.compute` and `dask.persist` take longer than a small step does."""
+    get = get_scheduler() or dask.threaded.get
+    return list(get(_graph_of(values, uuid.uuid4().hex), [value.key for value in values], **options))
 
 
 def _graph_of(values: list[Held], name: str) -> HighLevelGraph:

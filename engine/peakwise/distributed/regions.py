@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterator
-from typing import NamedTuple, TypeAlias
+from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 
@@ -146,6 +146,14 @@ def group(parts: Array) -> dict[int, Array]:
     order, counts = np.argsort(parts.astype(np.uint16), kind="stable"), np.bincount(parts)
     ends = counts.cumsum()
     return {int(part): order[ends[part] - counts[part] : ends[part]] for part in np.flatnonzero(counts)}
+
+
+def places_in(groups: dict[int, Array], dtype: Any) -> Array:
+    """Where each row stands once the groups are joined in the order of their numbers."""
+    rows = np.concatenate([groups[number] for number in sorted(groups)])
+    places = np.empty(len(rows), dtype)
+    places[rows] = np.arange(len(rows), dtype=dtype)
+    return places
 
 
 def _slack(points: Array) -> float:

@@ -17,7 +17,7 @@ from ..neighbors.routes import build_index
 from .dealing import Rows
 from .held import Held, task
 from .machine import Machine, Resident, name_all
-from .regions import group
+from .regions import group, places_in
 from .spread import Spread, Step, keep_letters
 
 
@@ -116,7 +116,6 @@ class Inquiry:
 def _in_order_asked(names: Array, replies: dict[int, list[Array]], n_parts: int) -> list[Array]:
     if not len(names):
         return []
-    groups, places = group(names % n_parts), np.empty(len(names), np.int64)
-    places[np.concatenate(list(groups.values()))] = np.arange(len(names))
-    columns = zip(*(replies[part] for part in groups), strict=True)
+    groups = group(names % n_parts)
+    columns, places = zip(*(replies[part] for part in groups), strict=True), places_in(groups, np.int64)
     return [np.concatenate(pieces).take(places, axis=0) for pieces in columns]

@@ -9,10 +9,9 @@ from functools import partial
 from typing import Any, TypeAlias
 
 import dask
-from dask.base import get_scheduler
 from dask.system import CPU_COUNT
 
-from .held import Held, fetch_all, keep_all, task
+from .held import Held, fetch_all, find_client, keep_all, task
 
 Step: TypeAlias = Callable[..., Any]
 Letters: TypeAlias = list[dict[int, Held]]  # for each sender, by receiver
@@ -20,10 +19,9 @@ Letters: TypeAlias = list[dict[int, Held]]  # for each sender, by receiver
 
 def find_threads() -> list[str | None]:
     """For each thread that runs tasks, the address of its worker if it has one."""
-    client = getattr(get_scheduler(), "__self__", None)
-    if not hasattr(client, "nthreads"):
+    if (client := find_client()) is None:
         return [None] * (dask.config.get("num_workers", None) or CPU_COUNT)
-    workers = sorted(client.nthreads().items())  # type: ignore[union-attr]
+    workers = sorted(client.nthreads().items())
     return [address for address, count in workers for _ in range(count)] or [None]
 
 

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 from peakwise_kernels import Array
 
-from ..io.errors import DataError, UsageError
+from ..io.errors import DataError, UsageError, quoted
 from ..io.features import read_features
 from ..io.npy import NpyTable
 from ..io.parquet import ParquetTable
@@ -45,7 +45,7 @@ class SharedTable:
         if not table.n_rows:
             raise DataError(f"{table.path} has no rows")
         even = max(_FEWEST_ROWS, math.ceil(table.n_rows / len(find_threads())))
-        path, block_rows = table.path.resolve(), min(even, math.ceil(_MOST_VALUES / len(table.names)))
+        path, block_rows = _anchored(table.path), min(even, math.ceil(_MOST_VALUES / len(table.names)))
         self._table, self._file = table, _File(path, _version(path), block_rows)
         sizes: dict[Path, list[int]] = {}
         for chunk in table.chunks(block_rows):
@@ -53,7 +53,7 @@ class SharedTable:
         self._sizes = list(itertools.chain(*sizes.values()))
         # A task opens only its own file: opening a folder reads the schema of each.
         self._blocks = [
-            (_File(file.parent.resolve() / file.name, _version(file), block_rows), number)
+            (_File(_anchored(file), _version(file), block_rows), number)
             for file, own in sizes.items()
             for number in range(len(own))
         ]
@@ -61,8 +61,10 @@ class SharedTable:
     def read(self, columns: Sequence[int]) -> Any:
         """As a Dask array."""
         if isinstance(self._table, ParquetTable):
-            columns = self._table.columns_in_file(columns)
-        blocks = keep_all([task(_read, file=file, columns=columns, number=at) for file, at in self._blocks])
+            self._table.columns_in_file(columns)  # refuses those of the folders' names
+        vectors = {at: items for at, items in self._table.vectors.items() if set(items) & set(columns)}
+        wanted = {"columns": columns, "vectors": vectors}
+        blocks = keep_all([task(_read, file=file, number=at, **wanted) for file, at in self._blocks])
         types = fetch_all([task(field, block, name="dtype") for block in blocks])
         return join_blocks(blocks, self._sizes, types[0], (len(columns),))
 
@@ -80,13 +82,27 @@ def require_splittable(table: Table) -> None:
         )
 
 
+def _anchored(path: Path) -> Path:
+    """From the root. A link to a file keeps its own name, whose ending says the format."""
+    return path.resolve() if path.is_dir() else path.parent.resolve() / path.name
+
+
 def _version(path: Path) -> list[tuple[int, int]]:
     return [(status.st_size, status.st_mtime_ns) for status in map(Path.stat, files_of(path))]
 
 
-def _read(file: _File, columns: Sequence[int], number: int) -> Array:
-    chunks = file.open().chunks(file.block_rows)
-    return read_features(next(itertools.islice(chunks, number, None)), columns)
+def _read(file: _File, number: int, columns: Sequence[int], vectors: dict[int, range]) -> Array:
+    """`vectors` are the whole table's. One file alone may see others, and so number their items otherwise."""
+    table, renumbered = file.open(), dict[int, int]()
+    for column, items in vectors.items():
+        if len(own := table.vectors.get(column, ())) != len(items):
+            raise DataError(
+                f"{file.path}, column {quoted(table.names[column])}: the lists' length is not "
+                f"{len(items):,} as in other files. Correct or remove such rows"
+            )
+        renumbered.update(zip(items, own, strict=True))
+    chunk = next(itertools.islice(table.chunks(file.block_rows), number, None))
+    return read_features(chunk, [renumbered.get(column, column) for column in columns])
 
 
 def _write(labels: list[Array], file: _File, output: Path, options: dict[str, Any]) -> None:
