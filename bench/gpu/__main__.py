@@ -1,31 +1,16 @@
 """Runs one GPU job: the self-check of all kernels, or a benchmark."""
 
 import argparse
-import importlib
 
 from peakwise_kernels.cuda import gpu as gpus
 from peakwise_kernels.cuda.catalog import units
 from peakwise_kernels.cuda.opening import describe_gpus
 from peakwise_kernels.cuda.selfcheck import verify
 
-OWN_MODULES = ("variants", "categorical", "streams", "overlapping")
-
 
 def main():
     parser = argparse.ArgumentParser(prog="python -m bench.gpu", description=__doc__)
-    jobs = [
-        "probe",
-        "selfcheck",
-        "fits",
-        "approximate",
-        "neighbors",
-        "kmeans",
-        "dbscan",
-        "linkage",
-        "tilings",
-        *OWN_MODULES,
-    ]
-    parser.add_argument("job", choices=jobs)
+    parser.add_argument("job", help="probe, selfcheck, or a benchmark that ci/gpu names")
     parser.add_argument("--emulated", action="store_true", help="rehearse on small inputs, with no timings")
     options = parser.parse_args()
     if options.emulated:
@@ -42,13 +27,13 @@ def main():
             verify(gpu, unit)
             print(f"{unit.family}.cu, {unit.dtype}: right", flush=True)
     elif options.job != "probe":
-        from .jobs import Bench  # loads scikit-learn and numba, which are slow under compute-sanitizer
+        # These load scikit-learn and numba, which are slow under compute-sanitizer.
+        from .harness import Bench
+        from .jobs import BENCHMARKS
 
-        bench = Bench(gpu, options.emulated)
-        if options.job in OWN_MODULES:
-            importlib.import_module(f".{options.job}", __package__).run(bench)
-        else:
-            getattr(bench, options.job)()
+        if options.job not in BENCHMARKS:
+            parser.error(f"no benchmark is named {options.job}; choose from {', '.join(BENCHMARKS)}")
+        BENCHMARKS[options.job](Bench(gpu, options.emulated))
 
 
 main()

@@ -2,17 +2,10 @@
 
 from functools import partial
 
-from sklearn.base import clone
-from sklearn.metrics import adjusted_rand_score
-
 import peakwise as pw
 
 from ..suite.categorical import mixed, planted
-
-
-def _same_as_cpu(model, X, labels):
-    expected = clone(model).set_params(device="cpu").fit_predict(X)
-    return f"ARI against the CPU {adjusted_rand_score(expected, labels.get()):.4f}"
+from .harness import agreement_with_cpu
 
 
 def run(bench):
@@ -23,4 +16,4 @@ def run(bench):
     jobs.append((pw.KPrototypes(10, categorical=categorical, n_init=2, random_state=0), numbers))
     for model, X in jobs:
         fit = partial(model.set_params(device="cuda").fit_predict, bench.gpu.cupy.asarray(X))
-        bench.measure(f"{type(model).__name__} {X.shape}", fit, partial(_same_as_cpu, model, X))
+        bench.measure(f"{type(model).__name__} {X.shape}", fit, partial(agreement_with_cpu, model, X))

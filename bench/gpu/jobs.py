@@ -1,11 +1,9 @@
-"""The benchmarks. Data is on the device before the clock starts, and every job has run once."""
+"""The benchmarks of the searches and the main methods, and the table of all."""
 
-import statistics
 import time
 from functools import partial
 
 import numpy as np
-from sklearn.metrics import adjusted_rand_score
 
 from peakwise import DBSCAN, DensityPeaks, KMeans, knn_graph, linkage
 from peakwise_kernels import select_backend
@@ -14,8 +12,8 @@ from peakwise_kernels.cuda.catalog import Tiling
 from peakwise_kernels.cuda.launcher import Launcher
 from peakwise_kernels.cuda.selfcheck import verify
 
-from ..suite.data import mixture
-from . import peers
+from . import categorical, overlapping, peers, streams, variants
+from .harness import agreement
 
 _K = 16
 _LINKAGES = [
@@ -35,126 +33,105 @@ _FILTER_TILINGS = [
 ]
 
 
-class Bench:
-    def __init__(self, gpu, is_rehearsal):
-        self.gpu, self.is_rehearsal = gpu, is_rehearsal
+def fits(bench):
+    for n_rows, n_columns, target in [(10_000_000, 3, 1), (1_000_000, 128, 2)]:
+        X, truth = bench.points(n_rows, n_columns)
+        fit = partial(DensityPeaks(neighbors="exact", device="cuda").fit_predict, X)
+        bench.measure(f"DensityPeaks {X.shape}, target {target} s", fit, partial(agreement, truth))
 
-    def points(self, n_rows, n_columns, n_clusters=30, separation=8):
-        X, truth = mixture(300 if self.is_rehearsal else n_rows, n_columns, n_clusters, separation=separation)
-        return self.gpu.cupy.asarray(X), truth
 
-    def measure(self, name, work, judge):
-        """Prints the median of three runs after a first, and the quality of the result."""
-        seconds = []
-        for _ in range(2 if self.is_rehearsal else 4):
-            self.gpu.synchronize()
-            start = time.perf_counter()
-            result = work()
-            self.gpu.synchronize()
-            seconds.append(time.perf_counter() - start)
-        median = statistics.median(seconds[1:])
-        timing = "rehearsed" if self.is_rehearsal else f"{median:.3f} s (first {seconds[0]:.2f} s)"
-        print(f"{name}: {timing}, {judge(result)}", flush=True)
-        return median
+def approximate(bench):
+    X, truth = bench.points(10_000_000, 128, 1000, np.sqrt(128))
+    model = DensityPeaks(neighbors="approximate", device="cuda")
+    bench.measure(
+        f"DensityPeaks {X.shape}, approximate, target 15 s",
+        partial(model.fit_predict, X),
+        lambda labels: f"{agreement(truth, labels)}, recall {model.recall_:.3f}",
+    )
 
-    def fits(self):
-        for n_rows, n_columns, target in [(10_000_000, 3, 1), (1_000_000, 128, 2)]:
-            X, truth = self.points(n_rows, n_columns)
-            fit = partial(DensityPeaks(neighbors="exact", device="cuda").fit_predict, X)
-            self.measure(f"DensityPeaks {X.shape}, target {target} s", fit, partial(_agreement, truth))
 
-    def approximate(self):
-        X, truth = self.points(10_000_000, 128, 1000, np.sqrt(128))
-        model = DensityPeaks(neighbors="approximate", device="cuda")
-        self.measure(
-            f"DensityPeaks {X.shape}, approximate, target 15 s",
-            partial(model.fit_predict, X),
-            lambda labels: f"{_agreement(truth, labels)}, recall {model.recall_:.3f}",
-        )
+def dbscan(bench):
+    X, _ = bench.points(10_000_000, 3)
+    for eps in (0.35, 5):
+        fit = partial(DBSCAN(eps, min_samples=10, device="cuda").fit, X)
+        bench.measure(f"DBSCAN {X.shape}, eps {eps}, target 0.5 s", fit, partial(_same_as_cpu, X))
 
-    def dbscan(self):
-        X, _ = self.points(10_000_000, 3)
-        for eps in (0.35, 5):
-            fit = partial(DBSCAN(eps, min_samples=10, device="cuda").fit, X)
-            self.measure(f"DBSCAN {X.shape}, eps {eps}, target 0.5 s", fit, partial(_same_as_cpu, X))
 
-    def linkage(self):
-        for method, *shape in _LINKAGES:
-            X, _ = self.points(*shape)
-            link = partial(linkage, X, method, device="cuda")
-            self.measure(f"{method} linkage {X.shape}", link, partial(_same_heights_as_cpu, X, method))
+def linkages(bench):
+    for method, *shape in _LINKAGES:
+        X, _ = bench.points(*shape)
+        link = partial(linkage, X, method, device="cuda")
+        bench.measure(f"{method} linkage {X.shape}", link, partial(_same_heights_as_cpu, X, method))
 
-    def neighbors(self):
-        X, _ = self.points(1_000_000, 128)
-        search = partial(knn_graph, X, _K, neighbors="exact", device="cuda")
-        recall = partial(_recall, search().indices)
-        own = self.measure(f"{_K}-NN {X.shape}", lambda: search().indices, recall)
-        rivals = {"chunked cuBLAS, target 3x": peers.chunked_cublas}
-        if peers.is_installed("flashlib") and not self.is_rehearsal:
-            rivals |= {
-                f"FlashLib {kind}, target 2x": peers.flashlib_in(kind) for kind in ("float32", "float16")
-            }
-        else:
-            print("FlashLib: not run")
-        for name, rival in rivals.items():
-            seconds = self.measure(name, partial(rival, self.gpu, X, _K), recall)
-            if not self.is_rehearsal:
-                print(f"  Peakwise is {seconds / own:.2f}x as fast")
 
-    def kmeans(self):
-        X, _ = self.points(10_000_000, 128)
-        start = X[: 40 if self.is_rehearsal else 4096].copy()
+def neighbors(bench):
+    X, _ = bench.points(1_000_000, 128)
+    search = partial(knn_graph, X, _K, neighbors="exact", device="cuda")
+    recall = partial(_recall, search().indices)
+    own = bench.measure(f"{_K}-NN {X.shape}", lambda: search().indices, recall)
+    rivals = {"chunked cuBLAS, target 3x": peers.chunked_cublas}
+    if peers.is_installed("flashlib") and not bench.is_rehearsal:
+        rivals |= {f"FlashLib {kind}, target 2x": peers.flashlib_in(kind) for kind in ("float32", "float16")}
+    else:
+        print("FlashLib: not run")
+    for name, rival in rivals.items():
+        seconds = bench.measure(name, partial(rival, bench.gpu, X, _K), recall)
+        if not bench.is_rehearsal:
+            print(f"  Peakwise is {seconds / own:.2f}x as fast")
 
-        def fit(n_rounds):
-            return KMeans(len(start), init=start, max_iter=n_rounds, tol=0).fit(X).cluster_centers_
 
-        own = self.measure_round(f"KMeans {X.shape}, k = {len(start)}", fit, X)
-        if not self.is_rehearsal:
-            print(f"  a round: {own * 1e3:.1f} ms")
-        rivals = {"chunked cuBLAS with argmin": peers.cublas_kmeans}
-        if peers.is_installed("flash_kmeans") and not self.is_rehearsal:
-            rivals |= {
-                f"flash-kmeans {kind}, target {target}x": partial(peers.flash_kmeans, precision=kind)
-                for kind, target in [("float32", 2), ("float16", 0.67)]
-            }
-        else:
-            print("flash-kmeans: not run")
-        for name, rival in rivals.items():
-            seconds = self.measure_round(name, rival(self.gpu, X, start), X)
-            if not self.is_rehearsal:
-                print(f"  a round: {seconds * 1e3:.1f} ms; Peakwise is {seconds / own:.2f}x as fast")
+def kmeans(bench):
+    X, _ = bench.points(10_000_000, 128)
+    start = X[: 40 if bench.is_rehearsal else 4096].copy()
 
-    def measure_round(self, name, fit, X):
-        """The difference between a long fit and a short one leaves out what is done only once."""
-        counts = (1, 3) if self.is_rehearsal else (1, 11)
-        short, long = (
-            self.measure(f"{name}, after {count} rounds", partial(fit, count), partial(_inertia, X))
-            for count in counts
-        )
-        return (long - short) / (counts[1] - counts[0])
+    def fit(n_rounds):
+        return KMeans(len(start), init=start, max_iter=n_rounds, tol=0).fit(X).cluster_centers_
 
-    def tilings(self):
-        for shape, tilings in [((10_000_000, 3), _TREE_TILINGS), ((1_000_000, 128), _FILTER_TILINGS)]:
-            X, _ = self.points(*shape)
-            recall = partial(_recall, knn_graph(X, _K, neighbors="exact", device="cuda").indices)
-            for tiling in tilings[:2] if self.is_rehearsal else tilings:
-                backend = CudaBackend(Launcher(self.gpu, verify, tiling), None)
-                search = partial(_search, backend, backend.build_index(X, "kdtree"))
-                self.measure(f"{_K}-NN {X.shape} without the index, {tiling}", search, recall)
-        X, _ = self.points(2_000_000, 128)
-        centers = X[:4096].get()
-        for tiling in _FILTER_TILINGS[:1] if self.is_rehearsal else _FILTER_TILINGS:
-            partition = CudaBackend(Launcher(self.gpu, verify, tiling), None).partition(X, None)
-            name = f"{len(centers)} centres for {X.shape}, {tiling}"
-            self.measure(name, partial(partition.assign, centers), partial(_cost, partition, centers))
+    own = _measure_round(bench, f"KMeans {X.shape}, k = {len(start)}", fit, X)
+    if not bench.is_rehearsal:
+        print(f"  a round: {own * 1e3:.1f} ms")
+    rivals = {"chunked cuBLAS with argmin": peers.cublas_kmeans}
+    if peers.is_installed("flash_kmeans") and not bench.is_rehearsal:
+        rivals |= {
+            f"flash-kmeans {kind}, target {target}x": partial(peers.flash_kmeans, precision=kind)
+            for kind, target in [("float32", 2), ("float16", 0.67)]
+        }
+    else:
+        print("flash-kmeans: not run")
+    for name, rival in rivals.items():
+        seconds = _measure_round(bench, name, rival(bench.gpu, X, start), X)
+        if not bench.is_rehearsal:
+            print(f"  a round: {seconds * 1e3:.1f} ms; Peakwise is {seconds / own:.2f}x as fast")
+
+
+def _measure_round(bench, name, fit, X):
+    """The difference between a long fit and a short one leaves out what is done only once."""
+    counts = (1, 3) if bench.is_rehearsal else (1, 11)
+    short, long = (
+        bench.measure(f"{name}, after {count} rounds", partial(fit, count), partial(_inertia, X))
+        for count in counts
+    )
+    return (long - short) / (counts[1] - counts[0])
+
+
+def tilings(bench):
+    for shape, tilings in [((10_000_000, 3), _TREE_TILINGS), ((1_000_000, 128), _FILTER_TILINGS)]:
+        X, _ = bench.points(*shape)
+        recall = partial(_recall, knn_graph(X, _K, neighbors="exact", device="cuda").indices)
+        for tiling in tilings[:2] if bench.is_rehearsal else tilings:
+            backend = CudaBackend(Launcher(bench.gpu, verify, tiling), None)
+            search = partial(_search, backend, backend.build_index(X, "kdtree"))
+            bench.measure(f"{_K}-NN {X.shape} without the index, {tiling}", search, recall)
+    X, _ = bench.points(2_000_000, 128)
+    centers = X[:4096].get()
+    for tiling in _FILTER_TILINGS[:1] if bench.is_rehearsal else _FILTER_TILINGS:
+        partition = CudaBackend(Launcher(bench.gpu, verify, tiling), None).partition(X, None)
+        name = f"{len(centers)} centres for {X.shape}, {tiling}"
+        bench.measure(name, partial(partition.assign, centers), partial(_cost, partition, centers))
 
 
 def _search(backend, index):
     return backend.neighbors(index, _K, input_order=True).indices
-
-
-def _agreement(truth, labels):
-    return f"ARI {adjusted_rand_score(truth[:100_000], labels[:100_000].get()):.3f}"
 
 
 def _same_as_cpu(X, model):
@@ -182,3 +159,18 @@ def _cost(partition, centers, labels):
 def _recall(exact, found):
     exact, found = exact[:100_000].get(), found[:100_000].get()
     return f"recall {(exact[:, :, None] == found[:, None]).any(axis=2).mean():.5f}"
+
+
+BENCHMARKS = {
+    "tilings": tilings,
+    "fits": fits,
+    "approximate": approximate,
+    "neighbors": neighbors,
+    "kmeans": kmeans,
+    "dbscan": dbscan,
+    "linkage": linkages,
+    "variants": variants.run,
+    "categorical": categorical.run,
+    "streams": streams.run,
+    "overlapping": overlapping.run,
+}

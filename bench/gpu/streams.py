@@ -2,13 +2,9 @@
 
 from functools import partial
 
-from sklearn.metrics import adjusted_rand_score
-
 import peakwise as pw
 
-
-def _agreement(truth, labels):
-    return f"ARI {adjusted_rand_score(truth, labels.get()):.3f}"
+from .harness import agreement
 
 
 def run(bench):
@@ -18,4 +14,4 @@ def run(bench):
         fuzzy = pw.FuzzyCMeans(k, m=1.1, max_iter=n_rounds, tol=0, random_state=0)
         for model in (fuzzy, pw.CWStream(k, chunk_size=250_000, max_iter=n_rounds)):
             fit = partial(model.set_params(device="cuda").fit_predict, X)
-            bench.measure(f"{type(model).__name__} {X.shape}, k = {k}", fit, partial(_agreement, truth))
+            bench.measure(f"{type(model).__name__} {X.shape}, k = {k}", fit, partial(agreement, truth))

@@ -19,7 +19,7 @@ def find_nvrtc():
     return nvrtc
 
 
-def compile_for(capability, source, expressions, options=()):
+def compile_for(capability, source, expressions):
     """The PTX, and the assembler's report on the machine code."""
     nvrtc = find_nvrtc()
     program = nvrtc.createProgram(source, "kernels.cu", [], [])
@@ -28,7 +28,7 @@ def compile_for(capability, source, expressions, options=()):
             nvrtc.addNameExpression(program, expression)
         target = [f"-arch=sm_{capability}", "--ptxas-options=-v"]
         try:
-            nvrtc.compileProgram(program, [*OPTIONS, *_CUPY_OPTIONS, *target, *options])
+            nvrtc.compileProgram(program, [*OPTIONS, *_CUPY_OPTIONS, *target])
         except nvrtc.NVRTCError:
             raise RuntimeError(nvrtc.getProgramLog(program)) from None
         return nvrtc.getPTX(program).decode(), nvrtc.getProgramLog(program)

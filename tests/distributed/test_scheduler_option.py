@@ -60,6 +60,25 @@ def test_coordinates_are_found_by_name(client, table):
     assert_array_equal(np.load("out.npy"), np.load("alone.npy"))
 
 
+def test_list_columns_in_a_pattern_of_partitions(cluster, table):
+    """In one file alone, the tags look like a vector too."""
+    X, year = blobs(1000, 3), np.repeat([2023, 2024], [100, 900])
+    tags = [[7] * (2 if row < 100 else 3 + row % 5) for row in range(1000)]
+    rows = pd.DataFrame({"tags": tags, "vector": list(X), "year": year})
+    rows.to_parquet("years", partition_cols=["year"], basename_template="{i}.parquet")
+    arguments = "cluster", "years/*/*.parquet", "--method", "kmeans", "-k", 5, "--columns", "vector"
+    on_workers = *arguments, "--scheduler", cluster.scheduler_address
+    printed_facts(*arguments, "-o", "alone.csv")
+
+    printed_facts(*on_workers, "-o", "out.csv")
+    rows.drop(columns="year").assign(vector=list(np.tile(X, 2))).to_parquet("years/year=2024/1.parquet")
+    ragged = run_peakwise(*on_workers)
+
+    assert Path("out.csv").read_text() == Path("alone.csv").read_text()
+    assert ragged.exit_code == 1
+    assert "1.parquet, column 'vector': the lists' length is not 3" in ragged.stderr
+
+
 def test_a_bad_value_is_named_by_its_row_in_the_file(cluster, table):
     table.loc[805, "age"] = np.nan
     table[700:].to_parquet("in/2.parquet", index=False)

@@ -17,7 +17,8 @@ from ..labelling import NOISE
 from ..neighbors.distinct import DistinctRows
 from ..neighbors.routes import searching
 from ..running import open_backend
-from ..saving.indexes import in_input_order, index_state
+from ..saving.indexes import index_state
+from ..saving.ordering import in_input_order
 from ..saving.peaks import peaks_state, restore_peaks
 from ..validation import check_count, on_host
 from . import centers as centering

@@ -8,7 +8,8 @@ from ..labelling import NOISE
 from ..running import open_backend
 from ..validation import check_positive, on_host
 from .checks import FLOATS, WHOLE, State, checked_array, public_part, require
-from .indexes import dtype_of, in_input_order, index_state, restore_index
+from .indexes import dtype_of, index_state, restore_index
+from .ordering import in_input_order
 from .spaces import restore_space, space_state
 
 

@@ -13,7 +13,8 @@ from ..peaks.saddle.tree import PeakTree
 from ..running import open_backend
 from ..validation import on_host
 from .checks import FLOATS, State, checked_array, public_part, require
-from .indexes import dtype_of, in_input_order, index_state, restore_index
+from .indexes import dtype_of, index_state, restore_index
+from .ordering import in_input_order
 from .spaces import restore_space, space_state
 from .trees import checked_pairs
 

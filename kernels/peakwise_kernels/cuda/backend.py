@@ -13,7 +13,7 @@ from ..cpu.limits import usable_cores
 from ..residence import move
 from .borders import sum_borders
 from .centers.partition import CudaPartition
-from .linking import CudaLinking
+from .linking.operations import CudaLinking
 from .reachable import RadiusSearches
 from .runs import Runs
 

@@ -32,6 +32,10 @@ def unpack(points: Points, positions: Array) -> Array:
     return points.panels[positions // LEAF, :, positions % LEAF]
 
 
+def select(xp: Any, points: Points, positions: Array) -> Points:
+    return pack(xp, unpack(points, positions), xp.arange(len(positions), dtype=np.int32))
+
+
 def row_by_row(xp: Any, points: Points) -> tuple[Array, int, int]:
     """The fields of an `ExactRows`: rows padded with zeros to whole 16-byte vectors."""
     panels, n_rows, n_columns = points

@@ -15,7 +15,7 @@ from . import kdtree
 from .catalog import FAMILY_OF
 from .filter import Filter, Sketch, build_filter, filter_arguments, ring_bytes, suits_filter
 from .launcher import Launcher
-from .points import LEAF, Points, pack, unpack
+from .points import LEAF, Points, pack, select, unpack
 
 _NO_KEY = 2**31 - 1
 # Past this a block's neighbour heaps would crowd other blocks off the multiprocessor.
@@ -71,13 +71,9 @@ class Searches:
         for start in range(0, len(rows.panels), batch):
             self.report("distances", start * LEAF, len(X))
             stop = min(start + batch, len(rows.panels))
-            n_threads, arguments = (
-                (stop - start) * width * LEAF,
-                (rows, columns, start, stop, Y is None, matrix),
-            )
-            self.launch(
-                "fill_matrix", X.dtype, n_threads, measure, *arguments, metric=metric.name, block=block
-            )
+            n_threads = (stop - start) * width * LEAF
+            arguments = measure, rows, columns, start, stop, Y is None, matrix
+            self.launch("fill_matrix", X.dtype, n_threads, *arguments, metric=metric.name, block=block)
             gpu.synchronize()
         self.report("distances", len(X), len(X))
         return matrix
@@ -126,7 +122,7 @@ class Searches:
         if len(positions):
             skipped = self._as(skip_from, np.int32), self._as(skip_to, np.int32)
             fields = (*self._with_ranges(index, keys), *skipped, self.positions(keys, len(keys)), targets)
-            queries = pack(self.xp, unpack(index.points, positions), targets)
+            queries = select(self.xp, index.points, positions)
             self._find_nearest(index, fields, found, "parents", queries)
         return found.distances[:, 0], found.indices[:, 0]
 

@@ -54,7 +54,6 @@ T atomicAdd(T* address, T value) {
   return __sync_fetch_and_add(address, value);
 }
 
-inline int __popcll(unsigned long long bits) { return __builtin_popcountll(bits); }
 inline int __popc(unsigned bits) { return __builtin_popcount(bits); }
 inline int __ffs(unsigned bits) { return __builtin_ffs(bits); }
 

@@ -15,7 +15,7 @@ _FLAGS = [
     *("-std=c++17", "-shared", "-fPIC", "-fno-gnu-unique", "-U_FORTIFY_SOURCE"),
     *("-ffp-contract=off", "-fno-strict-aliasing", f"-DINSTRUCTION_ERROR={INSTRUCTION_ERROR}"),
 ]
-_SANITIZED = ["-O1", "-g1", "-fsanitize=address,undefined", "-fno-sanitize-recover=all"]
+_SANITIZED = ["-g1", "-fsanitize=address,undefined", "-fno-sanitize-recover=all"]
 
 
 def sanitizer_environment():
@@ -29,7 +29,7 @@ def sanitizer_environment():
 
 @functools.cache
 def load_scheduler():
-    scheduler = ctypes.CDLL(_build((HERE / "scheduler.cpp").read_text()), ctypes.RTLD_GLOBAL)
+    scheduler = ctypes.CDLL(_build((HERE / "scheduler.cpp").read_text(), "-O2"), ctypes.RTLD_GLOBAL)
     scheduler.launch.restype = ctypes.c_char_p
     return scheduler
 
@@ -39,11 +39,13 @@ def load_kernels(source, expressions):
     """A library with `describe_N` and `enter_N` for the Nth expression."""
     load_scheduler()
     exports = "".join(f"EXPORT_KERNEL({number}, {name})\n" for number, name in enumerate(expressions))
-    return ctypes.CDLL(_build(f'#include "twins.h"\n#include "exports.h"\n{source}\n{exports}'))
+    # Optimising sanitized kernels takes longer than it saves, and removes accesses that should be watched.
+    return ctypes.CDLL(_build(f'#include "twins.h"\n#include "exports.h"\n{source}\n{exports}', "-O0"))
 
 
-def _build(source):
-    flags = _FLAGS + (_SANITIZED if "libasan" in os.environ.get("LD_PRELOAD", "") else ["-O2"])
+def _build(source, sanitized_level):
+    is_sanitized = "libasan" in os.environ.get("LD_PRELOAD", "")
+    flags = _FLAGS + ([sanitized_level, *_SANITIZED] if is_sanitized else ["-O2"])
     headers = [path.read_text() for path in sorted(HERE.glob("*.h"))]
     library = CACHE / f"{hashlib.sha256(repr((source, flags, headers)).encode()).hexdigest()[:20]}.so"
     if not library.exists():

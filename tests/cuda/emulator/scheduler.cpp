@@ -14,7 +14,7 @@
 #include <string>
 #include <vector>
 
-Coordinate threadIdx, blockIdx, blockDim, gridDim;
+Coordinate threadIdx, blockIdx, blockDim;
 
 namespace emulator {
 namespace {
@@ -203,7 +203,6 @@ extern "C" const char* launch(void (*entry)(void**), void** values, int n_blocks
                               int shared_bytes, int order_number) {
   kernel = entry;
   arguments = values;
-  gridDim.x = n_blocks;
   blockDim.x = n_threads;
   dynamic_bytes = shared_bytes;
   error.clear();

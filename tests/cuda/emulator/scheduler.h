@@ -5,7 +5,7 @@
 struct Coordinate {
   unsigned x;
 };
-extern Coordinate threadIdx, blockIdx, blockDim, gridDim;
+extern Coordinate threadIdx, blockIdx, blockDim;
 
 namespace emulator {
 

@@ -8,7 +8,7 @@ import numpy as np
 from ...backend import Array, Index
 from ...fields import NO_LABEL, POTENTIAL_REACH, reduced_limits
 from .. import kdtree
-from ..points import pack, unpack
+from ..points import select
 from ..searches import CudaIndex, limit_of
 
 if TYPE_CHECKING:
@@ -46,7 +46,7 @@ class CudaFields:
         found, highest = xp.full((width, count), NO_LABEL, np.int32), xp.full((width, count), -np.inf)
         values, queries = backend._as(values, np.float64), index.points
         if count < len(labels):
-            queries = pack(xp, unpack(queries, positions), xp.arange(count, dtype=np.int32))
+            queries = select(xp, queries, positions)
         fields = (
             *backend._with_ranges(index, labels),
             values,

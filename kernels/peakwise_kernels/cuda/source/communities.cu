@@ -2,7 +2,7 @@
 // which keeps its list in registers.
 #include "graph.cuh"
 
-constexpr int LONGEST = 24;
+constexpr int LONGEST = 24;  // backend.py promises no longer lists
 
 INLINE int occurrences(const int (&listed)[LONGEST], int value) {
   int count = 0;

@@ -4,15 +4,15 @@ from typing import TYPE_CHECKING, Any, cast
 
 import numpy as np
 
-from ..backend import Array, Graph, Index
-from ..linkage import NO_LINK, ROUNDING_MARGIN, Condensed, Links, Rule, condense, reduced_bounds
-from ..metric import Metric
-from . import kdtree
-from .points import LEAF, pack, unpack
-from .searches import CudaIndex
+from ...backend import Array, Graph, Index
+from ...linkage import NO_LINK, ROUNDING_MARGIN, Condensed, Links, Rule, condense, reduced_bounds
+from ...metric import Metric
+from .. import kdtree
+from ..points import LEAF, select
+from ..searches import CudaIndex
 
 if TYPE_CHECKING:
-    from .backend import CudaBackend
+    from ..backend import CudaBackend
 
 _CELLS_PER_LAUNCH = 1 << 24  # for each multiprocessor; few enough for Ctrl-C
 
@@ -92,7 +92,7 @@ class CudaLinking:
             else (labelled[0], spreads, kdtree.node_highs(xp, spreads, 0.0))
         )
         found = Links(limits, xp.empty(len(positions), np.int32))
-        queries = pack(xp, unpack(index.points, positions), xp.arange(len(positions), dtype=np.int32))
+        queries = select(xp, index.points, positions)
         fields = *labelled, *spreading, ROUNDING_MARGIN, self._whole(positions), *found
         self.backend.search(index, "Partner", fields, "links", queries)
         return found

@@ -1,0 +1,1 @@
+"""CUDA launchers: the passes of hierarchical clustering."""
