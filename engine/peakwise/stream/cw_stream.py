@@ -27,6 +27,7 @@ from .rounds import Settled, check_fuzzifier, settle
 _LONGEST_WAIT = 243  # chunks between two attempts at a restart, when nothing calls for one
 _SLOWLY = 1 / 16
 _ATTEMPTS = 8  # in one chunk
+_MANY_JUMPS = 4
 
 
 class CWStream(StreamEstimator):
@@ -180,8 +181,9 @@ class CWStream(StreamEstimator):
             past = self._start(backend, rows, past)
         settled, labels, outliers = self._settle(backend, rows, past)
         self._fade(fading)
+        better = self._restart(backend, rows, past, settled, outliers) if self.restart else None
         self.restarted_ = self.restarted_[:0]
-        if self.restart and (better := self._restart(backend, rows, past, settled, outliers)):
+        if better:
             settled, labels, _ = self._settle(backend, rows, better)
             if self.n_clusters_:
                 self.restarted_ = jumps(past.centers, better.centers, self._scatter(settled))
@@ -210,7 +212,7 @@ class CWStream(StreamEstimator):
         """While too few rows have differed, each kind is a centre, and the start is made again."""
         points = backend.xp.concatenate([backend.asarray(past.centers), rows])
         count = None if isinstance(self.n_clusters, str) else self.n_clusters
-        peaks = density_peaks(backend, points, count, self.radius)
+        peaks = density_peaks(backend, points, count, self.radius, self.n_jobs)
         others = peaks[match_centers(past.centers, peaks)[len(past.centers) :]]
         return Past(np.concatenate([past.centers, others]), np.append(past.weights, np.zeros(len(others))))
 
@@ -237,9 +239,11 @@ class CWStream(StreamEstimator):
         for attempt in range(_ATTEMPTS):
             last, turn = better, self.n_rows_seen_ + attempt + 1
             better = restart(backend, rows, last, self.m, usual, self._counts, turn) or last
-            if better is last or not len(jumps(last.centers, better.centers, scatter)):
+            n_jumps = 0 if better is last else len(jumps(last.centers, better.centers, scatter))
+            has_jumped |= n_jumps > 0
+            # Where centres jump in chunk after chunk, what a few jumps leave undone can wait for the next.
+            if n_jumps < (_MANY_JUMPS if len(self.restarted_) else 1):
                 break
-            has_jumped = True
         self._idle_pull = max(pull, self._idle_pull) if better is past else 0.0
         if not has_jumped:
             self._patience = min(3 * self._patience, _LONGEST_WAIT)
