@@ -63,7 +63,7 @@ class SharedTable:
         if isinstance(self._table, ParquetTable):
             self._table.columns_in_file(columns)  # refuses those of the folders' names
         vectors = {at: items for at, items in self._table.vectors.items() if set(items) & set(columns)}
-        wanted = {"columns": columns, "vectors": vectors}
+        wanted: dict[str, Any] = {"columns": columns, "vectors": vectors}
         blocks = keep_all([task(_read, file=file, number=at, **wanted) for file, at in self._blocks])
         types = fetch_all([task(field, block, name="dtype") for block in blocks])
         return join_blocks(blocks, self._sizes, types[0], (len(columns),))

@@ -45,7 +45,7 @@ def _check_linkage(backend: CudaBackend, unit: Unit) -> Answers:
     # The points 0, 1, 5, 7 and 20.
     values = backend.asarray(np.array([1, 5, 7, 20, 4, 6, 19, 2, 15, 13], unit.dtype))
     matrix = Condensed(values, 5, xp.arange(5, dtype=np.int32), xp.ones(5))
-    yield ("nearest_in_matrix", linking.nearest_in_matrix(matrix, xp.arange(5)).targets, [1, 0, 3, 2, 3])
+    yield "nearest_in_matrix", linking.nearest_in_matrix(matrix, xp.arange(5)).targets, [1, 0, 3, 2, 3]
     linking.merge_in_matrix(matrix, backend.asarray(np.array([1, 0, 3, 2, 4])), Rule.AVERAGE)
     yield "merge_in_matrix", values.take(backend.asarray(np.array([1, 3, 8]))), [5.5, 19.5, 14]
 
