@@ -1,10 +1,11 @@
 """CSV and TSV files, read as text so that values such as 1.50, 007 and T go out as they came in."""
 
 import copy
+import re
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import duckdb
 import numpy as np
@@ -14,7 +15,7 @@ from peakwise.io.csv_blocks import Incoming, count_lines
 from peakwise.io.csv_errors import naming
 from peakwise.io.csv_layout import Layout
 from peakwise.io.csv_tidying import TidyFile, open_bytes
-from peakwise.io.database import literal_pattern
+from peakwise.io.database import interruptibly, literal_pattern
 from peakwise.io.decimal_marks import DecimalMarks
 from peakwise.io.errors import DataError
 from peakwise.io.sql_table import SqlTable
@@ -29,6 +30,7 @@ from peakwise.io.text_numbers import (
 )
 
 _MOST_EXAMPLES = 200
+_PLAIN_NUMBERS = re.compile(r"(?:-?\d++(?:\.\d++)?\n)++")
 # DuckDB drops surplus fields that are null, which would hide a row shifted by a stray separator.
 _NO_NULL = "\x02"
 
@@ -61,10 +63,12 @@ class DelimitedTable(SqlTable):
         self.n_bytes = text.n_bytes
         super().__init__(path, layout.names, connection, self._read(connection, text), [text.path])
         self._lines_left_out = text.lines_left_out
-        self._define_arrays_view(text)
         self.notes += layout.notes
         starts = [row.cells for row in layout.first_rows[:10]]
         self.find_vectors([c for c in range(self.n_stored) if any(row[c].startswith("[") for row in starts)])
+        self._has_arrays_view = False
+        if self.n_stored > 1:
+            self._arrays_view = "with_empty_text"
 
     def _read(
         self,
@@ -93,10 +97,13 @@ class DelimitedTable(SqlTable):
         # Only with several columns does DuckDB pass over an empty line.
         return rows if self.layout.n_columns > 1 else rows.filter("c0 IS NOT NULL")
 
-    def _define_arrays_view(self, text: TidyFile) -> None:
-        if self.layout.n_columns > 1:
-            self._arrays_view = "with_empty_text"
-            self._read(self.connection, text, _NO_NULL).create_view(self._arrays_view)
+    def _arrays(self, query: str) -> list[Any]:
+        # Made only now: with thousands of columns, each view takes as long as reading hundreds of rows.
+        if self.n_stored > 1 and not self._has_arrays_view:
+            with self.reading():
+                self._read(self.connection, self._text, _NO_NULL).create_view(self._arrays_view)
+            self._has_arrays_view = True
+        return super()._arrays(query)
 
     def _chunks(self, n_rows: int) -> Iterator[Table]:
         text = self._text
@@ -110,13 +117,13 @@ class DelimitedTable(SqlTable):
         """One table serves for all, with each block in turn as its file."""
         chunk = copy.copy(self)
         chunk.connection, chunk._files, chunk._version = self._connect_again(), [], []
+        chunk._has_arrays_view = False
         with TemporaryDirectory(prefix="peakwise-") as folder:
             file = Path(folder, "block")
             with self.reading():
                 text = TidyFile.write(file, [], self.layout, n_lines_above)
                 self._read(chunk.connection, text).create_view("file")
                 chunk._define_source("file")
-                chunk._define_arrays_view(text)
             for block in blocks:
                 if block.lstrip(b"\r\n"):
                     chunk._text = TidyFile.write(file, [block], self.layout, n_lines_above)
@@ -138,7 +145,10 @@ class DelimitedTable(SqlTable):
         return lists | text | {c: why for c in others if (why := _verdict(*found.get(c, (0, 0))))}
 
     def _verdict_of_first_rows(self, column: int) -> str | None:
-        filled = [row.cells[column] for row in self.layout.first_rows if not is_marker(row.cells[column])]
+        cells = [row.cells[column] for row in self.layout.first_rows]
+        if _PLAIN_NUMBERS.fullmatch("\n".join(cells) + "\n"):
+            return None
+        filled = [cell for cell in cells if not is_marker(cell)]
         return _verdict(len(filled), sum(map(looks_like_number, filled)))
 
     def numbers(self, columns: Sequence[int]) -> Matrix:
@@ -163,12 +173,15 @@ class DelimitedTable(SqlTable):
             return None
         try:
             with self.reading():
-                self._read(self.connection, self._text, _NO_NULL, set(columns), *marks).create_view("plain")
-            arrays = self._arrays(f"SELECT {', '.join(f'c{column}' for column in columns)} FROM plain")
+                rows = self._read(self.connection, self._text, _NO_NULL, set(columns), *marks)
+                if len(set(columns)) < self.n_stored:
+                    rows = rows.project(", ".join(f"c{column}" for column in set(columns)))
+                arrays = interruptibly(self.connection, rows.fetchnumpy)
         except DataError:
             return None
-        self._n_rows = len(arrays[0])
-        return np.stack(arrays, axis=1)
+        X: Matrix = np.stack([np.ma.filled(arrays[f"c{column}"], np.nan) for column in columns], axis=1)
+        self._n_rows = len(X)
+        return X
 
     def classes(self, column: int) -> NDArray[np.intp]:
         codes, cell = super().classes(column), f"coalesce(c{column}, '')"
