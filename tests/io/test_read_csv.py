@@ -66,6 +66,11 @@ def read_csv_bytes(path: Path, content: bytes, **options):
         pytest.param(b"Survey\n1.5,2\n3,-4\n5,600\n", id="title, no header"),
         pytest.param(b'# a "b, c\n#d,e\nx,y\n1.5,2\n3,-4\n5,600\n# end\n', id="comments"),
         pytest.param(b"x,y\nm/s,[kg]\n1.5,2\n3,-4\n5,600\n", id="units"),
+        pytest.param(b"t,x,y\n,-,-\na,1.5,2\nb,3,-4\nc,5,600\n", id="no units"),
+        pytest.param(b"Name:,x,y\na,1.5,2\nb,3,-4\nc,5,600\n", id="a colon after a name"),
+        pytest.param(b'"x" "y" "t"\n"7" 1.5 2 "a, 1"\n"3" 3 -4 "b, 2"\n"4" 5 600 "c, 3"\n', id="R with text"),
+        pytest.param(b"t x y\na 1,5 2\nb 3,0 -4\nc 5 600,0\n", id="text and decimal commas between spaces"),
+        pytest.param(b'v\n"[1.5, 2]"\n"[3, -4]"\n"[5, 600]"\n', id="only an embedding"),
         pytest.param(b" x | y\n---+---\n1.5 | 2\n3 | -4\n5 | 600\n(3 rows)\n", id="psql"),
         pytest.param(b"t,x,y\na,1.5,2\nb,3,-4\nc,5,600\n,,\nTotal,9.5,598\n", id="totals"),
         pytest.param(b'x,y\n"1,5",2\n3,-4\n5,"600,0"\n', id="quoted decimal commas"),
@@ -87,6 +92,8 @@ def test_files_as_people_save_them_read_like_the_clean_one(tmp_path: Path, conte
         (b"x,y\n1,NA\n3,NA\n5,6\n", r"row 1, column 'y': 'NA' is not a number \(the first of 2"),
         (b"x,y\n1,2\n3,\n", "row 2, column 'y': the value is missing"),
         (b'x\n1\n""\n3\n', "row 2, column 'x': the value is missing"),
+        (b"x\n1\n2\n\n3\n", "row 3, column 'x': the value is missing"),
+        (b"Ann,NA\nBob,1\nCy,2\n", "--header or --no-header"),
         (b"x,y\n1,2\nNaN,4\n", "row 2, column 'x': 'NaN' is not a finite number"),
         (b"x,y\n1,2\n3,1e999\n", "row 2, column 'y': '1e999' is not a finite number"),
         (b"x;y\n1;2,5\n3;4.5\n5;6,5\n", "row 2, column 'y': '4.5' is not a plain number"),
@@ -147,6 +154,12 @@ def test_the_option_that_a_message_names_settles_the_doubt(tmp_path, content, ad
         (b'x,t\n1,a\n2,b\n3,"c\n\n,\nSource: d"\n', {}),
         (b"#ff0000,1.0\n#00ff00,2.0\n#0000ff,3.0\n", {}),
         (b"t,x\nred,-\nblue,2\nred,3\n", {}),
+        (b"t,x\nA,-\nB,2\nC,3\n", {}),
+        (b"t\tx\tu\nAin\t5\ta\nOise\t7\tb\nSomme\t6\t\n", {}),
+        (b"t,x\nMale,1\nTotal,3\nTotal,4\n", {}),
+        (b"t,x\nAlien,1\nAliens,2\nAlien: Covenant,\n", {}),
+        (b"t,u\na,average\nb,good\n,average\n", {}),
+        (b"# of kids,t\nfew,a\nmany,b\nnone,c\n", {}),
         (b"t,u,v\nm,g,s\nm,h,s\nn,g,t\n", {}),
         (b",t,u\nAnn,a,b\nBob,c,d\nCy,c,d\n", {}),
         (b"y,n,y\nn,y,n\ny,n,n\n", {"header": False}),
@@ -156,6 +169,53 @@ def test_the_option_that_a_message_names_settles_the_doubt(tmp_path, content, ad
 def test_data_is_not_taken_for_a_title_or_a_footer(tmp_path, content, options):
     (path := tmp_path / "a.csv").write_bytes(content)
     assert open_table(path, ReadOptions(**options)).n_rows == 3
+
+
+@pytest.mark.parametrize(
+    ("content", "names"),
+    [
+        (b",,v\na,b,1\nc,d,2\n", ["", "", "v"]),
+        (b"group\nGroup 1\nGroup 2\n", ["group"]),
+        (b"point\r\r\n" + b"New York\r\r\nSan Jose\r\r\n" * 5, ["point"]),
+        (b"t;u, v\na;(1, 2)\nb;(3, 4)\n", ["t", "u, v"]),
+        (b"Survey\n\ncolour\n" + b"red\nblue\n" * 8, ["colour"]),
+    ],
+    ids=lambda value: repr(value)[:30],
+)
+def test_the_header_is_found_whole(tmp_path, content, names):
+    (path := tmp_path / "a.csv").write_bytes(content)
+    assert open_table(path).names == names
+
+
+@pytest.mark.parametrize(
+    ("content", "cells"),
+    [
+        (b"x\r\n\r\n1\r\n2\r\n \r\n\r\n3\r\n\r\n\r\n", ["", "1", "2", "", "", "3"]),
+        (b't\na\n\n"b\n\nc"\nd\n', ["a", "", "b\n\nc", "d"]),
+        (b"x\r\r\n1\r\r\n2\r\r\n", ["1", "2"]),
+    ],
+    ids=["gaps", "a quoted empty line", "after every row"],
+)
+def test_an_empty_line_inside_a_single_column_is_a_missing_value(tmp_path, content, cells):
+    (path := tmp_path / "a.csv").write_bytes(content)
+    table = open_table(path)
+    assert [cell for (cell,) in table.fetch("FROM source")] == cells
+    assert [cell for chunk in table.chunks(2) for (cell,) in chunk.fetch("FROM source")] == cells
+
+
+@pytest.mark.parametrize(
+    ("content", "advice"),
+    [
+        (b"Survey\ncolour\n" + b"red\nblue\n" * 8, "--skip 1"),
+        (b"Survey\nt u\n" + b"red big\nblue small\n" * 8, "--separator space"),
+        (b"full name\nAnn Lee\nBob Ray\n", "--separator comma"),
+        (b"t,x\nOise,7\nSomme,6\n", "--skip-footer"),
+    ],
+    ids=lambda value: repr(value)[:30],
+)
+def test_a_doubt_about_text_is_noted(tmp_path, content, advice):
+    (path := tmp_path / "a.csv").write_bytes(content)
+    assert advice in open_table(path).notes[-1]
 
 
 @pytest.mark.parametrize(

@@ -6,7 +6,10 @@ DuckDB's own detection is not used: it skips rows that do not fit its guess.
 import csv
 import re
 from collections import Counter
+from collections.abc import Callable
 from dataclasses import dataclass, replace
+from functools import cache
+from itertools import pairwise
 from typing import NamedTuple
 
 from peakwise.io.errors import DataError, quoted
@@ -16,6 +19,7 @@ from peakwise.io.text_numbers import looks_like_number
 # The comma is last, and so loses ties, because it also turns up inside numbers.
 USUAL_SEPARATORS = "\t;|,"
 _RARE_SEPARATORS = "\x01\x1f~^:"
+_QUOTED_WORDS = re.compile(r'"[^"]*"( +"[^"]*")+\s*')
 
 
 class Row(NamedTuple):
@@ -30,6 +34,9 @@ class Row(NamedTuple):
     @property
     def last_line(self) -> int:
         return self.line + len(self.text.encode().splitlines()) - 1
+
+    def is_apart_from(self, above: "Row") -> bool:
+        return self.line > above.last_line + 1
 
     def __str__(self) -> str:
         return f"line {self.line:,} ({quoted(self.text.strip())})"
@@ -76,39 +83,33 @@ class Dialect:
         return opening.encode(), f"(?:[^{quote}{escape}]++|{escaped})*+{quote}".encode()
 
 
-def detect_dialect(lines: list[str], first_line: int, options: ReadOptions, usual: str) -> Dialect:
-    """`usual` is the separator for a file of one column."""
+def detect_dialect(
+    lines: list[str], first_line: int, options: ReadOptions, usual: str
+) -> tuple[Dialect, list[Row]]:
+    """With the rows that it gives. `usual` is the separator that the file's name suggests."""
     text = "".join(lines)
     quote = _detect_quote(text) if options.quote is None else options.quote
     has_backslashes = options.quote is None and re.search(rf"\\{quote}[^\s{quote}{USUAL_SEPARATORS}]", text)
-    dialect = Dialect(options.separator or usual, quote, "\\" if has_backslashes else quote)
+    dialect = Dialect(usual, quote, "\\" if has_backslashes else quote)
+
+    @cache
+    def split(separator: str) -> list[Row]:
+        return replace(dialect, separator=separator).split(lines, first_line)
+
     if options.separator:
-        return dialect
+        separator = options.separator
+    elif any(map(_QUOTED_WORDS.fullmatch, lines[:2])):  # as R's write.table starts
+        separator = " "
+    else:
+        separator = _best_separator(lambda each: _fit(split(each) if each in text else [], each), usual)
+        if separator in ", " and _is_one_column(split(separator), options):
+            separator = ";"
+    return replace(dialect, separator=separator), split(separator)
 
-    # A title may happen to divide like the rows, but is often set apart.
-    blank = [at for at, line in enumerate(lines[: len(lines) // 2]) if not line.strip(" \t,;|\r\n")]
-    below = lines[blank[-1] :] if blank else lines
 
-    def fit(separator: str) -> _Fit:
-        rows = replace(dialect, separator=separator).split(below) if separator in text else []
-        return _fit(rows, separator)
-
-    best, spaces = max(map(fit, USUAL_SEPARATORS), key=lambda found: found[:2]), fit(" ")
-    if _spaces_fit_better(spaces, best):
-        best = spaces
-    elif best.separator == "," and spaces.even == best.even and spaces.numeric > best.numeric:
-        if re.search(r"\d,\d", "".join(below).lstrip().partition("\n")[0]):
-            raise DataError(
-                f"{dialect.split(lines, first_line)[0]} could be divided at its commas or at its spaces. "
-                "Pass --separator comma or --separator space"
-            )
-    elif not best.even:
-        rare = (found for found in map(fit, _RARE_SEPARATORS) if found.even == 1)
-        best = next(rare, best._replace(separator=usual))
-    dialect = replace(dialect, separator=best.separator)
-    if best.separator in ", " and _is_one_column(dialect.split(lines, first_line), options):
-        return replace(dialect, separator=";")
-    return dialect
+def is_double_spaced(rows: list[Row]) -> bool:
+    """As Python's csv module writes on Windows, unless it is told not to."""
+    return len(rows) > 1 and all(row.is_apart_from(above) for above, row in pairwise(rows))
 
 
 def table_width(rows: list[Row]) -> int:
@@ -124,21 +125,47 @@ class _Fit(NamedTuple):
     even: float  # the share of rows that have the table's number of fields, if that is more than one
     numeric: float  # the share of the text that is in numbers
     separator: str
+    rows: list[Row]
 
 
 def _fit(rows: list[Row], separator: str) -> _Fit:
+    # A title may happen to divide like the rows, but is often set apart.
+    gaps = [at for at in range(1, len(rows) // 2) if rows[at].is_apart_from(rows[at - 1])]
+    if gaps and not is_double_spaced(rows):
+        rows = rows[gaps[-1] :]
     if (width := table_width(rows)) == 1:
-        return _Fit(0, 0, separator)
+        return _Fit(0, 0, separator, rows)
     even = [row.cells for row in rows if len(row.cells) == width]
     cells = [cell for row in even[-5:] for cell in row]
     numbers = "".join(filter(looks_like_number, cells))
-    return _Fit(len(even) / len(rows), len(numbers) / len("".join(cells)), separator)
+    return _Fit(len(even) / len(rows), len(numbers) / len("".join(cells)), separator, rows)
+
+
+def _best_separator(fit: Callable[[str], _Fit], usual: str) -> str:
+    def rank(found: _Fit) -> tuple[float, bool, bool]:
+        return found.even, found.separator == usual == "\t", found.numeric > 0.5
+
+    best, spaces = max(map(fit, USUAL_SEPARATORS), key=rank), fit(" ")
+    if _spaces_fit_better(spaces, best):
+        return " "
+    is_tie = best.separator == "," and spaces.even == best.even and spaces.numeric > best.numeric
+    if is_tie and re.search(r"\d,\d", best.rows[0].text):
+        raise DataError(
+            f"{best.rows[0]} could be divided at its commas or at its spaces. "
+            "Pass --separator comma or --separator space"
+        )
+    if best.even:
+        return best.separator
+    return next((found.separator for found in map(fit, _RARE_SEPARATORS) if found.even == 1), usual)
 
 
 def _spaces_fit_better(spaces: _Fit, other: _Fit) -> bool:
     """They also turn up inside text and dates, so they must fit clearly better."""
     if other.separator == "," and spaces.numeric > other.numeric and spaces.even >= other.even:
         return spaces.even > other.even or spaces.numeric == 1  # the commas are inside the numbers
+    has_one_name = spaces.even > other.even == 0 and len(spaces.rows[0].cells) == 1
+    if has_one_name and spaces.numeric < 1 and any(map(looks_like_number, spaces.rows[1].cells)):
+        return False  # values such as Group 2
     is_more_even = 0.8 * spaces.even > other.even
     return is_more_even and spaces.numeric >= other.numeric and (spaces.numeric > 0 or spaces.even == 1)
 

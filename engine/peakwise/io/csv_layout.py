@@ -3,7 +3,14 @@
 import re
 from dataclasses import dataclass, replace
 
-from peakwise.io.csv_dialect import Dialect, Row, detect_dialect, table_width
+from peakwise.io.csv_dialect import (
+    USUAL_SEPARATORS,
+    Dialect,
+    Row,
+    detect_dialect,
+    is_double_spaced,
+    table_width,
+)
 from peakwise.io.csv_errors import ENCODING_ADVICE, OPEN_QUOTE
 from peakwise.io.csv_sample import Sample
 from peakwise.io.errors import DataError
@@ -11,7 +18,7 @@ from peakwise.io.read_options import ReadOptions
 from peakwise.io.table import numbered_names
 from peakwise.io.text_numbers import looks_like_number
 
-COMMENT = re.compile(r"#[ #\r\n]|//|```")
+COMMENT = re.compile(r"#(?! of )[ #\r\n]|//|```")
 _SEPARATOR_LINE = re.compile(r'"?sep=([\t -~])"?[\s,;]*', re.IGNORECASE)
 _MOST_LINES, _FEWEST_LINES, _SAMPLE_CHARACTERS = 200, 20, 1 << 18
 
@@ -27,6 +34,7 @@ class Layout:
     numeric: list[int]  # the columns that seem to hold numbers
     decimal: str | None  # as the user gave it
     notes: list[str]
+    has_gaps: bool  # whether an empty line is a missing value, as in a single column of a spreadsheet
     needs_byte_order_mark: bool = False  # for Excel to take a copy for UTF-8
 
     @property
@@ -50,8 +58,8 @@ def detect_layout(lines: list[str], options: ReadOptions, usual_separator: str) 
         )
     n_lines = min(max(_SAMPLE_CHARACTERS // max(map(len, lines)), _FEWEST_LINES), _MOST_LINES)
     sample, first_line = lines[start : start + n_lines], skipped + start + 1
-    dialect = detect_dialect(sample, first_line, options, usual_separator)
-    if not (rows := dialect.split(sample, first_line)):
+    dialect, rows = detect_dialect(sample, first_line, options, usual_separator)
+    if not rows:
         raise DataError("it is empty")
     table = Sample(rows, table_width(rows) if may_have_title else len(rows[0].cells))
     first = table.first_below_titles() if may_have_title else rows[0]
@@ -66,6 +74,10 @@ def detect_layout(lines: list[str], options: ReadOptions, usual_separator: str) 
     if header and body and (table.holds_units(body[0]) if options.units is None else options.units):
         last_above = body.pop(0)
         notes.append(f"{last_above} is left out as a row of units (--no-units reads it)")
+    elif header and body and may_have_title and not table.numeric and table.could_be_names(body[0]):
+        notes.append(f"{body[0]} is like no other; if it holds the names, pass --skip {body[0].line - 1}")
+    if not options.separator:
+        notes += _note_separator(dialect, table, sample)
     n_above = last_above.last_line if last_above else first.line - 1
     return Layout(
         dialect,
@@ -77,7 +89,20 @@ def detect_layout(lines: list[str], options: ReadOptions, usual_separator: str) 
         numeric=table.numeric,
         decimal=options.decimal,
         notes=notes,
+        has_gaps=table.width == 1 and not is_double_spaced(rows[rows.index(first) :]),
     )
+
+
+def _note_separator(dialect: Dialect, table: Sample, lines: list[str]) -> list[str]:
+    """Where the characters between columns could as well be within values, or the other way round."""
+    if dialect.separator == " " and len(table.numeric) == table.width:
+        return []
+    if dialect.separator not in USUAL_SEPARATORS:
+        return [f"lines are divided at {dialect.separator!r} (--separator comma keeps them whole)"]
+    n_words = {len(line.split()) for line in lines[len(lines) // 2 :]} - {0}
+    if table.width == 1 and not table.numeric and len(n_words) == 1 and n_words != {1}:
+        return ["each line is read as one value (--separator space divides it)"]
+    return []
 
 
 def _find_header(
@@ -88,7 +113,7 @@ def _find_header(
     if titles and not has_names and options.header is not False:
         # NumPy writes names as a comment.
         above = titles[-1]
-        for row in [*dialect.split([re.sub("^#+ (?!of )", "", above.text)], above.line), above]:
+        for row in [*dialect.split([re.sub("^#+ ", "", above.text)], above.line), above]:
             if (len(row.cells) != table.width or all(row.cells)) and (header := table.as_header(row)):
                 return header, []
     if titles and not (has_names and table.could_be_names(first)) and _may_belong(titles[-1], first):
@@ -111,8 +136,9 @@ def _may_belong(above: Row, first: Row) -> bool:
     """Whether what seems a title could as well be a faulty row of the table."""
     if COMMENT.match(above.text) or len(above.cells) == len(first.cells):
         return False
-    is_close = above.last_line + 1 == first.line
-    return (is_close and len(above.filled) > 1) or all(map(looks_like_number, above.filled))
+    return (not first.is_apart_from(above) and len(above.filled) > 1) or all(
+        map(looks_like_number, above.filled)
+    )
 
 
 def _names(header: Row, dialect: Dialect) -> list[str]:

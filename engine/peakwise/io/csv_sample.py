@@ -1,9 +1,9 @@
 """Tells titles, names and units from data, among the first rows of a CSV file."""
 
 import re
-from itertools import pairwise
+from itertools import pairwise, takewhile
 
-from peakwise.io.csv_dialect import Row
+from peakwise.io.csv_dialect import Row, is_double_spaced
 from peakwise.io.errors import DataError
 from peakwise.io.text_numbers import is_marker, looks_like_number
 
@@ -21,6 +21,7 @@ class Sample:
     def __init__(self, rows: list[Row], width: int) -> None:
         self.width = width
         self.rows = [row for row in rows if len(row.cells) == width] or rows[:1]
+        self._is_double_spaced = is_double_spaced(rows)
         late = self.rows[len(self.rows) // 2 :][-10:]
         self.numeric = [
             column
@@ -37,11 +38,16 @@ class Sample:
             return False
         first, *others = row.filled
         if first.endswith(":") and others and not others[-1].endswith(":"):
-            return True
+            # A detail such as "Made by:", unless it is the header itself.
+            after = next((other for other in below if not other.filled[0].endswith(":")), row)
+            if 2 * len(row.filled) <= self.width or (after is not row and self.could_be_names(after)):
+                return True
         is_alone = not others and _is_word(first) and self.width > 1
         for other in below:
-            is_apart = other.line > row.last_line + 1 or first.startswith("#")
-            if is_alone and (self.width > 2 or (is_apart and row.cells[0])):
+            is_apart = other.is_apart_from(row) and not self._is_double_spaced
+            is_apart |= first.startswith("#") and bool(is_alone or self.numeric)
+            # The levels of an index have no names, so a header may have only its last.
+            if is_alone and not row.cells[-1] and (self.width > 2 or is_apart):
                 return True
             if self.could_be_names(other) and not self._looks_like_units(other):
                 # An index has no name, so a header may lack the first.
@@ -53,6 +59,8 @@ class Sample:
         return False
 
     def could_be_names(self, row: Row) -> bool:
+        if len(row.cells) != self.width:
+            return False
         if self.numeric:
             words = [column for column in self.numeric if _is_word(row.cells[column])]
             return (
@@ -66,7 +74,9 @@ class Sample:
 
     def _recurring(self, row: Row) -> list[int]:
         """The columns in which its text comes again further down, among other values."""
-        below = [other.cells for other in self.rows if other.line > row.line and other.cells != row.cells]
+        below = [other.cells for other in self.rows if other.line > row.line]
+        if self.width > 1:  # a header comes again whole where files were joined
+            below = [cells for cells in below if cells != row.cells]
         texts = {
             column: cell for column, cell in enumerate(row.cells) if cell and not looks_like_number(cell)
         }
@@ -81,6 +91,9 @@ class Sample:
                 return None
             if any(_is_word(row.cells[column]) for column in self.numeric):
                 return True
+            n_unnamed = len(list(takewhile(lambda cell: not cell, row.cells)))  # an index
+            if self.numeric and self.numeric[-1] >= n_unnamed:
+                return None  # its numbers may be missing
             if 2 * len(self._recurring(row)) <= self.width - len(self.numeric):
                 return True
             return None if len(set(row.filled)) == len(row.filled) else False
@@ -101,8 +114,18 @@ class Sample:
         return None if min(steps) > 0 or max(steps) < 0 else False
 
     def _looks_like_units(self, row: Row) -> bool:
-        return not self._recurring(row) and all(
-            _BRACKETED.fullmatch(cell) or (self.numeric and _UNIT.fullmatch(cell)) for cell in row.filled
+        """Not if it could be data: with all its numbers missing, or in brackets like the rows below."""
+        if self._recurring(row) or self._has_numbers(row):
+            return False
+        is_missing = all(is_marker(row.cells[column]) for column in self.numeric)
+        if self.numeric and is_missing and any(map(_is_word, row.cells)):
+            return False
+        below = [other for other in self.rows[-3:] if other.line > row.line]
+        return all(
+            (_BRACKETED.fullmatch(cell) or (self.numeric and _UNIT.fullmatch(cell)))
+            and not (cell[0] in "[(" and any(other.cells[column].startswith(cell[0]) for other in below))
+            for column, cell in enumerate(row.cells)
+            if cell
         )
 
     def holds_units(self, row: Row) -> bool:
@@ -128,6 +151,7 @@ class Sample:
             return row._replace(cells=[*cells, ""])
         labels = [other.cells[0] for other in self.rows]
         is_index = labels == [str(n + 1) for n in range(len(labels))] or 0 not in self.numeric
+        is_index |= all(other.text.startswith('"') for other in [row, *self.rows])
         if len(cells) == width - 1 and is_index and len(set(labels)) == len(labels):
             return row._replace(cells=["", *cells])  # as R writes it
         return None

@@ -15,6 +15,7 @@ import numpy as np
 
 from peakwise.io.csv_dialect import Row
 from peakwise.io.csv_layout import COMMENT, Layout
+from peakwise.io.decimal_marks import read_roughly
 from peakwise.io.errors import quoted
 from peakwise.io.text_numbers import is_marker, looks_like_number
 
@@ -23,7 +24,12 @@ _TOTALS = re.compile(
     r"|razem|итого|всего|合[计計]|average|mean) ?(\(.*\))?:?",
     re.IGNORECASE,
 )
-_REMARK = re.compile(rf"{COMMENT.pattern}|[^\W\d][\w ]*: |\(\d+ rows?\)|\x1a")
+# Not any words before a colon: so begin the titles of many films, whose other values may be missing.
+_REMARK = re.compile(
+    rf"{COMMENT.pattern}|\(\d+ rows?\)|\x1a"
+    r"|(sources?|notes?|quelle|fuente|(export|generat|creat|print)ed[\w ]*) ?: ",
+    re.IGNORECASE,
+)
 _MOST_FOOTER_ROWS = 20
 _SCAN_BYTES = 1 << 18  # stays in the processor's cache
 _LONGEST_LINE = 16 << 20
@@ -61,13 +67,14 @@ class Tidier:
         opening, rest = dialect.quote_patterns()
         self._quoted = re.compile(rb"(%b(?!%b(?!%b))%b)" % (opening, quote, quote, rest))
         blank = rb"[ \t%b]" % re.escape(separator)
-        # With one column, "" is how a missing value is written, and even an empty line may have been one.
+        # With one column, "" is how a missing value is written.
         blank = rb"(?:%b|%b)++" % (blank, quote * 2 or blank) if layout.n_columns > 1 else blank + b"*+"
         self._blank_row = re.compile(rb"\n%b(?=\r?\n)" % blank)
+        self._empty_line, self._gap = re.compile(rb"(?<=\n)(?=\r?\n)"), quote * 2 or b" "
         self._may_be_blank = np.isin(np.arange(256), list(b" \t\r\n" + separator + quote))
         self._labels_in_use: set[str] = set()
-        data = dropwhile(self._is_footer, reversed(layout.first_rows))
-        self._labels_in_use = {row.filled[0] for row in list(data)}
+        self._data = list(dropwhile(self._is_footer, reversed(layout.first_rows)))
+        self._labels_in_use = {cell for row in self._data for cell in row.cells}
 
     def as_it_is(self, path: Path, *, is_packed: bool) -> TidyFile | None:
         """None unless the file is tidy already. A line break inside quotes may make it seem not.
@@ -85,19 +92,52 @@ class Tidier:
                     return None
                 has_underscores |= b"_" in block
             text = TidyFile(path, file.tell(), has_underscores, 0, has_header, is_packed)
-        return None if self._split_footer(last + block)[1] else text
+        return None if self._split_footer(last + block)[1].strip() else text
 
     def tidy(self, blocks: Iterable[bytes]) -> Iterator[bytes]:
         """Only rows that could be the footer wait for the next block."""
         footer = b""
         for block in blocks:
             rows, footer = self._split_footer(footer + self._tidy_rows(self._ended(block)))
-            yield rows
+            yield self._with_gaps(rows)
+        if footer.strip() and self._n_footer_rows is None:
+            last = self._layout.dialect.split([line.decode() for line in footer.splitlines(keepends=True)])
+            first = quoted(last[0].text.strip())
+            note = f"the file from {first} on is left out as a footer (--skip-footer 0 reads it)"
+            if self._could_be_data(last):
+                note = f"{first} is read as data (--skip-footer N leaves out the last N rows)"
+                yield self._with_gaps(footer.rstrip(b"\r\n") + self._line_end)
+            self.notes.append(note)
         if self._n_blank_rows:
             self.notes.append(f"empty rows are left out: {self._n_blank_rows:,}")
-        if footer and self._n_footer_rows is None:
-            first = quoted(footer.splitlines()[0].decode())
-            self.notes.append(f"the file from {first} on is left out as a footer (--skip-footer 0 reads it)")
+
+    def _with_gaps(self, rows: bytes) -> bytes:
+        if not self._layout.has_gaps:
+            return rows
+        parts = self._quoted.split(rows) if self._gap[:1] in rows else [rows]
+        text, n_gaps = self._empty_line.subn(self._gap, b"\n" + _MASK.join(parts[::2]))
+        self._n_blank_rows -= n_gaps
+        parts[::2] = text[1:].split(_MASK)
+        return b"".join(parts)
+
+    def _could_be_data(self, footer: list[Row]) -> bool:
+        """Total and Somme are names too: they are if they repeat, or if their numbers fall short of sums."""
+        if any(len(row.cells) != self._layout.n_columns for row in footer):
+            return False
+        labels = [row.filled[0] for row in footer]
+        if len(set(labels)) < len(labels):
+            return True
+        if len(footer) > 1 or re.match("(?i)grand|average|mean", labels[0]):
+            return False
+        are_short = []
+        for column in self._layout.numeric:
+            cells = [row.cells[column] for row in [*self._data, *footer]]
+            values = read_roughly(cells, self._layout.decimal)
+            if cells[-1] == labels[0]:
+                return False
+            if looks_like_number(cells[-1]) and min(values[:-1], default=-1) >= 0:
+                are_short.append(values[-1] < 0.9 * sum(values[:-1]))
+        return bool(are_short) and all(are_short)
 
     def _ended(self, block: bytes) -> bytes:
         return block if block.endswith((b"\n", b"\r")) else block + self._line_end
@@ -140,6 +180,9 @@ class Tidier:
             if self._n_footer_rows is None and not self._is_footer_line(text[line_start:end]):
                 break
             start = line_start
+        # Empty lines belong to it too, until more rows follow.
+        end = len(text[:start].rstrip(b"\r\n"))
+        start = (text.find(b"\n", end) + 1 or start) if end else 0
         return text[:start], text[start:]
 
     def _is_footer_line(self, line: bytes) -> bool:

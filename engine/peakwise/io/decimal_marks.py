@@ -23,7 +23,7 @@ class DecimalMarks:
         self._layout = layout
         # Semicolons come from the countries where 1.234 means 1234.
         self._has_semicolons = layout.dialect.separator == ";"
-        has_commas = any("," in cell for column in layout.numeric for cell in self._cells(column))
+        has_commas = any("," in "".join(self._cells(column)) for column in layout.numeric)
         self._is_plain = not (has_commas or self._has_semicolons or layout.decimal == ",")
         self._shown = {_shown_by(self._cells(column)) for column in layout.numeric if not self._is_plain}
         if has_commas and self._has_semicolons and self._shown == {None}:
@@ -80,6 +80,16 @@ class DecimalMarks:
 
     def _cells(self, column: int) -> list[str]:
         return [row.cells[column] for row in self._layout.first_rows]
+
+
+def read_roughly(cells: list[str], mark: str | None) -> list[float]:
+    """Those of one column's values that are numbers."""
+    mark = mark or _shown_by(cells) or "."
+    numbers = filter((_COMMA if mark == "," else _POINT).fullmatch, cells)
+    return [
+        float(re.sub(rf"[^-\deE{mark}]", "", cell.replace("\u2212", "-")).replace(mark, "."))
+        for cell in numbers
+    ]
 
 
 def _shown_by(cells: list[str]) -> str | None:
