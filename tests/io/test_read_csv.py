@@ -93,6 +93,7 @@ def test_files_as_people_save_them_read_like_the_clean_one(tmp_path: Path, conte
         (b"x,y\n1,2\n3,\n", "row 2, column 'y': the value is missing"),
         (b'x\n1\n""\n3\n', "row 2, column 'x': the value is missing"),
         (b"x\n1\n2\n\n3\n", "row 3, column 'x': the value is missing"),
+        (b'{"x":1,"y":2}\n{"x":3,"y":4}\n', "line 1 is JSON.*.jsonl"),
         (b"Ann,NA\nBob,1\nCy,2\n", "--header or --no-header"),
         (b"x,y\n1,2\nNaN,4\n", "row 2, column 'x': 'NaN' is not a finite number"),
         (b"x,y\n1,2\n3,1e999\n", "row 2, column 'y': '1e999' is not a finite number"),

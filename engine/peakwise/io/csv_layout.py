@@ -20,6 +20,7 @@ from peakwise.io.text_numbers import looks_like_number
 
 COMMENT = re.compile(r"#(?! of )[ #\r\n]|//|```")
 _SEPARATOR_LINE = re.compile(r'"?sep=([\t -~])"?[\s,;]*', re.IGNORECASE)
+_JSON_OBJECT = re.compile(r'\{\s*"[^"]*"\s*:.*\}\s*')
 _MOST_LINES, _FEWEST_LINES, _SAMPLE_CHARACTERS = 200, 20, 1 << 18
 
 
@@ -49,6 +50,11 @@ def detect_layout(lines: list[str], options: ReadOptions, usual_separator: str) 
         options, lines = replace(options, separator=options.separator or declared[1]), ["\n", *lines[1:]]
     if lines and "\0" in lines[0]:
         raise DataError(f"line {skipped + 1:,} is not UTF-8 text; {ENCODING_ADVICE}")
+    if lines and not options.separator and _JSON_OBJECT.fullmatch(lines[0]):
+        raise DataError(
+            f"line {skipped + 1:,} is JSON, not CSV. JSON Lines are read only from a file named .jsonl; "
+            f"pass --skip {skipped + 1} if a table follows"
+        )
     filled = [at for at, line in enumerate(lines) if line.strip(" \t,;\r\n")]
     start = next((at for at in filled if not (may_have_title and COMMENT.match(lines[at]))), None)
     if start is None:
