@@ -6,8 +6,12 @@ import peakwise as pw
 from tests.manual.pages import PAGES, text_of
 
 
+def prose_of(text):
+    return re.sub(r"```.*?```", "", text, flags=re.DOTALL)
+
+
 def anchors_of(text):
-    headings = re.findall(r"^#+ (.*)", re.sub(r"```.*?```", "", text, flags=re.DOTALL), re.MULTILINE)
+    headings = re.findall(r"^#+ (.*)", prose_of(text), re.MULTILINE)
     return {re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings}
 
 
@@ -19,7 +23,7 @@ def is_broken(page, link):
 
 @pytest.mark.parametrize("page", PAGES)
 def test_links_lead_somewhere(page):
-    links = re.findall(r"\]\((?!https:)([^)\s]+)\)", text_of(page))
+    links = re.findall(r"\]\((?!https:)([^)\s]+)\)", prose_of(text_of(page)))
 
     assert [link for link in links if is_broken(page, link)] == []
 
