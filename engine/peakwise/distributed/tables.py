@@ -61,7 +61,7 @@ class SharedTable:
     def read(self, columns: Sequence[int]) -> Any:
         """As a Dask array."""
         if isinstance(self._table, ParquetTable):
-            self._table.columns_in_file(columns)  # refuses those of the folders' names
+            self._table.require_in_files(columns)
         vectors = {at: items for at, items in self._table.vectors.items() if set(items) & set(columns)}
         wanted: dict[str, Any] = {"columns": columns, "vectors": vectors}
         blocks = keep_all([task(_read, file=file, number=at, **wanted) for file, at in self._blocks])

@@ -59,11 +59,10 @@ class ParquetTable(SqlTable):
             in_file -= n_rows
         return name
 
-    def columns_in_file(self, columns: Sequence[int]) -> list[int]:
-        """Their positions in one of the files, opened alone."""
+    def require_in_files(self, columns: Sequence[int]) -> None:
+        """For whoever opens each file alone."""
         if keys := self._keys_among(columns):
             raise UsageError(f"column {quoted(self.names[keys[0]])} is only in the folders' names")
-        return [column - len(self._keys) * (column >= self.n_stored) for column in columns]
 
     def _keys_among(self, columns: Sequence[int]) -> list[int]:
         return [column for column in columns if len(self.fields) <= column < self.n_stored]
