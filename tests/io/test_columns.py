@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from peakwise.io.columns import choose_columns, name_labels
+from peakwise.io.columns import choose_columns, doubtful_identifiers, name_labels
 from peakwise.io.errors import UsageError
 from peakwise.io.reader import open_table
 from peakwise.io.table import Table
@@ -73,6 +73,13 @@ ROWS = np.arange(100)
         ("row,No.,#,S.No,order_no", ROWS * 3 + 1001, "an identifier"),
         ("RowNumber", ROWS * 37 % 100, "an identifier"),
         ("Fall,n", ROWS + 1, "counts the rows"),
+        ("Fall", ROWS * 37 % 100 + 5001, "counts the rows"),
+        ("n", 100 - ROWS, "counts the rows"),
+        ("Respondent", ROWS * 3 + 1001, "an identifier"),
+        ("phone,InvoiceNo,account_number", ROWS % 70 * 7919**2 + 10**6, "an identifier"),
+        ("zip,Postal Code,billing_zip", ROWS * 7919 % 31 + 10_000, "a code, by its name"),
+        ("sales_per_sku,lines_of_code,phone,population", ROWS * 7919 % 10_007, None),
+        ("income_zip", ROWS / 4, None),
         ("timestamp,created_at", 1.7e12 + ROWS * 500.5, "a timestamp"),
         ("date", 20240101 + ROWS % 28, "a timestamp"),
         ("x,depth,day,time", ROWS, None),
@@ -96,3 +103,18 @@ def test_only_results_that_follow_earlier_labels_are_left_out(tmp_path: Path) ->
     (tmp_path / "a.csv").write_text("strength,cluster,strength_2\n31.5,0,0.25\n")
 
     assert choose_columns(open_table(tmp_path / "a.csv")).used == [0]
+
+
+def test_what_may_be_an_identifier_or_a_measure_is_kept_but_doubted(tmp_path: Path) -> None:
+    columns = {"Jahr": ROWS + 1900, "tube_id": ROWS / 7, "depth": ROWS, "visits": ROWS % 70}
+    pd.DataFrame(columns).to_csv(tmp_path / "a.csv", index=False)
+    table = open_table(tmp_path / "a.csv")
+
+    assert doubtful_identifiers(table, choose_columns(table).used) == [0, 1]
+
+
+@pytest.mark.parametrize(("plain", "width", "n_used"), [("x", 4, 1), ("x", 8, 8), ("n", 4, 4)])
+def test_a_short_list_gives_way_to_measures_but_not_to_a_counter(tmp_path, plain, width, n_used) -> None:
+    pd.DataFrame({plain: ROWS, "v": list(np.ones((100, width)))}).to_parquet(tmp_path / "a.parquet")
+
+    assert len(choose_columns(open_table(tmp_path / "a.parquet")).used) == n_used

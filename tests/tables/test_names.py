@@ -49,6 +49,17 @@ def test_numbers_that_name_things_are_left_out():
     assert scaler.get_feature_names_out().tolist() == ["age", "income", *measures]
 
 
+def test_a_surveys_ratings_do_not_give_way_to_one_continuous_column():
+    random = np.random.default_rng(0)
+    ratings = {f"q{number}": random.integers(1, 6, 200) for number in range(4)}
+
+    def kept(columns):
+        return pw.TableScaler().fit(columns | {"age": random.integers(18, 80, 200)}).get_feature_names_out()
+
+    assert kept(ratings).tolist() == [*ratings, "age"]
+    assert kept({"q0": ratings["q0"]}).tolist() == ["age"]
+
+
 def test_an_identifier_is_not_the_continuous_column_that_flags_give_way_to():
     flags = {name: np.arange(600) // 2**bit % 2 for bit, name in enumerate("abc")}
 

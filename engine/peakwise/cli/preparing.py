@@ -14,7 +14,7 @@ from peakwise.cli.rescaling import choose_scaler, describe_scaling
 from peakwise.cli.wishes import Wishes
 from peakwise.frames.columns import CodedColumn
 from peakwise.io.categories import read_columns
-from peakwise.io.columns import ColumnChoice, choose_columns, find_column, list_briefly
+from peakwise.io.columns import LISTED_CODE, ColumnChoice, choose_columns, find_column, list_briefly
 from peakwise.io.errors import DataError, UsageError, quoted
 from peakwise.io.gaps import Gaps, find_gaps
 from peakwise.io.table import Table, numbered_names
@@ -28,7 +28,8 @@ Load = Callable[[Table, list[int], Any], Any]
 
 _DENSITY_METHODS = ("density-peaks", "dbscan", *VARIANTS)
 _MOST_STRAYS = 0.01  # so few impossible coordinates are mistakes, and must not change the unit of a radius
-_PROFILED = ("text", "true or false", "from the folders' names")  # among the reasons for leaving a column out
+# Among the reasons for leaving a column out.
+_PROFILED = ("text", "true or false", "from the folders' names", LISTED_CODE)
 _REASONS = {FLAG: "two values", CODE: "codes"}
 
 

@@ -10,6 +10,7 @@ from peakwise.cli.facts import Fact
 from peakwise.cli.groups import Part, rows_of
 from peakwise.cli.preparing import Prepared
 from peakwise.cli.summary import count, name_of
+from peakwise.io.columns import LISTED_CODE
 from peakwise.io.delimited import CsvStyle
 from peakwise.io.destination import replacing
 from peakwise.io.table import Table
@@ -25,7 +26,7 @@ def read_profiled(prepared: Prepared) -> dict[str, Any]:
     for column in prepared.profiled:
         found[name_of(table, column)] = (
             prepared.categories_of(column)
-            if column in text
+            if column in text or prepared.choice.left_out[column] == LISTED_CODE
             else prepared.gaps.drop(table.numbers([column])[:, 0])
         )
     return found

@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from peakwise.cli.facts import Fact
-from peakwise.io.columns import ColumnChoice, list_briefly
+from peakwise.io.columns import ColumnChoice, doubtful_identifiers, list_briefly
 from peakwise.io.formats import STANDARD_STREAM
 from peakwise.io.table import Matrix, Table
 from peakwise.metrics.labels import count_labels
@@ -59,8 +59,12 @@ def describe_output(writer: LabelWriter) -> Fact:
 
 
 def suspect_columns(table: Table, choice: ColumnChoice) -> list[str]:
-    """Notes on clustered columns whose names suggest that they hold the answer."""
-    return [
+    """Notes on clustered columns that may hold the answer, or name the rows."""
+    doubts = [
+        f"{name_of(table, column)} was clustered on; if it is an identifier, name the others with --columns"
+        for column in (doubtful_identifiers(table, choice.used) if len(choice.used) > 1 else ())
+    ]
+    return doubts + [
         f"{name} was clustered on; if it holds known classes, pass --truth {name}"
         for name in (table.names[column].strip() for column in choice.used)
         if name.lower() in _NAMES_OF_CLASSES

@@ -10,14 +10,23 @@ import numpy as np
 
 from peakwise.io.errors import DataError, UsageError, quoted
 from peakwise.io.sql_table import SqlTable
-from peakwise.io.table import Table
-from peakwise.tables.identifiers import is_identifier, is_suspect, is_timestamp
+from peakwise.io.table import Matrix, Table
+from peakwise.tables.identifiers import (
+    is_identifier,
+    is_suspect,
+    is_timestamp,
+    may_count_rows,
+    resembles_identifier,
+)
+from peakwise.tables.names import names_a_listed_code
 
 _EARLIER_LABELS = re.compile(r"cluster(_\d+)?", re.IGNORECASE)
 _BESIDE_LABELS = re.compile(r"(strength|sure_clusters|possible_clusters)(_\d+)?")
 _IDENTIFIER, _COUNTER = "an identifier", "counts the rows"
+LISTED_CODE = "a code, by its name"
 _GLANCED_ROWS, _SAMPLED_ROWS = 64, 50_000
 _COUNTER_PLACES = 16  # a counter with an ordinary name is sought among so many columns
+_SHORTEST_EMBEDDING = 8  # beside plain numbers, a shorter list is rather a colour or a box
 
 
 @dataclass(frozen=True)
@@ -103,10 +112,12 @@ def _unsuitable(table: Table, columns: Sequence[int], *, any_kind: bool) -> dict
         reasons[0] = _IDENTIFIER
     if isinstance(table, SqlTable):  # an array holds only measurements
         reasons |= _find_identifiers(table, [column for column in columns if column not in reasons])
+        if not any_kind:
+            reasons = _find_codes(table, columns) | reasons
     rest = [column for column in columns if column not in reasons]
     reasons |= {at: "lists" for at in rest if at in table.vectors} if any_kind else table.non_numeric(rest)
     # With no other column, one that happens to count is what there is to cluster.
-    is_alone = len(reasons) == len(columns)
+    is_alone = len(reasons) == len(columns) and not table.vectors
     return {column: reason for column, reason in reasons.items() if not (is_alone and reason == _COUNTER)}
 
 
@@ -114,16 +125,11 @@ def _find_identifiers(table: SqlTable, columns: Sequence[int]) -> dict[int, str]
     """By their names and first rows. A few rows clear most columns, and the others are read further."""
     named = [column for column in columns if is_suspect(table.names[column])]
     others = [column for column in columns[:_COUNTER_PLACES] if column not in named]
-    counters = _judge(table, others, _GLANCED_ROWS)
-    return _judge(table, [*named, *counters], _SAMPLED_ROWS)
-
-
-def _judge(table: SqlTable, columns: Sequence[int], n_rows: int) -> dict[int, str]:
-    other_types = SqlTable.non_numeric(table, columns)
-    read = [column for column in columns if column not in other_types or table.types[column] == "varchar"]
-    heads, reasons = dict(zip(read, table.head(read, n_rows).T if read else (), strict=True)), {}
-    for column in columns:
-        name, head = table.names[column], heads.get(column, np.empty(0))
+    glanced = _heads(table, others, _GLANCED_ROWS).items()
+    counters = [at for at, head in glanced if may_count_rows(table.names[at], head[np.isfinite(head)])]
+    reasons = {}
+    for column, head in _heads(table, [*named, *counters], _SAMPLED_ROWS).items():
+        name = table.names[column]
         if is_identifier(name, values := head[np.isfinite(head)], len(head)):
             reasons[column] = _IDENTIFIER if is_suspect(name) else _COUNTER
         elif is_timestamp(name, values):
@@ -131,9 +137,31 @@ def _judge(table: SqlTable, columns: Sequence[int], n_rows: int) -> dict[int, st
     return reasons
 
 
+def _find_codes(table: SqlTable, columns: Sequence[int]) -> dict[int, str]:
+    heads = _heads(table, [at for at in columns if names_a_listed_code(table.names[at])], _GLANCED_ROWS)
+    return {at: LISTED_CODE for at, head in heads.items() if set(head[np.isfinite(head)] % 1) == {0}}
+
+
+def doubtful_identifiers(table: Table, columns: Sequence[int]) -> list[int]:
+    """Those of the chosen columns that could as well name the rows as measure them."""
+    if not isinstance(table, SqlTable):
+        return []
+    heads = _heads(table, [at for at in columns[:_COUNTER_PLACES] if at < table.n_stored], _GLANCED_ROWS)
+    return [at for at, head in heads.items() if resembles_identifier(table.names[at], head)]
+
+
+def _heads(table: SqlTable, columns: Sequence[int], n_rows: int) -> dict[int, Matrix]:
+    """Each column's first rows as numbers, or none where its type is neither numbers nor text."""
+    other_types = SqlTable.non_numeric(table, columns)
+    read = [column for column in columns if column not in other_types or table.types[column] == "varchar"]
+    heads = zip(read, table.head(read, n_rows).T if read else (), strict=True)
+    return dict.fromkeys(columns, np.empty(0)) | dict(heads)
+
+
 def _find_embedding(table: Table, columns: Sequence[int], n_numeric: int) -> int | None:
     """A list of numbers that outweighs the plain ones, which would only be noise beside it."""
-    vectors = [column for column in columns if len(table.vectors.get(column, ())) > n_numeric]
+    shortest = max(n_numeric + 1, _SHORTEST_EMBEDDING) if n_numeric else 1
+    vectors = [column for column in columns if len(table.vectors.get(column, ())) >= shortest]
     if len(vectors) > 1:
         names = list_briefly([quoted(table.names[column]) for column in vectors])
         raise UsageError(f"{table.path} has several lists of numbers: {names}. Choose one with --columns")

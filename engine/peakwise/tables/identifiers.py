@@ -10,14 +10,23 @@ from peakwise_kernels import Array
 from .names import AXES, LENGTHS, words_of
 
 _ID_WORDS = {"id", "uid", "uuid", "guid"}
-# Written as one word. Any other that ends so, such as humid or lipid, is a measure.
-_JOINED_ID = re.compile(
+_THINGS = (
     "(user|customer|cust|client|member|account|order|invoice|transaction|product|item|store|row|record"
-    "|object|obj|sample|subject|patient|person|student|employee|emp|passenger|device|session|trip|event)id"
+    "|object|obj|sample|subject|patient|person|student|employee|emp|passenger|device|session|trip|event"
+    "|respondent|participant|ticket|card|policy)"
 )
+# Written as one word. Any other that ends so, such as humid or lipid, is a measure.
+_JOINED_ID = re.compile(f"({_THINGS}|case)id")
+# These are identifiers even where they repeat, if they are too long to be counts.
+_LONG_NUMBER = re.compile(
+    f"({_THINGS}|serial) (number|no|nr|key)|(phone|telephone|tel|fax)( number| no| nr)?"
+    "|mobile (number|no)|phonenumber|ssn|isbn|ean|upc|imei|barcode"
+)
+_LEAST_LONG = 100_000
 _WRITTEN_INDEX = re.compile(r"unnamed: \d+(\.\d+)?|__index_level_\d+__|level_0", re.IGNORECASE)
 # These end the names of counts and measures too: visits_no, NO.
 _SERIAL_WORDS = {"number", "no", "nr", "num", "key", "idx", "row", "rownum", "seq", "serial", "sno"}
+_PEOPLE = [[word] for word in ("respondent", "participant", "subject", "patient", "customer")]
 # What may well go up in even steps.
 _MEASURE_WORDS = AXES | LENGTHS | {"t", "time", "year", "month", "week", "day", "hour", "minute", "second"}
 _MEASURE_WORDS |= {"age", "depth", "height", "width", "length", "distance", "position", "angle", "dose"}
@@ -36,13 +45,31 @@ def is_identifier(name: str, values: Array, n_rows: int) -> bool:
         return _names_an_id(words)
     if (np.rint(values) != values).any():  # such as an inner diameter, or a price index
         return False
-    if _names_an_id(words):
+    if _names_an_id(words) or (_names_a_long_number(words) and values.min() >= _LEAST_LONG):
         return True
-    rises = bool((values[1:] > values[:-1]).all())
     if _names_a_serial(name):
-        return rises or counts_rows(np, values)
-    is_counter = rises and len(values) >= _FEWEST_COUNTED and values[0] >= 0 and values[-1] <= n_rows
-    return bool(is_counter) and not names_a_measure(name)
+        return bool((values[1:] > values[:-1]).all()) or counts_rows(np, values)
+    if not may_count_rows(name, values):
+        return False
+    # Years and wavelengths go in order too, but do not start at 0 or 1.
+    return bool(values.max() <= n_rows) if _is_in_order(values) else counts_rows(np, values)
+
+
+def may_count_rows(name: str, values: Array) -> bool:
+    """What holds of any ten rows of a counter, in whatever order they are."""
+    if len(values) < _FEWEST_COUNTED or names_a_measure(name):
+        return False
+    is_whole = bool(((values >= 0) & (np.rint(values) == values)).all())
+    return is_whole and len(np.unique(values)) == len(values)
+
+
+def _is_in_order(values: Array) -> bool:
+    return bool((values[1:] > values[:-1]).all() or (values[1:] < values[:-1]).all())
+
+
+def resembles_identifier(name: str, values: Array) -> bool:
+    """For a column that `is_identifier` let pass, as it may be a measure."""
+    return _names_an_id(words_of(name)) or (may_count_rows(name, values) and _is_in_order(values))
 
 
 def is_timestamp(name: str, values: Array) -> bool:
@@ -59,7 +86,8 @@ def is_suspect(name: str) -> bool:
     """Whether the name calls for a look at the values. Under any other, only a counter is left out."""
     words = words_of(name)
     is_written = _WRITTEN_INDEX.fullmatch(name.strip()) is not None
-    return is_written or _names_an_id(words) or _names_a_serial(name) or not _TIME_WORDS.isdisjoint(words)
+    names_a_thing = _names_an_id(words) or _names_a_long_number(words) or _names_a_serial(name)
+    return is_written or names_a_thing or not _TIME_WORDS.isdisjoint(words)
 
 
 def names_a_measure(name: str) -> bool:
@@ -81,5 +109,10 @@ def _names_an_id(words: list[str]) -> bool:
     return last in _ID_WORDS or bool(_JOINED_ID.fullmatch(last)) or (first == ["id"] and last not in LENGTHS)
 
 
+def _names_a_long_number(words: list[str]) -> bool:
+    return _LONG_NUMBER.fullmatch(" ".join(words)) is not None
+
+
 def _names_a_serial(name: str) -> bool:
-    return name.strip().endswith(("#", "№")) or not _SERIAL_WORDS.isdisjoint(words_of(name)[-1:])
+    words = words_of(name)
+    return name.strip().endswith(("#", "№")) or not _SERIAL_WORDS.isdisjoint(words[-1:]) or words in _PEOPLE

@@ -14,7 +14,7 @@ from .names import are_axes, names_a_code
 MEASURE, FLAG, CODE, TEXT = "measure", "flag", "code", "text"
 
 _MOST_CODES, _FEWEST_CONTINUOUS = 10, 20  # distinct values
-_WIDE = 32  # columns
+_FEWEST_RATINGS, _WIDE = 4, 32  # columns
 # How many times one column's spread must be another's to be plainly in another unit.
 _RATIO_IF_NAMED, _RATIO_IF_NUMBERED, _RATIO_IF_WIDE = 5, 30, 100
 
@@ -49,7 +49,11 @@ def read_kinds(sample: Array, n_rows: int, names: Sequence[str] | None, *, drop_
     # Pixels and counts of words may have few values, and are measures all the same.
     is_alike = (n_values > 2).sum() >= _WIDE and not is_mixed
     if drop_categories and (n_values[~is_code] >= _FEWEST_CONTINUOUS).any():
-        kinds[is_code | (is_whole & is_mixed & (n_values <= _MOST_CODES))] = CODE
+        is_short = is_whole & (n_values <= _MOST_CODES) & ~is_code
+        has_codes = is_mixed and not _are_ratings(
+            ordered[-1, is_short], (n_values[~is_code] > _MOST_CODES).sum()
+        )
+        kinds[is_code | (is_short & has_codes)] = CODE
         kinds[(n_values == 2) & (not is_alike)] = FLAG
     is_measure = (kinds == MEASURE) & (n_values > 2)
     if not differ(is_measure):
@@ -57,6 +61,12 @@ def read_kinds(sample: Array, n_rows: int, names: Sequence[str] | None, *, drop_
     # A few wild values would inflate the deviation, and so flatten their column.
     is_wild = (ordered.std(axis=0) > spreads)[is_measure].any()
     return Reading(kinds.tolist(), "robust" if is_wild else "standard")
+
+
+def _are_ratings(highest: Array, n_continuous: int) -> bool:
+    """The answers of a survey: more columns end at one value than are continuous."""
+    n_alike = np.unique(highest, return_counts=True)[1].max(initial=0)
+    return bool(n_alike >= _FEWEST_RATINGS and n_alike > n_continuous)
 
 
 def _differ_in_units(spreads: Array, ranges: Array, names: Sequence[str] | None) -> bool:

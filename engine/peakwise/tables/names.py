@@ -12,6 +12,7 @@ _DEGREES = {"deg", "degrees", "n", "s", "e", "w"}
 LENGTHS = {"m", "km", "mm", "cm", "ft", "px"}
 _NOT_DEGREES = LENGTHS | {"rad", "radians", "ms"}
 _CODE_ENDINGS = {"code", "zip", "zipcode", "postcode", "fips", "sku"}
+_LISTED_CODE = re.compile(r"(\w+ )?(zip( ?code)?|post(al)? ?code|fips( code)?|sku)")  # but not sales_per_sku
 # Only as the whole name: distance_to_store is a measure.
 _CODE_NAMES = {"region", "state", "country", "county", "district", "city", "store", "branch", "category"}
 
@@ -46,6 +47,11 @@ def names_a_code(name: str) -> bool:
     """For whole numbers."""
     *before, last = words_of(name) or [""]
     return last in _CODE_ENDINGS or (last in _CODE_NAMES and not before)
+
+
+def names_a_listed_code(name: str) -> bool:
+    """Of a place or a product, for whole numbers. Unlike `lines_of_code`, it is surely no amount."""
+    return _LISTED_CODE.fullmatch(" ".join(words_of(name))) is not None
 
 
 def _name_one_thing(words: Collection[set[str]]) -> bool:
