@@ -17,7 +17,7 @@ from ..frames.reading import holds_numbers, read_categories, read_numbers
 from ..peaks.variants.base import Variant
 from ..tables.frames import is_frame, stack_numbers
 from ..tables.model import TableModel
-from ..tables.summary import _clustered_columns as clustered_columns
+from ..tables.summary import clustered_columns
 from ..validation import on_host
 from .axes import counted
 from .models import read_labels

@@ -16,7 +16,7 @@ from ..plot.axes import counted
 from ..plot.models import inner_model
 from ..plot.palette import hex_colors
 from ..plot.sampling import sample_clusters
-from ..tables.summary import _clustered_columns as clustered_columns
+from ..tables.summary import clustered_columns
 from ..tables.traits import Profile, describe_traits, profile_column
 from .contents import Run
 

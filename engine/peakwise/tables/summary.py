@@ -66,7 +66,7 @@ def summary_columns(
     counted = np.ones(len(labels)) if weights is None else weights
 
     clustered, names = (
-        _clustered_columns(model, table),
+        clustered_columns(model, table),
         names or table.names or [f"x{at}" for at in range(len(table.items))],
     )
     as_categories = np.zeros(len(names), bool)
@@ -99,7 +99,7 @@ def summary_columns(
     return {name: values[shown] for name, values in columns.items()}
 
 
-def _clustered_columns(model: Any, table: Columns) -> list[int]:
+def clustered_columns(model: Any, table: Columns) -> list[int]:
     kept = model.scaler_.kept_columns() if isinstance(model, TableModel) else range(model.n_features_in_)
     kept = [place for place in kept if place not in getattr(model, "identifier_columns_", ())]
     if table.names and hasattr(model, "feature_names_in_"):
