@@ -146,8 +146,11 @@ def doubtful_identifiers(table: Table, columns: Sequence[int]) -> list[int]:
     """Those of the chosen columns that could as well name the rows as measure them."""
     if not isinstance(table, SqlTable):
         return []
-    heads = _heads(table, [at for at in columns[:_COUNTER_PLACES] if at < table.n_stored], _GLANCED_ROWS)
-    return [at for at, head in heads.items() if resembles_identifier(table.names[at], head)]
+    found = [column for column in columns[:_COUNTER_PLACES] if column < table.n_stored]
+    for n_rows in (_GLANCED_ROWS, _SAMPLED_ROWS):
+        heads = _heads(table, found, n_rows)
+        found = [column for column in found if resembles_identifier(table.names[column], heads[column])]
+    return found
 
 
 def _heads(table: SqlTable, columns: Sequence[int], n_rows: int) -> dict[int, Matrix]:
