@@ -80,6 +80,19 @@ assert pandas.__file__ and getattr(fixes, "pd", pandas).DataFrame is pandas.Data
     subprocess.run([sys.executable, "-c", code], check=True)
 
 
+def test_a_summary_that_is_cut_short_is_no_success_even_unbuffered() -> None:
+    code = """
+from peakwise.cli import app, facts, main
+app.app.command("long")(lambda: facts.print_facts([facts.Fact("Long", "a" * 2_000_000)]))
+main()
+"""
+    pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
+    with subprocess.Popen([sys.executable, "-u", "-c", code, "long"], **pipes) as process:
+        assert process.stdout.read(4) == b"Long"
+        process.stdout.close()
+        assert (process.stderr.read(), process.wait()) == (b"", 141)
+
+
 @pytest.mark.parametrize(
     ("command", "message"),
     [

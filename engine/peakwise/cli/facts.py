@@ -8,7 +8,7 @@ from typing import Annotated, Any
 
 import typer
 
-from peakwise.cli.terminal import printable
+from peakwise.cli.terminal import print_lines, printable
 
 JsonOption = Annotated[bool, typer.Option("--json", help="Print the summary as one JSON object.")]
 
@@ -41,12 +41,12 @@ def values_of(facts: Iterable[Fact]) -> dict[str, Any]:
 def print_facts(facts: Iterable[Fact], *, as_json: bool = False, to_stderr: bool = False) -> None:
     """One line each, unwrapped, so that they can be searched with grep."""
     if as_json:
-        typer.echo(json.dumps(values_of(facts), allow_nan=False), err=to_stderr)
+        print_lines([json.dumps(values_of(facts), allow_nan=False)], to_stderr=to_stderr)
         return
     lines = lines_of(facts)
     width = max(len(heading) for heading, _ in lines)
-    for heading, text in lines:
-        typer.echo(f"{typer.style(heading.ljust(width), bold=True)}  {printable(text)}", err=to_stderr)
+    styled = [f"{typer.style(heading.ljust(width), bold=True)}  {printable(text)}" for heading, text in lines]
+    print_lines(styled, to_stderr=to_stderr)
 
 
 def _plain(value: Any) -> Any:

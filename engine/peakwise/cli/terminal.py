@@ -16,7 +16,16 @@ def print_table(rows: list[list[str]]) -> None:
     """After a blank line. The first row holds the headings, and the first column names."""
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
     lines = ["  ".join([row[0].ljust(widths[0]), *map(str.rjust, row[1:], widths[1:])]) for row in rows]
-    typer.echo("\n".join(["", typer.style(lines[0], bold=True), *lines[1:]]))
+    print_lines(["", typer.style(lines[0], bold=True), *lines[1:]])
+
+
+def print_lines(lines: list[str], *, to_stderr: bool = False) -> None:
+    with reporting_errors():
+        try:
+            typer.echo("\n".join(lines), err=to_stderr)
+        except OSError:
+            _discard_output()
+            raise
 
 
 def shows_progress() -> bool:
@@ -45,8 +54,7 @@ def reporting_errors() -> Iterator[None]:
         typer.echo("Interrupted.", err=True)
         raise typer.Exit(INTERRUPTED) from None
     except BrokenPipeError:  # as when `head` has enough
-        # Else Python would try again as it exits, and complain.
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        _discard_output()
         raise typer.Exit(CLOSED_PIPE) from None
     except UsageError as error:
         fail(str(error), USAGE_ERROR)
@@ -60,6 +68,11 @@ def reporting_errors() -> Iterator[None]:
         if not isinstance(error, DeviceError):
             raise
         fail(str(error))
+
+
+def _discard_output() -> None:
+    """Else Python would try again to write it as it exits, and complain."""
+    os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
 
 
 def fail(message: str, exit_code: int = DATA_ERROR) -> NoReturn:
