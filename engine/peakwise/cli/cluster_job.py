@@ -18,7 +18,7 @@ from peakwise.cli.report import write_report
 from peakwise.cli.saved import SavedModel, save_fitted
 from peakwise.cli.score_facts import Truth, describe_agreement_briefly
 from peakwise.cli.stopwatch import Stopwatch
-from peakwise.cli.terminal import working_on
+from peakwise.cli.terminal import printable, working_on
 from peakwise.cli.wishes import Outputs, Wishes
 from peakwise.io.columns import find_column, list_briefly
 from peakwise.io.errors import DataError, UsageError
@@ -94,7 +94,13 @@ def cluster_here(
     facts += describe_agreement_briefly(truth, fit.labels) if truth else []
     notes = table.notes + fit.notes + prepared.notes + (writer.notes if writer else [])
     if outputs.report:
-        written.append(_report(outputs.report, prepared, fit._replace(facts=facts, notes=notes), truth))
+        try:
+            written.append(_report(outputs.report, prepared, fit._replace(facts=facts, notes=notes), truth))
+        except (ValueError, OSError, MemoryError) as error:
+            # What the fit found is not to be lost with its pictures.
+            found = "".join(f"\n{heading}: {printable(text)}" for heading, text in lines_of(facts + written))
+            reason = str(error) or "out of memory"
+            raise DataError(f"cannot write {outputs.report}: {reason}\nAll else is done:{found}") from error
         stopwatch.lap("report")
     return [*facts, *written, stopwatch.describe(), *describe_notes(notes)]
 
