@@ -147,3 +147,12 @@ def test_a_failure_leaves_the_old_page(tmp_path) -> None:
     with pytest.raises(ValueError, match="one for each row"):
         pw.write_report(labelled(LABELS), X[1:], path)
     assert (path.read_text(), [*tmp_path.iterdir()]) == ("old", [path])
+
+
+def test_a_persons_name_is_not_on_the_page_and_no_value_reverses_it(page_of) -> None:
+    frame = pd.DataFrame(X, columns=["x", "y"])
+    names, kinds = [f"Person {row}" for row in range(len(X))], np.array(["a\u202e", "b", "c"])[LABELS]
+    page = page_of(pw.KMeans(3, random_state=0).fit(frame), frame.assign(name=names, kind=kinds))
+    assert page.table[0][3:] == ["x", "y", "kind"]
+    assert "Person" not in page.source
+    assert sorted(row[-1] for row in page.table[1:]) == ["a (100%)", "b (100%)", "c (100%)"]

@@ -3,6 +3,7 @@
 import base64
 import hashlib
 import inspect
+import re
 import reprlib
 from importlib.resources import files
 from pathlib import Path
@@ -26,6 +27,8 @@ from jinja2 import Environment, StrictUndefined  # noqa: E402
 
 _MOST_GROUPS = 4
 _ROW_BYTES = 100
+# Control characters, and marks of direction that would show the figures after a value backwards.
+_UNSHOWN = re.compile("[\x00-\x08\x0e-\x1f\u202a-\u202e\u2066-\u2069]")
 
 
 class Setting(NamedTuple):
@@ -36,7 +39,7 @@ class Setting(NamedTuple):
 
 def write_page(run: Run, path: Path) -> None:
     require_host_memory(len(run.labels) * _ROW_BYTES, "Leave the report out, or make one of fewer rows.")
-    page = _render(run)
+    page = _UNSHOWN.sub("", _render(run))
     with replacing(path) as draft:
         # A file's name may hold bytes that are no text.
         draft.write_bytes(page.encode(errors="replace"))

@@ -22,6 +22,7 @@ from .contents import Run
 
 _MOST_CLUSTERS, _MOST_COLUMNS = 200, 12
 _MOST_VALUES, _FEWEST_ROWS = 1.2e7, 4000
+_LEAST_COMMON = 0.05
 _TINTS = (0.25, 0.75, 1.5)  # deviations from all rows
 
 
@@ -57,6 +58,7 @@ def profile_clusters(run: Run, labels: Array) -> Profiles:
     places[shown] = np.arange(len(shown))
     profiles, counts, notes = _profile_columns(run, places.take(labels), len(shown))
     traits = describe_traits(profiles, counts) if profiles else [""] * len(shown)
+    profiles = [profile for profile in profiles if _is_typical(profile, counts).any()]
     if len(profiles) > _MOST_COLUMNS:
         notes.append(f"the {_MOST_COLUMNS} of {len(profiles):,} columns in which clusters differ most")
         best = np.argsort([-(profile.effects * counts**0.5).sum() for profile in profiles])[:_MOST_COLUMNS]
@@ -66,10 +68,12 @@ def profile_clusters(run: Run, labels: Array) -> Profiles:
     groups = np.full(len(sizes) + 1, "", object)
     for fit in run.fits if run.is_grouped else ():
         groups[labels[fit.rows]] = fit.name
+    columns = [
+        [_cell(each, at) if is_shown else Cell("", "") for at, is_shown in enumerate(_is_typical(each, counts))]
+        for each in profiles
+    ]
     clusters = [
-        Cluster(
-            label, color, groups[label], int(sizes[label]), traits[at], [_cell(each, at) for each in profiles]
-        )
+        Cluster(label, color, groups[label], int(sizes[label]), traits[at], [cells[at] for cells in columns])
         for at, (label, color) in enumerate(zip(shown.tolist(), hex_colors(shown), strict=True))
     ]
     return Profiles(n_clusters, clusters, [profile.name for profile in profiles], notes)
@@ -121,6 +125,13 @@ def _unwrapped(values: Array, period: float, labels: Array) -> Array:
     origins = np.zeros(labels.max() + 2)
     origins[labels] = values
     return np.where(labels < 0, values, origins[labels] + wrap(np, values - origins[labels], period))
+
+
+def _is_typical(profile: Profile, counts: Array) -> Array:
+    """The commonest of a column of names or addresses says nothing of a cluster, and is some person's."""
+    if profile.commonness is None:
+        return np.ones(len(counts), bool)
+    return (profile.commonness >= _LEAST_COMMON) & (profile.commonness * counts > 1.5)
 
 
 def _cell(profile: Profile, cluster: int) -> Cell:

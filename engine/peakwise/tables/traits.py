@@ -26,6 +26,7 @@ class Profile(NamedTuple):
     inside: Array  # the mean or the share of `marked`, in the cluster
     overall: Array  # and in all rows
     marked: Array | None = None  # of a category: the value that stands out
+    commonness: Array | None = None  # and the share of `typical` in the cluster
 
     def describe(self, cluster: int) -> str:
         inside, overall = self.inside[cluster], self.overall[cluster]
@@ -91,14 +92,14 @@ def _profile_categories(
         return best
 
     named = np.array(values, object)[codes]
-    figures = (at_best(effects, each, 0) for each in (effects, shares, overall[codes]))
     return Profile(
         name,
         at_best(shares, named, None),
-        next(figures),
-        next(figures),
-        next(figures),
+        at_best(effects, effects, 0),
+        at_best(effects, shares, 0),
+        at_best(effects, overall[codes], 0),
         at_best(effects, named, None),
+        at_best(shares, shares, 0),
     )
 
 
