@@ -142,3 +142,5 @@ def test_longitude_goes_across() -> None:
     ax = plot.clusters([[48, 2], [52, 13]], model)
     assert_allclose(places_of(ax, model.labels_), [[2, 48], [13, 52]])
     assert ax.get_xlabel() == "longitude"
+    at_date_line = plot.clusters([[-17, 179], [-16, -178]], model)
+    assert_allclose(places_of(at_date_line, model.labels_), [[179, -17], [182, -16]])

@@ -74,9 +74,11 @@ def _as_they_are(X: Array, rows: Array, points: Points) -> tuple[Array, Array, l
     if not more:
         return x, rows.astype(np.float64), [names[0], "row"], None
     if points.metric == "haversine":
-        latitude = np.median(np.radians(x) if (points.metric_params or {}).get("degrees") else x)
+        turn = 360 if (points.metric_params or {}).get("degrees") else 2 * np.pi
+        # Places on both sides of the date line are drawn together.
+        east = min(more[0], more[0] % turn, key=lambda each: np.ptp(each) // (turn / 2))
         names = list(points.names or ["latitude", "longitude"])
-        return more[0], x, names[::-1], 1 / max(np.cos(latitude), 0.1)
+        return east, x, names[::-1], 1 / max(np.cos(np.median(x) / turn * 2 * np.pi), 0.1)
     return x, more[0], names, 1.0 if points.unscaled is None else None
 
 
