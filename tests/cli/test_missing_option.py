@@ -105,6 +105,16 @@ def test_rows_beyond_the_budget_are_skipped_alike(tmp_path, monkeypatch):
     assert_array_equal(np.load("blocks.npy") < 0, np.isnan(X[:, 1]))
 
 
+def test_only_a_csv_file_is_told_of_the_csv_options(blobs):
+    table = blobs.assign(y=["12 kg", *map(str, range(399))])
+    table.to_parquet("unit.parquet")
+
+    message = run_peakwise("cluster", "unit.parquet", "--columns", "x,y").stderr
+
+    assert "'12 kg' is not a number" in message
+    assert "--units" not in message
+
+
 @pytest.mark.parametrize(
     ("options", "exit_code", "message"),
     [

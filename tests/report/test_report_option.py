@@ -85,7 +85,9 @@ def test_a_report_that_fails_loses_nothing_else(tmp_path, monkeypatch) -> None:
     np.save("in.npy", X)
     result = run_peakwise("cluster", "in.npy", "-o", "out.npy", "--save", "m.npz", "--report", "out.html")
     assert result.exit_code == 1
-    assert all(text in result.stderr for text in ("out.html: out of memory", "Clusters: 3", "Output: out.npy"))
+    assert all(
+        text in result.stderr for text in ("out.html: out of memory", "Clusters: 3", "Output: out.npy")
+    )
     assert sorted(path.name for path in tmp_path.iterdir()) == ["in.npy", "m.npz", "out.npy"]
 
 

@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from peakwise.io.delimited import DelimitedTable
 from peakwise.io.errors import DataError, quoted
 from peakwise.io.sql_table import SqlTable
 from peakwise.io.table import Matrix, Table
@@ -80,7 +81,7 @@ def _ends_with_totals(sums: Matrix, last: Matrix, n_rows: int) -> bool:
 
 
 def _describe_bad_value(table: Table, row: int, column: int, n_bad: int, n_rows: int) -> str:
-    column = table.stored_column(column)
+    column, is_csv = table.stored_column(column), isinstance(table, DelimitedTable)
     text, advice = table.text_at(row, column) or "", "--missing skip keeps such rows and labels them -1"
     if not text.strip():
         problem = "the value is missing"
@@ -90,14 +91,15 @@ def _describe_bad_value(table: Table, row: int, column: int, n_bad: int, n_rows:
         problem = f"{quoted(text)} is not a finite number"
     elif looks_like_number(text):
         problem = f"{quoted(text)} is not a plain number"
-        advice = "Write numbers like -1234.5, with no unit, or give the file's decimal mark with --decimal"
+        advice = "Write numbers like -1234.5, with no unit"
+        advice += ", or give the file's decimal mark with --decimal" * is_csv
     else:
         problem = f"{quoted(text)} is not a number"
         if n_bad == n_rows > 1:
             advice = "--method kprototypes clusters on text and numbers together"
         elif re.search(r"\d", text) and not is_marker(text):
             advice = "Correct such values"
-        if table.first_row + row == 0 and n_bad == 1:
+        if is_csv and table.first_row + row == 0 and n_bad == 1:
             advice = f"If the row holds units, pass --units. {advice}"
     others = f" (the first of {'at least ' * table.is_chunk}{n_bad:,} in this column)" if n_bad > 1 else ""
     return (

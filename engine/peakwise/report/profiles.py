@@ -69,7 +69,10 @@ def profile_clusters(run: Run, labels: Array) -> Profiles:
     for fit in run.fits if run.is_grouped else ():
         groups[labels[fit.rows]] = fit.name
     columns = [
-        [_cell(each, at) if is_shown else Cell("", "") for at, is_shown in enumerate(_is_typical(each, counts))]
+        [
+            _cell(each, at) if is_shown else Cell("", "")
+            for at, is_shown in enumerate(_is_typical(each, counts))
+        ]
         for each in profiles
     ]
     clusters = [
