@@ -113,8 +113,10 @@ def test_what_may_be_an_identifier_or_a_measure_is_kept_but_doubted(tmp_path: Pa
     assert doubtful_identifiers(table, choose_columns(table).used) == [0, 1]
 
 
-@pytest.mark.parametrize(("plain", "width", "n_used"), [("x", 4, 1), ("x", 8, 8), ("n", 4, 4)])
+@pytest.mark.parametrize(("plain", "width", "n_used"), [("x", 4, 2), ("x", 8, 8), ("n", 4, 4)])
 def test_a_short_list_gives_way_to_measures_but_not_to_a_counter(tmp_path, plain, width, n_used) -> None:
-    pd.DataFrame({plain: ROWS, "v": list(np.ones((100, width)))}).to_parquet(tmp_path / "a.parquet")
+    pd.DataFrame({plain: ROWS, "y": ROWS, "v": list(np.ones((100, width)))}).to_parquet(
+        tmp_path / "a.parquet"
+    )
 
     assert len(choose_columns(open_table(tmp_path / "a.parquet")).used) == n_used

@@ -26,7 +26,7 @@ _IDENTIFIER, _COUNTER = "an identifier", "counts the rows"
 LISTED_CODE = "a code, by its name"
 _GLANCED_ROWS, _SAMPLED_ROWS = 64, 50_000
 _COUNTER_PLACES = 16  # a counter with an ordinary name is sought among so many columns
-_SHORTEST_EMBEDDING = 8  # beside plain numbers, a shorter list is rather a colour or a box
+_SHORTEST_EMBEDDING = 8  # beside several plain numbers, a shorter list is rather a colour or a box
 
 
 @dataclass(frozen=True)
@@ -163,7 +163,7 @@ def _heads(table: SqlTable, columns: Sequence[int], n_rows: int) -> dict[int, Ma
 
 def _find_embedding(table: Table, columns: Sequence[int], n_numeric: int) -> int | None:
     """A list of numbers that outweighs the plain ones, which would only be noise beside it."""
-    shortest = max(n_numeric + 1, _SHORTEST_EMBEDDING) if n_numeric else 1
+    shortest = max(n_numeric + 1, _SHORTEST_EMBEDDING if n_numeric > 1 else 0)
     vectors = [column for column in columns if len(table.vectors.get(column, ())) >= shortest]
     if len(vectors) > 1:
         names = list_briefly([quoted(table.names[column]) for column in vectors])

@@ -76,7 +76,7 @@ def _as_they_are(X: Array, rows: Array, points: Points) -> tuple[Array, Array, l
     if points.metric == "haversine":
         turn = 360 if (points.metric_params or {}).get("degrees") else 2 * np.pi
         # Places on both sides of the date line are drawn together.
-        east = min(more[0], more[0] % turn, key=lambda each: np.ptp(each) // (turn / 2))
+        east = min(more[0], more[0] % turn, key=lambda each: bool(np.ptp(each) > turn / 2))
         names = list(points.names or ["latitude", "longitude"])
         return east, x, names[::-1], 1 / max(np.cos(np.median(x) / turn * 2 * np.pi), 0.1)
     return x, more[0], names, 1.0 if points.unscaled is None else None
