@@ -7,6 +7,7 @@ from scipy.spatial.distance import cdist
 from sklearn.metrics import adjusted_rand_score
 from sklearn.metrics.pairwise import haversine_distances
 
+from bench.suite.data import mixture
 from bench.suite.jobs import hotspots, spots_in_many_columns
 from bench.suite.shapes import SHAPES, shape
 from peakwise import DensityPeaks
@@ -106,6 +107,28 @@ def test_a_dense_core_or_a_repeated_row_does_not_make_its_cluster_background(n_c
 
     assert DensityPeaks().fit(cored).noise_share_ < 0.01
     assert DensityPeaks().fit(repeated).noise_share_ < 0.01
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_a_shoulder_on_a_line_is_no_background(seed):
+    random = np.random.default_rng(seed)
+    x = np.concatenate([random.normal(0, 0.15, 3000), random.normal(0.5, 1, 1200)])
+
+    assert DensityPeaks().fit(x[:, None]).noise_share_ < 0.01
+
+
+def test_one_cluster_s_plateau_does_not_cut_into_the_others():
+    assert DensityPeaks().fit(mixture(30_000, 1)[0]).noise_share_ < 0.01
+
+
+def test_an_even_background_on_a_line_is_noise():
+    random = np.random.default_rng(0)
+    x = np.concatenate([random.normal(0, 0.15, 3000), random.uniform(-10, 10, 1200)])
+
+    labels = DensityPeaks().fit_predict(x[:, None])
+
+    assert (labels[3000:] == -1).mean() > 0.9
+    assert (labels[:3000] == -1).mean() < 0.03
 
 
 def test_far_outliers_are_noise():

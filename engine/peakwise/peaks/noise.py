@@ -18,6 +18,7 @@ _OUTLIER_DEPTH = 4.5  # below its neighbours; in many dimensions, as much as twi
 _BINS_EACH_WAY, _MOST_CLUSTERS = 200, 512
 _BAND = 8  # bins, which hold nearly all of an even background
 _TAIL_DECAY = 0.55  # from one band to the next: a Gaussian's tail falls faster
+_LEAST_PILE = 0.75  # of the rows in the valley above it
 _LEAST_SCORE = 3.0  # standard errors by which the pile must exceed a tail
 _MOST_BELOW, _MOST_AT_STAKE = 0.3, 0.04
 _FEWEST_SHARING, _DEEP_VALLEY = 3, 0.15
@@ -60,7 +61,7 @@ def without_noise(backend: Backend, relief: Relief, clusters: Clusters, *, may_d
     middle = float(heights.sum(dtype=np.float64)) / len(heights)
     bins = choose_bins(float(heights.min()), middle, float(tops.max()), relief.dimension)
     counts = count_heights(backend, heights, clusters.labels, n_clusters, bins)
-    background = find_background(counts, bins, relief.k)
+    background = find_background(counts, bins, relief.dimension, relief.k)
     centers = clusters.centers[: count_standing(backend.to_host(tops), background) if may_drop else None]
     is_noise = mark_noise(backend, relief, clusters.labels, tops, background.ceiling, len(centers))
     is_noise[centers] = False
@@ -94,10 +95,10 @@ def count_heights(backend: Backend, heights: Array, labels: Array, n_clusters: i
     return backend.to_host(counts).reshape(n_counted, bins.number)
 
 
-def find_background(counts: Array, bins: Bins, k: int) -> Background:
-    score, pile, gap, is_shared = _best_pile(counts, max(k, 1))
-    if score < _LEAST_SCORE:
+def find_background(counts: Array, bins: Bins, dimension: float, k: int) -> Background:
+    if (found := _best_pile(counts, dimension, max(k, 1))) is None:
         return Background()
+    pile, gap, is_shared = found
     # Up to three times the background's density, and further only into a wide valley.
     ceiling = pile + min(gap, float(np.clip(0.7 * gap, 1.5 * _BAND, 3 * _BAND)))
     # Rows that a sparse cluster loses to a dense neighbour pile up too, but not around several.
@@ -128,46 +129,55 @@ def _outlier_depth(dimension: float) -> float:
     return max(_OUTLIER_DEPTH, dimension * math.log(2))
 
 
-def _best_pile(counts: Array, k: int) -> tuple[float, float, float, bool]:
+def _best_pile(counts: Array, dimension: float, k: int) -> tuple[float, float, bool] | None:
     """Try each band as a valley.
 
-    Gives the best score, the bin amid the pile below it, their gap, and whether clusters share the pile.
+    Gives the bin amid the pile below the best one, their gap, and whether clusters share the pile.
     """
     width = _BAND  # band j holds so many bins before bin j
-    before = np.pad(counts, ((0, 0), (width + 1, width))).cumsum(axis=1)
+    before = np.zeros((len(counts), counts.shape[1] + 2 * width + 1))
+    before[:, width + 1 : -width] = counts
+    before = before.cumsum(axis=1)
     bands = before[:, width:] - before[:, :-width]
     valleys = np.arange(bands.shape[1])
-    fullest_above = np.zeros_like(bands)
+    fullest_above = np.zeros(bands.shape)
     fullest_above[:, :-width] = np.maximum.accumulate(bands[:, ::-1], axis=1)[:, ::-1][:, width:]
-    under, over = before[:, valleys].T, (before[:, -1:] - before[:, width:]).T
+    under, over = before[:, :-width].T, (before[:, -1:] - before[:, width:]).T
     # Only clusters that rise above a valley count, or a sparse one would pass for another's background.
     # On a grid, a peak has no more cells than its slopes, and shows by its height alone.
     towers = over[np.minimum(valleys + 2 * width, valleys[-1])] >= k
     towers &= towers.sum(axis=1, keepdims=True) >= _FEWEST_SHARING
     rises = ((fullest_above >= 2 * bands + k / 4).T | towers).astype(np.float64)
     pooled = np.einsum("vc,cb->vb", rises, bands)
-    piles = np.tril(pooled, -width).argmax(axis=1)
+    piles = (pooled * (valleys <= valleys[:, None] - width)).argmax(axis=1)
     in_valley, in_pile = pooled.diagonal(), np.where(valleys >= width, pooled[valleys, piles], 0)
+    # About k / 4 neighbouring rows share one error.
+    errors = np.sqrt((in_pile + _TAIL_DECAY**2 * in_valley + 1) * k / 4)
+    scores = (in_pile - _TAIL_DECAY * in_valley) / errors
+    if scores.max() < _LEAST_SCORE:
+        return None
     beneath = before[:, np.maximum(piles - width // 2, 0)].T
     below = (rises * beneath).sum(axis=1) / np.maximum(in_pile, 1)
     # The body of a cluster with a dense core is a pile too, but it has a tail. Doubt it as it is large.
-    at_stake = before[:, valleys].sum(axis=0) / counts.sum()
-    is_even = below <= _MOST_BELOW
-    is_background = (in_pile >= 0.75 * in_valley) & is_even & (below * at_stake <= _MOST_AT_STAKE)
+    # On a line, a Gaussian's tail is only a quarter of what it is in a plane.
+    tail, at_stake = below / min(1, dimension / 2) ** 2, under.sum(axis=1) / counts.sum()
+    is_background = (in_pile >= _LEAST_PILE * in_valley) & (tail <= _MOST_BELOW)
+    is_background &= tail * at_stake <= _MOST_AT_STAKE
     # A town's background has a tail too. But several clusters share it, and not in proportion to their peaks.
     n_sharing, unevenness = _sharing((rises > 0) & (under >= 3 * bands.T + k / 2), under, over)
     is_shared = (n_sharing >= _FEWEST_SHARING) & (in_valley <= _DEEP_VALLEY * in_pile)
-    is_background |= is_shared & (is_even | (unevenness >= np.maximum(3, 100 * at_stake - 25)))
+    is_background |= is_shared & ((below <= _MOST_BELOW) | (unevenness >= np.maximum(3, 100 * at_stake - 25)))
     # A pile in a few clusters says nothing of many others, unless those lie at its height too.
     is_general = (rises * under).sum(axis=1) >= _LEAST_SUPPORT * under.sum(axis=1)
     is_background &= is_general | (beneath.sum(axis=1) <= _MOST_BELOW * bands.sum(axis=0)[piles])
+    # Every cluster that reaches above the valley would lose rows, so it must be a valley for those together.
+    is_background &= ((over > 0) * (bands.T[piles] - _LEAST_PILE * bands.T)).sum(axis=1) >= 0
     # One row with many copies lifts its neighbours, and should not turn its whole cluster into background.
     is_background &= (rises * over).sum(axis=1) >= 3 * k
-    # About k / 4 neighbouring rows share one error.
-    errors = np.sqrt((in_pile + _TAIL_DECAY**2 * in_valley + 1) * k / 4)
-    scores = np.where(is_background, (in_pile - _TAIL_DECAY * in_valley) / errors, 0)
-    best = int(scores.argmax())
-    return float(scores[best]), piles[best] - width / 2, float(best - piles[best]), bool(is_shared[best])
+    best = int(np.where(is_background, scores, 0).argmax())
+    if not is_background[best] or scores[best] < _LEAST_SCORE:
+        return None
+    return piles[best] - width / 2, float(best - piles[best]), bool(is_shared[best])
 
 
 def _sharing(has_pile: Array, under: Array, over: Array) -> tuple[Array, Array]:

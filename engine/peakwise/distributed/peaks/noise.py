@@ -20,7 +20,7 @@ def without_noise(
     extremes = patches.plan(_extremes, centers)
     scale = keep(task(_choose_bins, extremes.values, n_rows=n_rows, dimension=dimension))
     counts = patches.plan(_count, scale)
-    background = keep(task(_background, counts.values, scale, k=k))
+    background = keep(task(_background, counts.values, scale, dimension=dimension, k=k))
     if may_drop:
         centers = keep(task(_standing, centers, scale, background))
     return patches.map(_mark, centers, scale, background, dimension=dimension, k=k), centers
@@ -48,8 +48,8 @@ def _count(patch: Patch, scale: _Scale) -> Array:
     )
 
 
-def _background(counts: list[Array], scale: _Scale, k: int) -> noise.Background:
-    return noise.find_background(sum(counts), scale[0], k)
+def _background(counts: list[Array], scale: _Scale, dimension: float, k: int) -> noise.Background:
+    return noise.find_background(sum(counts), scale[0], dimension, k)
 
 
 def _standing(centers: Array, scale: _Scale, background: noise.Background) -> Array:
