@@ -299,6 +299,9 @@ class Backend(Protocol):
     def gather(self, values: Array, positions: Array) -> Array:
         """`values[positions]`, for many scattered positions that are known to exist."""
 
+    def per_row(self, function: Callable[..., Array], *columns: Array) -> Array:
+        """`function(*columns)`, which must treat each row alone, as it may get them a block at a time."""
+
     def sum_per_label(self, labels: Array, values: Array | None, n_labels: int) -> Array:
         """Float64 sums (counts, without `values`), the same on every run."""
 
@@ -307,6 +310,9 @@ class Backend(Protocol):
 
     def rank(self, values: Array, tie_order: Array) -> Array:
         """Each value's place, highest first; equal values follow `tie_order`, a permutation."""
+
+    def rank_by_label(self, labels: Array, sizes: Array, tie_order: Array) -> Array:
+        """As `rank`, but the lowest of the int32 labels goes first. `sizes` counts their rows, on the host."""
 
     def neighbor_distances(self, graph: Graph, weights: Array | None, k: float) -> tuple[Array, Array, Array]:
         """Mean distance, last distance and weight of each row's nearest `k` units of weight.

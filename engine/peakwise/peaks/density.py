@@ -40,6 +40,10 @@ def radius_density(backend: Backend, rows: DistinctRows, radius: float, kind: st
     return backend.gaussian_sum(rows.index, rows.weights, radius) + (rows.weights - own_share)
 
 
-def smallest_distance(graph: Graph) -> float:
+def distances_at(backend: Backend, graph: Graph, slot: int) -> Array:
+    return backend.per_row(lambda lists: lists[:, slot].copy(), graph.distances)
+
+
+def smallest_distance(backend: Backend, graph: Graph) -> float:
     """The smallest positive distance to a nearest neighbour: the floor wherever a distance divides."""
-    return smallest_positive(graph.distances[:, 0])
+    return smallest_positive(distances_at(backend, graph, 0))

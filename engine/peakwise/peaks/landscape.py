@@ -5,7 +5,14 @@ from typing import NamedTuple
 from peakwise_kernels import Array, Backend, Graph
 
 from ..neighbors.distinct import DistinctRows
-from .density import RADIUS_DENSITIES, list_spans, neighbor_density, radius_density, smallest_distance
+from .density import (
+    RADIUS_DENSITIES,
+    distances_at,
+    list_spans,
+    neighbor_density,
+    radius_density,
+    smallest_distance,
+)
 from .noise import Relief, describe_relief
 from .parents import DecisionGraph, link_to_denser
 from .saddle.tree import PeakTree, SaddleRule, build_tree, single_peak
@@ -35,7 +42,7 @@ def map_landscape(
         density = radius_density(backend, rows, radius, kind)
     elif k is not None and graph is not None:
         weights = rows.weights if rows.is_weighted else None
-        spans = list_spans(backend, graph, weights, k, smallest_distance(graph))
+        spans = list_spans(backend, graph, weights, k, smallest_distance(backend, graph))
         density, spans = neighbor_density(spans, kind), None if rows.is_weighted else spans
     else:
         density = xp.ones(1)
@@ -52,5 +59,5 @@ def map_landscape(
             tree = build_tree(backend, rows, graph, decision, rule, spans, by_radius=by_radius)
         relief = describe_relief(tree.heights, tree.list_heights, tree.dimension, n_listed)
         tree = tree._replace(heights=None, list_heights=None)
-    neighborhood = xp.full(len(rows), radius or 0.0) if graph is None else graph.distances[:, -1].copy()
+    neighborhood = xp.full(len(rows), radius or 0.0) if graph is None else distances_at(backend, graph, -1)
     return Landscape(decision, tree, relief, neighborhood)

@@ -1,7 +1,9 @@
 """The Backend on the CPU."""
 
 import math
+from collections.abc import Callable
 from contextlib import AbstractContextManager
+from functools import partial
 from typing import TYPE_CHECKING, cast
 
 import numpy as np
@@ -18,7 +20,7 @@ from .centers.dense import DensePartition
 from .limits import usable_memory
 from .linkage.linking import CpuLinking
 from .panels import unpack
-from .pool import Pool, keeping_threads
+from .pool import ROWS_PER_LIGHT_BLOCK, Pool, keeping_threads
 from .reachable import RadiusSearches
 from .searches import CpuIndex
 
@@ -30,6 +32,7 @@ if TYPE_CHECKING:
     from ..memberships import Memberships
 
 _TRIFLING_BYTES = 1 << 18  # not worth the time that asking the system takes
+_LISTS_PER_BLOCK = 1 << 14
 
 
 class CpuBackend(RadiusSearches):
@@ -131,6 +134,8 @@ class CpuBackend(RadiusSearches):
         return ranking.invert(rows, self.pool, n_rows)
 
     def gather(self, values: Array, positions: Array) -> Array:
+        if len(positions) <= ROWS_PER_LIGHT_BLOCK:
+            return values.take(positions, mode="clip")
         values, gathered = np.ascontiguousarray(values), np.empty(len(positions), values.dtype)
 
         def take(start: int, stop: int) -> None:
@@ -138,6 +143,17 @@ class CpuBackend(RadiusSearches):
 
         self.pool.run(take, len(positions))
         return gathered
+
+    def per_row(self, function: Callable[..., Array], *columns: Array) -> Array:
+        if len(columns[0]) <= ROWS_PER_LIGHT_BLOCK:
+            return function(*columns)
+        results = np.empty(len(columns[0]), function(*(column[:1] for column in columns)).dtype)
+
+        def fill(start: int, stop: int) -> None:
+            results[start:stop] = function(*(column[start:stop] for column in columns))
+
+        self.pool.run(fill, len(results))
+        return results
 
     def sum_per_label(self, labels: Array, values: Array | None, n_labels: int) -> Array:
         return per_label.sum_per_label(labels, values, n_labels, self.pool)
@@ -148,30 +164,33 @@ class CpuBackend(RadiusSearches):
     def rank(self, values: Array, tie_order: Array) -> Array:
         return ranking.rank(values, tie_order, self.pool)
 
+    def rank_by_label(self, labels: Array, sizes: Array, tie_order: Array) -> Array:
+        return self.gather(ranking.count_off(labels, sizes.cumsum() - sizes, tie_order), tie_order)
+
     def neighbor_distances(self, graph: Graph, weights: Array | None, k: float) -> tuple[Array, Array, Array]:
         results = np.empty((3, len(graph.indices)))
         weights = np.empty(0) if weights is None else weights
-        self.pool.map(graphs.neighbor_distances, len(graph.indices), *graph, weights, float(k), results)
+        self._pass_over(graphs.neighbor_distances, len(graph.indices), *graph, weights, float(k), results)
         return results[0], results[1], results[2]
 
     def listed_parents(self, graph: Graph, rank: Array) -> tuple[Array, Array]:
         delta, parent = np.empty(len(rank), graph.distances.dtype), np.empty(len(rank), np.int32)
-        self.pool.map(graphs.listed_parents, len(rank), *graph, rank, delta, parent)
+        self._pass_over(graphs.listed_parents, len(rank), *graph, rank, delta, parent)
         return delta, parent
 
     def log_spreads(self, graph: Graph) -> Array:
         spreads = np.empty(len(graph.distances))
-        self.pool.map(graphs.log_spreads, len(spreads), graph.distances, spreads)
+        self._pass_over(graphs.log_spreads, len(spreads), graph.distances, spreads)
         return spreads
 
     def list_means(self, graph: Graph, reach: Array, values: Array) -> Array:
         means = np.empty(len(values))
-        self.pool.map(graphs.list_means, len(means), graph.indices, reach, values, means)
+        self._pass_over(graphs.list_means, len(means), graph.indices, reach, values, means)
         return means
 
     def uphill_links(self, graph: Graph, reach: Array, heights: Array, tie_order: Array) -> Array:
         links = np.empty(len(heights), np.int32)
-        self.pool.map(graphs.uphill_links, len(links), *graph, reach, heights, tie_order, links)
+        self._pass_over(graphs.uphill_links, len(links), *graph, reach, heights, tie_order, links)
         return links
 
     def majority_labels(self, graph: Graph, reach: Array, labels: Array) -> Array:
@@ -185,5 +204,8 @@ class CpuBackend(RadiusSearches):
 
     def propagate(self, parent: Array, labels: Array) -> Array:
         labels = labels.astype(np.int32)
-        self.pool.map(graphs.propagate, len(parent), parent, labels)
+        self._pass_over(graphs.propagate, len(parent), parent, labels)
         return labels
+
+    def _pass_over(self, kernel: Callable[..., None], n_rows: int, *arguments: object) -> None:
+        self.pool.run(partial(kernel, *arguments), n_rows, _LISTS_PER_BLOCK)

@@ -8,6 +8,7 @@ from ..backend import Array
 from .jit import inlined, kernel
 from .panels import read_only
 from .pool import Pool
+from .ranking import sort_keys
 
 _MULTIPLIER = np.uint64(0x9E3779B97F4A7C15)
 _HALF = np.uint64(32)
@@ -18,7 +19,7 @@ def first_occurrences(X: Array, pool: Pool) -> Array:
     words = read_only(X).view(f"u{X.itemsize}")
     keys = np.empty(len(X), np.uint64)
     pool.map(_hash_rows, len(X), words, _column_factors(X.shape[1]), keys)
-    keys.sort()
+    sort_keys(keys, pool)
     first = np.arange(len(X), dtype=np.int32)
     pool.map(_link_equal_rows, len(X), words, keys, first)
     return first

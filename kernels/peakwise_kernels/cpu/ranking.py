@@ -9,6 +9,7 @@ from .pool import Pool
 from .vectors import peek, poke
 
 _SIGN = np.uint64(1 << 63)
+_FEWEST_TO_SPLIT = 1 << 15
 
 
 def rank(values: Array, tie_order: Array, pool: Pool) -> Array:
@@ -17,7 +18,7 @@ def rank(values: Array, tie_order: Array, pool: Pool) -> Array:
     tie_bits = np.uint64((1 << n_rows.bit_length()) - 1)
     keys, by_tie, ranks = np.empty(n_rows, np.uint64), np.empty(n_rows, np.int32), np.empty(n_rows, np.int32)
     pool.map(_make_keys, n_rows, read_only(values), tie_order, tie_bits, keys, by_tie)
-    keys.sort()
+    sort_keys(keys, pool)
     is_misplaced = np.zeros(n_rows, bool)
     pool.map(_read_keys, n_rows, read_only(values), tie_bits, keys, by_tie, ranks, is_misplaced)
     if is_misplaced.any():
@@ -28,6 +29,30 @@ def rank(values: Array, tie_order: Array, pool: Pool) -> Array:
         positions = by_tie[keys[places] & tie_bits]
         ranks[positions[np.argsort(-values[positions], kind="stable")]] = places
     return ranks
+
+
+def count_off(labels: Array, firsts: Array, tie_order: Array) -> Array:
+    """Numbers each label's rows from its first number on. They take turns, and are listed, by `tie_order`."""
+    places = np.empty(len(labels), np.int32)
+    _count_off(labels, tie_order, firsts.astype(np.int32), places)
+    return places
+
+
+def sort_keys(keys: Array, pool: Pool) -> None:
+    """In place. Splitting at the median costs a tenth of a sort, and gives each thread a stretch of its own."""
+    if len(keys) < _FEWEST_TO_SPLIT:
+        keys.sort()
+        return
+    n_splits = min(pool.n_threads - 1, len(keys) // _FEWEST_TO_SPLIT).bit_length()
+    span = ((len(keys) >> n_splits) + 1) << n_splits
+
+    def split(start: int, stop: int) -> None:
+        keys[start:stop].partition(min(span // 2, stop - start - 1))
+
+    for _ in range(n_splits):
+        pool.run(split, len(keys), span)
+        span //= 2
+    pool.run(lambda start, stop: keys[start:stop].sort(), len(keys), span)
 
 
 def invert(permutation: Array, pool: Pool, size: int = 0) -> Array:
@@ -64,6 +89,16 @@ def _read_keys(
         poke(ranks, position, place)
         if key ^ before <= tie_bits:
             is_misplaced[place] = peek(values, position) > peek(values, peek(by_tie, before & tie_bits))
+
+
+@kernel
+def _count_off(labels: Array, tie_order: Array, free: Array, places: Array) -> None:
+    for position in range(len(labels)):
+        poke(places, peek(tie_order, position), peek(labels, position))
+    for tie in range(len(labels)):
+        label = peek(places, tie)
+        poke(places, tie, peek(free, label))
+        poke(free, label, peek(free, label) + 1)
 
 
 @kernel

@@ -1,5 +1,6 @@
 """The Backend on a GPU."""
 
+from collections.abc import Callable
 from contextlib import AbstractContextManager
 from functools import partial
 from typing import TYPE_CHECKING, Any
@@ -107,6 +108,12 @@ class CudaBackend(RadiusSearches):
         # Unlike negation, this makes both zeros alike.
         descending = 0.0 - values.take(by_tie)
         return self.positions(by_tie.take(self.xp.argsort(descending, kind="stable")), len(values))
+
+    def rank_by_label(self, labels: Array, sizes: Array, tie_order: Array) -> Array:
+        return self.rank(-labels.astype(np.float64), tie_order)
+
+    def per_row(self, function: Callable[..., Array], *columns: Array) -> Array:
+        return function(*columns)
 
     def neighbor_distances(self, graph: Graph, weights: Array | None, k: float) -> tuple[Array, Array, Array]:
         mean, last, found = (self.xp.empty(len(graph.indices)) for _ in range(3))

@@ -72,8 +72,8 @@ def _near_pairs(
 ) -> tuple[Array, Array]:
     """On the host: pairs of positions in different parts, at least one for each part, and their lengths."""
     xp = backend.xp
-    keys = backend.rank(-parts.astype(xp.float64), index.order)  # each part is one range of these
     sizes = backend.to_host(backend.sum_per_label(parts, None, n_parts)).astype(np.int32)
+    keys = backend.rank_by_label(parts, sizes, index.order)  # each part is one range of these
     lasts = np.cumsum(sizes, dtype=np.int32) - 1
     skip_from, skip_to = backend.asarray(lasts - sizes + 1), backend.asarray(lasts)
     from_all, n_hops = plan_hops(len(parts))

@@ -31,7 +31,7 @@ def survey(
     spreads, k = backend.log_spreads(graph), graph.indices.shape[1]
     dimension = intrinsic_dimension(float(spreads.mean()), n_columns)
     if spans is None or spans.k != k:
-        spans = list_spans(backend, graph, None, k, smallest_distance(graph))
+        spans = list_spans(backend, graph, None, k, smallest_distance(backend, graph))
     terrain = plain_terrain(backend, spans, dimension)
     if not rows.is_weighted:
         return Survey(rounded(terrain), spreads, 1.0)
@@ -60,8 +60,8 @@ def intrinsic_dimension(mean_spread: float, n_columns: int) -> float:
 
 def plain_terrain(backend: Backend, spans: Spans, dimension: float) -> Terrain:
     """Height is the log of weight per volume, where volume is the mean neighbour distance ** dimension."""
-    xp, heights = backend.xp, backend.xp.log(spans.mean)
-    heights *= -dimension
+    xp = backend.xp
+    heights = backend.per_row(lambda means: xp.log(means) * -dimension, spans.mean)
     return Terrain(heights, spans.last, xp.full(len(heights), spans.k, xp.int32), dimension)
 
 

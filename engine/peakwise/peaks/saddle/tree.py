@@ -172,15 +172,14 @@ def sum_basins(
     weights: Array,
 ) -> Basins:
     highest = backend.max_per_label(basins, heights, n_basins)
-    tilted = backend.gather(highest, basins)
-    tilted -= heights
-    tilted *= -TILT
-    backend.xp.exp(tilted, out=tilted)
-    tilted *= mass
+
+    def tilt(basins: Array, heights: Array, mass: Array) -> Array:
+        return backend.xp.exp((highest.take(basins) - heights) * -TILT) * mass
 
     def sums(values: Array) -> Array:
         return backend.to_host(backend.sum_per_label(basins, values, n_basins))
 
+    tilted = backend.per_row(tilt, basins, heights, mass)
     weight, total = sums(tilted), sums(mass)
     tilted *= heights
     levels, spread, size = sums(tilted), sums(mass * spreads), total if weights is mass else sums(weights)

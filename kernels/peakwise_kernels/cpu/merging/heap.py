@@ -21,7 +21,7 @@ def make_heap(size: int) -> Heap:
 
 @inlined
 def _before(heap: Heap, place: int, score: float, item: int) -> bool:
-    return bool(heap.scores[place] < score or (heap.scores[place] == score and heap.items[place] < item))
+    return bool((heap.scores[place] < score) | (heap.scores[place] == score) & (heap.items[place] < item))
 
 
 @inlined
@@ -32,10 +32,9 @@ def set_score(heap: Heap, item: int, score: float) -> None:
         if place and not _before(heap, above, score, item):
             swap = above
         else:
-            if below + 1 < len(heap.items) and _before(
-                heap, below + 1, heap.scores[below], heap.items[below]
-            ):
-                below += 1
+            if below + 1 < len(heap.items):
+                # Which child is first cannot be predicted, so it is arithmetic and not a branch.
+                below += _before(heap, below + 1, heap.scores[below], heap.items[below])
             if below >= len(heap.items) or not _before(heap, below, score, item):
                 break
             swap = below
