@@ -17,12 +17,13 @@ import peakwise_kernels
 from peakwise_kernels import Array
 
 from ..hierarchy.building import RULES
-from ..registry import CATEGORICAL_METHODS, method_class
+from ..registry import CATEGORICAL_METHODS, DEFAULT_METHOD, method_class
 from . import FUNCTIONS
 
 # For the kd-tree, a scan of few rows, and filtered scans.
 _SHAPES = [(4500, 2), (300, 64), (2000, 64)]
-# So wide that 48 centres keep bounds on rounded rows, and that single linkage goes through all tiles.
+# So wide that many centres keep bounds on rounded rows, as do those of an approximate search's cells, and
+# that linkages go through all tiles.
 _WIDE_SHAPE = (2800, 200)
 _LONG_SHAPE = (70_000, 2)  # starting centres are found on a sample
 _LONG_LISTS = 40
@@ -65,8 +66,8 @@ def _tables(name: str, dtype: str) -> Iterator[Array]:
     """Groups of rows, small enough to be angles. Two rows are equal, and the last is far from all."""
     random = np.random.default_rng(0)
     moves_centers = name != FUNCTIONS and "n_init" in method_class(name)().get_params()
-    wide = [_WIDE_SHAPE] if moves_centers or name == "agglomerative" else []
-    for n_rows, n_columns in _SHAPES + wide + [_LONG_SHAPE] * moves_centers:
+    is_wide = moves_centers or name in (DEFAULT_METHOD, "agglomerative", FUNCTIONS)
+    for n_rows, n_columns in _SHAPES + [_WIDE_SHAPE] * is_wide + [_LONG_SHAPE] * moves_centers:
         centers = random.normal(0, 8 / n_columns**0.5, (_N_GROUPS, n_columns))
         X = centers[random.integers(_N_GROUPS, size=n_rows)] + random.normal(size=(n_rows, n_columns))
         X[1], X[-1] = X[0], 30
