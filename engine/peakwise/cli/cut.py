@@ -140,14 +140,14 @@ def _parse_rows(text: str) -> list[int]:
 def _cut(saved: SavedModel, choices: dict[str, Any]) -> tuple[Any, Gaps]:
     """The fitted rows' new labels, and the rows that the fit skipped."""
     model = f"{saved.name}, in {saved.path},"
-    if saved.name == "CompactPeaks":
+    if saved.is_compact:
         raise UsageError(f"{saved.path} is a compact model, which cannot be cut; save one without --compact")
     if not hasattr(saved.method, "cut"):
         raise UsageError(f"{model} has no other cuts; run `peakwise cluster` again")
     if others := [name for name in choices if name not in inspect.signature(saved.method.cut).parameters]:
         raise UsageError(f"{model} does not take {flag_of(others[0])}")
     if not choices:
-        suggested = ", ".join(map(str, getattr(saved.method, "suggested_cuts_", None) or ()))
+        suggested = ", ".join(map(str, saved.suggested_cuts))
         raise UsageError(
             "say how to cut, as with -k" + f"; this model suggests -k {suggested}" * bool(suggested)
         )

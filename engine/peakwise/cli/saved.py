@@ -10,11 +10,14 @@ from typing import Any
 import numpy as np
 
 from peakwise.blocks.files import read_chunks, rows_per_chunk
+from peakwise.categorical.base import CategoricalEstimator
 from peakwise.cli.facts import Fact
 from peakwise.io.columns import choose_columns, find_column, list_briefly
 from peakwise.io.errors import DataError, UsageError, quoted
 from peakwise.io.gaps import Gaps
 from peakwise.io.table import Matrix, Table, numbered_names
+from peakwise.peaks.compact import CompactPeaks
+from peakwise.peaks.estimator import DensityPeaks
 from peakwise.saving.archive import reporting_damage
 from peakwise.saving.checks import require
 from peakwise.saving.files import load_with_extra, save
@@ -66,7 +69,9 @@ class SavedModel:
         # Without any scaling and numbering.
         self.method = self.model.model_ if isinstance(self.model, TableModel) else self.model
         self.method.n_jobs, self.name = n_jobs, type(self.method).__name__
-        self._is_categorical = getattr(self.model, "is_categorical_", None)
+        self._is_categorical = (
+            self.model.is_categorical_ if isinstance(self.model, CategoricalEstimator) else None
+        )
         # Columns are matched here, so the model need not know their names.
         names = vars(self.model).pop("feature_names_in_", None)
         with reporting_damage(path):
@@ -85,6 +90,14 @@ class SavedModel:
         return (
             self.model.numbers_ if isinstance(self.model, TableModel) else np.arange(self.model.n_clusters_)
         )
+
+    @property
+    def is_compact(self) -> bool:
+        return isinstance(self.method, CompactPeaks)
+
+    @property
+    def suggested_cuts(self) -> list[int]:
+        return list(self.method.suggested_cuts_ or ()) if isinstance(self.method, DensityPeaks) else []
 
     def gaps(self, n_fitted: int) -> Gaps:
         """The rows of its table that the fit skipped."""
@@ -193,7 +206,7 @@ def _unread_columns(model: Any) -> list[int]:
     """Those that the fit left out: text among measurements, or what only names the rows among categories."""
     if isinstance(model, TableModel):
         return [place for place, kind in enumerate(model.scaler_.kinds_) if kind == TEXT]
-    return list(getattr(model, "identifier_columns_", []))
+    return list(model.identifier_columns_) if isinstance(model, CategoricalEstimator) else []
 
 
 def _has_names(names: list[str]) -> bool:
