@@ -74,6 +74,7 @@ ROWS = np.arange(100)
         ("RowNumber", ROWS * 37 % 100, "an identifier"),
         ("Fall,n", ROWS + 1, "counts the rows"),
         ("Fall", ROWS * 37 % 100 + 5001, "counts the rows"),
+        ("n", np.arange(6000) + 10**6, "counts the rows"),
         ("n", 100 - ROWS, "counts the rows"),
         ("Respondent", ROWS * 3 + 1001, "an identifier"),
         ("phone,InvoiceNo,account_number", ROWS % 70 * 7919**2 + 10**6, "an identifier"),

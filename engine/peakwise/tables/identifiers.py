@@ -33,7 +33,7 @@ _MEASURE_WORDS |= {"age", "depth", "height", "width", "length", "distance", "pos
 _TIME_WORDS = {"timestamp", "ts", "time", "datetime", "date", "epoch", "unix", "unixtime", "at"}
 _TIME_WORDS |= {"created", "updated"}
 _UNIX_SECONDS = (6e8, 4.2e9)  # from 1989 to 2103
-_FEWEST_COUNTED = 10
+_FEWEST_COUNTED, _LONGEST_RUN = 10, 5000
 
 
 def is_identifier(name: str, values: Array, n_rows: int) -> bool:
@@ -51,8 +51,10 @@ def is_identifier(name: str, values: Array, n_rows: int) -> bool:
         return bool((values[1:] > values[:-1]).all()) or counts_rows(np, values)
     if not may_count_rows(name, values):
         return False
-    # Years and wavelengths go in order too, but do not start at 0 or 1.
-    return bool(values.max() <= n_rows) if _is_in_order(values) else counts_rows(np, values)
+    if not _is_in_order(values):
+        return counts_rows(np, values)
+    # Years and wavelengths go in order too, but neither start at 0 or 1 nor go on for so long.
+    return bool(values.max() <= n_rows or _LONGEST_RUN < np.ptp(values) < n_rows)
 
 
 def may_count_rows(name: str, values: Array) -> bool:
