@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from peakwise.io.columns import choose_columns, doubtful_identifiers, name_labels
+from peakwise.io.columns import choose_columns, doubtful_identifiers, name_labels, seldom_repeats
 from peakwise.io.errors import UsageError
 from peakwise.io.reader import open_table
 from peakwise.io.table import Table
@@ -121,3 +121,10 @@ def test_a_short_list_gives_way_to_measures_but_not_to_a_counter(tmp_path, plain
     )
 
     assert len(choose_columns(open_table(tmp_path / "a.parquet")).used) == n_used
+
+
+def test_names_seldom_repeat_but_towns_do(tmp_path: Path) -> None:
+    rows = np.arange(50_000)
+    pd.DataFrame({"name": rows, "town": rows % 9000}).astype(str).to_parquet(tmp_path / "a.parquet")
+
+    assert [seldom_repeats(open_table(tmp_path / "a.parquet"), column) for column in (0, 1)] == [True, False]

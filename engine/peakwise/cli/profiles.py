@@ -10,7 +10,7 @@ from peakwise.cli.facts import Fact
 from peakwise.cli.groups import Part, rows_of
 from peakwise.cli.preparing import Prepared
 from peakwise.cli.summary import count, name_of
-from peakwise.io.columns import LISTED_CODE
+from peakwise.io.columns import LISTED_CODE, seldom_repeats
 from peakwise.io.delimited import CsvStyle
 from peakwise.io.destination import replacing
 from peakwise.io.table import Table
@@ -19,11 +19,13 @@ from peakwise.tables.summary import summary_columns
 _FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
 
 
-def read_profiled(prepared: Prepared) -> dict[str, Any]:
+def read_profiled(prepared: Prepared, *, in_full: bool = True) -> dict[str, Any]:
     """By name, the columns that were not clustered but describe the clusters."""
     table, found = prepared.table, {}
     text = table.non_numeric(prepared.profiled)
     for column in prepared.profiled:
+        if not in_full and column in text and seldom_repeats(table, column):
+            continue  # it would take longer than the fit, and set none of a few clusters apart
         found[name_of(table, column)] = (
             prepared.categories_of(column)
             if column in text or prepared.choice.left_out[column] == LISTED_CODE
@@ -35,7 +37,7 @@ def read_profiled(prepared: Prepared) -> dict[str, Any]:
 def tabulate_clusters(prepared: Prepared, parts: list[Part], *, in_full: bool) -> list[dict[str, Any]]:
     """Unless `in_full`, without centres, extents and exemplars, which take the most time."""
     names = [name_of(prepared.table, column) for column in prepared.choice.used]
-    others, rows = read_profiled(prepared), []
+    others, rows = read_profiled(prepared, in_full=in_full), []
     in_table = prepared.gaps.rows_in_table(np.arange(prepared.n_rows)) if in_full else None
     for part in parts:
         X, weights, more = (rows_of(each, part.rows) for each in (prepared.raw, prepared.weights, others))

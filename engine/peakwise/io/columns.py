@@ -153,6 +153,14 @@ def doubtful_identifiers(table: Table, columns: Sequence[int]) -> list[int]:
     return found
 
 
+def seldom_repeats(table: Table, column: int) -> bool:
+    """As names and addresses do, in the first rows of a long table."""
+    if not isinstance(table, SqlTable):
+        return False
+    ((n_values,),) = table.fetch(f"SELECT count(DISTINCT c{column}) FROM (FROM source LIMIT {_SAMPLED_ROWS})")
+    return bool(n_values > 0.9 * _SAMPLED_ROWS)
+
+
 def _heads(table: SqlTable, columns: Sequence[int], n_rows: int) -> dict[int, Matrix]:
     """Each column's first rows as numbers, or none where its type is neither numbers nor text."""
     other_types = SqlTable.non_numeric(table, columns)
