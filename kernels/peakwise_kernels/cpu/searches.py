@@ -2,16 +2,17 @@
 
 import math
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, cast
 
 import numpy as np
 
 from ..backend import Array, Graph, Index, Route
 from ..metric import EUCLIDEAN, Metric
-from ..rounding import first_beyond, gaussian_margin, reduced_limit
+from ..rounding import first_beyond, gaussian_margin, reduced_limit, roughly_reduced
 from . import kdtree
 from .cluster_means import cluster_means
+from .islands import SMALLEST_ISLAND, find_islands
 from .listed import nearest_listed
 from .machine import LANES
 from .matrices import distance_matrix
@@ -30,6 +31,9 @@ from .tiles import OPEN_PACKETS, STACK_DEPTH, scan_leaves, walk_tree
 
 _NO_KEY = 2**31 - 1
 _FEWEST_LISTED = 3  # so few rows enter a shorter list that each may as well be measured
+_WIDE_COLUMNS, _FEWEST_WIDE_QUERIES = 512, 320  # wide rows repay the filter sooner
+_TRIALS, _LARGEST_ISLAND = 32, 0.99
+_TERMS_PER_BLOCK = 1 << 24  # of a scan: about a millisecond
 
 
 @dataclass(frozen=True)
@@ -39,6 +43,7 @@ class CpuIndex:
     order: Array
     panels: Array
     boxes: Array  # of the kd-tree's nodes; none on the route through all tiles
+    is_island: bool = False  # and so not divided again
 
 
 class Searches:
@@ -87,18 +92,39 @@ class Searches:
         order, n_queries = index.order, len(index.order if points is None else points)
         if not _can_filter(index, n_queries) or k < _FEWEST_LISTED or len(order) < 2 * longest_shortlist(k):
             return None
-        rows = unpack(index.panels, order)
-        if (found := shortlisted_nearest(rows, points, k, index.metric, self.pool, stage)) is None:
+        found = shortlisted_nearest(unpack(index.panels, order), points, k, index.metric, self.pool, stage)
+        if found is None and points is None and not index.is_island:
+            found = self._by_islands(index, k)
+        if found is None:
             return None
         graph, doubtful = found
         if len(doubtful):
-            queries = pack(rows if points is None else points, doubtful, self.pool)
-            del rows
             own = doubtful if points is None else np.full_like(doubtful, -1)
             targets = np.arange(len(doubtful), dtype=np.int32)
+            rows = unpack(index.panels, doubtful) if points is None else points.take(doubtful, axis=0)
+            queries = pack(rows, targets, self.pool)
             again = self._nearest(index, order, order, queries, targets, own, own, k, "close calls")
             graph.distances[doubtful], graph.indices[doubtful] = again
         return graph
+
+    def _by_islands(self, index: CpuIndex, k: int) -> tuple[Graph, Array] | None:
+        """Each row's list within its island, and the rows whose lists might reach across a gap."""
+        panels, order, n_rows = index.panels, index.order, len(index.order)
+        if n_rows < 2 * SMALLEST_ISLAND:
+            return None
+        trials = Searches(Pool(1)).query(index, unpack(panels, order[:: n_rows // _TRIALS + 1]), k + 1)
+        if (reach := 1.5 * float(np.sort(trials.distances[:, -1])[-2])) == 0:
+            return None
+        # Twice the reach, so that no rounding brings a row across a gap within it.
+        islands = find_islands(unpack(panels, order), 2 * math.sqrt(roughly_reduced(index.metric, reach)))
+        if max(map(len, islands)) > _LARGEST_ISLAND * n_rows:
+            return None
+        graph = Graph(np.full((n_rows, k), np.inf, panels.dtype), np.empty((n_rows, k), np.int32))
+        for members in (each for each in islands if len(each) > k):
+            island = self.build_index(unpack(panels, members), "tiles", index.metric)
+            lists = self.neighbors(replace(island, is_island=True), k)
+            graph.distances[members], graph.indices[members] = lists.distances, members.take(lists.indices)
+        return graph, np.flatnonzero(graph.distances[:, -1] > reach).astype(np.int32)
 
     def nearest_outside(
         self, index: Index, keys: Array, positions: Array, skip_from: Array, skip_to: Array
@@ -255,7 +281,9 @@ class Searches:
             reducer = make_reducer(-(-n_queries // LANES))
             sieved_scan(reducer, measure, queries, n_queries, panels, len(index.order), self.pool, stage)
         elif index.route == "tiles":
-            self.pool.run(scan, n_queries, OPEN_PACKETS * LANES, stage)
+            # Few queries are worth several threads if each meets many values.
+            leaves = max(len(queries) // 16, _TERMS_PER_BLOCK // (LEAF * panels.size), 1)
+            self.pool.run(scan, n_queries, min(leaves * LEAF, OPEN_PACKETS * LANES), stage)
         else:
             # Blocks shrink as queries get dearer, which keeps Ctrl-C prompt and threads evenly loaded.
             most = math.ceil(min(512 / effort, 2048 / (panels.shape[1] * effort) ** 1.5))
@@ -264,7 +292,9 @@ class Searches:
 
 
 def _can_filter(index: CpuIndex, n_queries: int) -> bool:
-    is_large = index.panels.shape[1] >= MIN_COLUMNS and n_queries >= MIN_QUERIES
+    n_columns = index.panels.shape[1]
+    fewest = MIN_QUERIES if n_columns < _WIDE_COLUMNS else _FEWEST_WIDE_QUERIES
+    is_large = n_columns >= MIN_COLUMNS and n_queries >= fewest
     return index.route == "tiles" and index.metric.sums_squares and is_large
 
 
