@@ -58,7 +58,8 @@ def pool_borders(parts: list[Borders]) -> Borders:
         return parts[0]
     keys = pairs[:, 0].astype(np.int64) << 32 | pairs[:, 1]
     order = np.argsort(keys, kind="stable")
-    is_start = np.diff(keys[order], prepend=-1) > 0
+    keys, is_start = keys[order], np.ones(len(keys), bool)
+    is_start[1:] = keys[1:] > keys[:-1]
     starts, log_weight = np.flatnonzero(is_start), log_weight[order]
     top = np.maximum.reduceat(log_weight, starts)
     shares = np.exp(log_weight - top[np.cumsum(is_start) - 1])

@@ -162,6 +162,15 @@ def test_rank_separates_the_last_bit_and_breaks_ties_as_told(backend):
     assert_array_equal(backend.rank(values, tie_order), np.argsort(np.lexsort((tie_order, -values))))
 
 
+def test_rank_by_label_puts_the_lowest_label_first(backend):
+    random = np.random.default_rng(3)
+    labels, tie_order = random.choice(np.int32([0, 1, 3]), 999), random.permutation(999).astype(np.int32)
+
+    ranks = backend.rank_by_label(labels, np.bincount(labels), tie_order)
+
+    assert_array_equal(ranks, np.argsort(np.lexsort((tie_order, labels))))
+
+
 def test_positions(backend):
     assert_array_equal(backend.positions(np.array([4, 0, 2], np.int32), 6)[[0, 2, 4]], [1, 2, 0])
 

@@ -32,7 +32,7 @@ if TYPE_CHECKING:
     from ..memberships import Memberships
 
 _TRIFLING_BYTES = 1 << 18  # not worth the time that asking the system takes
-_LISTS_PER_BLOCK = 1 << 14
+_LISTS_PER_BLOCK = 1 << 14  # a list is many times the work of a value
 
 
 class CpuBackend(RadiusSearches):

@@ -10,32 +10,32 @@ from .panels import read_only
 from .pool import Pool
 from .vectors import peek, poke
 
-_LEAST_BLOCK, _ROWS_PER_LABEL = 1 << 17, 8
+_FEW_ROWS, _LEAST_BLOCK, _ROWS_PER_LABEL = 1 << 15, 1 << 17, 8
 
 
 def sum_per_label(labels: Array, values: Array | None, n_labels: int, pool: Pool) -> Array:
-    if len(labels) <= _block(n_labels):
+    if _are_few(labels, n_labels):
         return np.bincount(labels, values, n_labels).astype(np.float64, copy=False)
     values = np.empty(0) if values is None else values
     return _per_block(_add, labels, values, n_labels, 0.0, pool).sum(axis=0)
 
 
 def max_per_label(labels: Array, values: Array, n_labels: int, pool: Pool) -> Array:
-    if len(labels) <= _block(n_labels):
+    if _are_few(labels, n_labels):
         highest = np.full(n_labels, -np.inf)
         np.maximum.at(highest, labels, values)
         return highest
     return _per_block(_raise, labels, values, n_labels, -np.inf, pool).max(axis=0)
 
 
-def _block(n_labels: int) -> int:
-    return max(_LEAST_BLOCK, _ROWS_PER_LABEL * n_labels)
+def _are_few(labels: Array, n_labels: int) -> bool:
+    return len(labels) <= max(_FEW_ROWS, _ROWS_PER_LABEL * n_labels)
 
 
 def _per_block(
     fold: Callable[..., None], labels: Array, values: Array, n_labels: int, empty: float, pool: Pool
 ) -> Array:
-    size = _block(n_labels)
+    size = max(_LEAST_BLOCK, _ROWS_PER_LABEL * n_labels)
     results = np.empty((-(-len(labels) // size), n_labels))
 
     def fold_block(start: int, stop: int) -> None:

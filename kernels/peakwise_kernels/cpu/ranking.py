@@ -39,7 +39,7 @@ def count_off(labels: Array, firsts: Array, tie_order: Array) -> Array:
 
 
 def sort_keys(keys: Array, pool: Pool) -> None:
-    """In place. Splitting at the median costs a tenth of a sort, and gives each thread a stretch of its own."""
+    """In place. A split at the median costs a tenth of a sort, and its sides go to different threads."""
     if len(keys) < _FEWEST_TO_SPLIT:
         keys.sort()
         return
