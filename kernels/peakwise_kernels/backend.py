@@ -312,7 +312,7 @@ class Backend(Protocol):
         """Each value's place, highest first; equal values follow `tie_order`, a permutation."""
 
     def rank_by_label(self, labels: Array, sizes: Array, tie_order: Array) -> Array:
-        """As `rank`, but the lowest of the int32 labels goes first. `sizes` counts their rows, on the host."""
+        """As `rank`, but the lowest of the int32 labels goes first. `sizes`, on the host, counts them."""
 
     def neighbor_distances(self, graph: Graph, weights: Array | None, k: float) -> tuple[Array, Array, Array]:
         """Mean distance, last distance and weight of each row's nearest `k` units of weight.
