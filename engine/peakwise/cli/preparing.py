@@ -14,7 +14,7 @@ from peakwise.cli.rescaling import choose_scaler, describe_scaling
 from peakwise.cli.wishes import Wishes
 from peakwise.frames.columns import CodedColumn
 from peakwise.io.categories import read_columns
-from peakwise.io.columns import ColumnChoice, choose_columns, find_column, list_briefly
+from peakwise.io.columns import LISTED_CODE, ColumnChoice, choose_columns, find_column, list_briefly
 from peakwise.io.errors import DataError, UsageError, quoted
 from peakwise.io.gaps import Gaps, find_gaps
 from peakwise.io.sql_table import NUMBERS_AS_TEXT
@@ -30,7 +30,7 @@ Load = Callable[[Table, list[int], Any], Any]
 _DENSITY_METHODS = ("density-peaks", "dbscan", *VARIANTS)
 _MOST_STRAYS = 0.01  # so few impossible coordinates are mistakes, and must not change the unit of a radius
 # Among the reasons for leaving a column out.
-_PROFILED = ("text", NUMBERS_AS_TEXT, "true or false", "from the folders' names")
+_PROFILED = ("text", NUMBERS_AS_TEXT, "true or false", "from the folders' names", LISTED_CODE)
 _REASONS = {FLAG: "two values", CODE: "codes"}
 
 
