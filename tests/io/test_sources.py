@@ -144,7 +144,7 @@ def test_a_backslash_does_not_lead_to_another_file():
 
 def test_fractions_stored_as_text_are_not_dropped():
     late = [None] * 250 + ["1.5"] * 50
-    write("a.parquet", x=["2.5"] * 299 + ["n/a"], late=late, zip=["10115"] * 300, code=["007"] * 300)
+    write("a.parquet", x=["2.5"] * 299 + ["n/a"], late=late, rooms=["10115"] * 300, code=["007"] * 300)
     choice = choose_columns(table := open_table(Path("a.parquet")))
 
     assert (choice.used, choice.left_out) == ([0, 1], {2: "whole numbers stored as text", 3: "text"})
