@@ -21,6 +21,7 @@ from ..saving.indexes import dtype_of, index_state, restore_index
 from ..saving.spaces import restore_space, space_state
 from ..validation import check_choice, check_count
 from .copies import find_essential
+from .relisting import by_input_row
 from .routes import Search, Seed, build_index, check_graph_memory, recall_of, require_graph_memory, searching
 
 _MODES = ("distance", "connectivity")
@@ -164,8 +165,10 @@ class KNeighborsTransformer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, E
             points, backend = space.fit(backend, table), space.searches(backend)
             require_graph_memory(backend, points, k)
             index = build_index(backend, points, space.metric, search)
-            # An approximate route learns its recall from the lists.
-            if k and (needs_lists or index.route in ("approximate", "nndescent")):
+            # An approximate route learns its recall from the lists, and pynndescent's its links.
+            if k and index.route == "nndescent":
+                graph = by_input_row(backend, index, searching(backend, index).neighbors(index, k))
+            elif k and (needs_lists or index.route == "approximate"):
                 graph = _nearest_rows(backend, index, None, k)
             self._space, self._index, self._dtype = space, index, points.dtype
             self.n_samples_fit_ = self._n_features_out = table.shape[0]
