@@ -19,7 +19,7 @@ def test_assign_is_exact_however_the_centers_move(monkeypatch, device, kind, n_c
 
 
 @pytest.mark.parametrize("dtype", [np.float32, np.float64])
-@pytest.mark.parametrize(("n_columns", "k"), [(1, 1), (2, 41), (9, 2), (70, 9)])
+@pytest.mark.parametrize(("n_columns", "k"), [(1, 1), (2, 41), (9, 2), (70, 9), (203, 4)])
 @pytest.mark.parametrize("kind", oracles.AWKWARD_KINDS)
 def test_assign_to_few_centers_is_exact(kind, n_columns, k, dtype):
     follow_moving_centers("cpu", kind, n_columns, k, dtype)
@@ -27,13 +27,34 @@ def test_assign_to_few_centers_is_exact(kind, n_columns, k, dtype):
 
 @pytest.mark.parametrize("far", [0, 1e7, 1e19, 1e30, 1e140])
 @pytest.mark.parametrize("scale", [1e-120, 1e-21, 1, 1e19, 1e100])
-def test_assign_is_exact_beyond_float32(scale, far):
-    X = oracles.make_points("random", 300, 3) * scale
+@pytest.mark.parametrize("n_columns", [3, 203])
+def test_assign_is_exact_beyond_float32(n_columns, scale, far):
+    X = oracles.make_points("random", 300, n_columns) * scale
     X[200:] += far
     partition = select_backend("cpu").partition(X, None)
 
     for centers in (X[:4], X[197:202], X[198:203]):
         assert_array_equal(partition.assign(centers), oracles.squared_distances(X, centers).argmin(axis=1))
+
+
+@pytest.mark.parametrize("n_columns", [9, 700])
+def test_close_calls_among_clear_ones_are_settled_exactly(n_columns):
+    random = np.random.default_rng(0)
+    X = random.normal(size=(2500, n_columns)).astype(np.float32)
+    centers = np.stack([X[0], X[0, ::-1]])
+    # Every third row is as far from one as from the other, but for rounding.
+    X[::3] += X[::3, ::-1]
+
+    labels = select_backend("cpu").partition(X, None).assign(centers)
+
+    assert_array_equal(labels, oracles.squared_distances(X, centers).argmin(axis=1))
+
+
+@pytest.mark.parametrize("n_rows", [1, 2, 8, 9])
+def test_the_origin_of_few_rows_is_their_median(n_rows):
+    X = oracles.make_points("random", n_rows, 21)
+
+    assert_array_equal(select_backend("cpu").partition(X, None).origin, np.sort(X, axis=0)[n_rows // 2])
 
 
 def test_rounded_rows_are_given_up_where_they_decide_nothing():

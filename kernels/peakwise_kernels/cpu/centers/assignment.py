@@ -47,7 +47,7 @@ from ..vectors import (
     update,
     where,
 )
-from .blocks import BLOCK, exact_leaf
+from .blocks import BLOCK, exact_leaf, squared_distance
 
 _FAR = 2**31 - 1
 _CACHE = 1 << 22  # bytes of rounded rows that stay near a core until they are measured
@@ -113,6 +113,7 @@ class Assigner:
     def assign(self, centers: Array) -> Array:
         bounds = self.bounds
         _add_travel(self.centers, centers, self.grid.scale * self.grid.stretch, *bounds[3:6])
+        self.centers[:] = centers
         if bounds.group_travel.max() > _MAX_TRAVEL:
             bounds.upper[:], bounds.lower[:], bounds.travel[:], bounds.group_travel[:] = np.inf, 0, 0, 0
         panels = pack(centers, self.order, self.pool)
@@ -146,17 +147,13 @@ class Assigner:
 def _add_travel(
     old: Array, new: Array, scale: float, travel: Array, group_travel: Array, group_of: Array
 ) -> None:
-    """Also moves `old` to `new`."""
     for group in range(len(group_travel)):
         farthest = 0.0
         for center in range(len(old)):
             if group_of[center] == group:
-                squares = 0.0
-                for column in range(old.shape[1]):
-                    squares += (np.float64(new[center, column]) - old[center, column]) ** 2
-                    old[center, column] = new[center, column]
-                travel[center] += math.sqrt(squares) * scale
-                farthest = max(farthest, math.sqrt(squares) * scale)
+                move = math.sqrt(squared_distance(new, center, old, center)) * scale
+                travel[center] += move
+                farthest = max(farthest, move)
         group_travel[group] += farthest
 
 

@@ -15,12 +15,13 @@ from ..searches import Searches
 from ..vectors import bits, count_bits, full_like, load, lowest_bit, peek, poke, store, widen
 from .assignment import Assigner
 from .blocks import squared_distance
-from .direct import DirectAssigner, suits_direct
+from .direct import WIDE, DirectAssigner, suits_direct
 from .seeding import DenseSeeding
 
 _VALUES_PER_BLOCK = 1 << 19
 _ORIGIN_SAMPLE = 9
 _FUTILE = 1 / 6  # of all pairs: rounded rows that leave more undecided, as heavy tails do, are given up
+_FUTILE_IF_WIDE = 0.4  # wide rows are all about as far, so their first rounds leave more
 _STRIDE, _ALL = 48, (1 << LANES) - 1  # rows whose labels are compared together; a bit for each lane
 
 
@@ -35,7 +36,8 @@ class DensePartition:
 
     @cached_property
     def origin(self) -> Array:
-        sample = np.sort(self.X[:: -(-len(self.X) // _ORIGIN_SAMPLE)], axis=0)
+        sample = self.X[:: -(-len(self.X) // _ORIGIN_SAMPLE)].copy()
+        _sort_columns(sample)
         return sample[len(sample) // 2].astype(np.float64)
 
     @cached_property
@@ -49,7 +51,8 @@ class DensePartition:
     def assign(self, centers: Array) -> Array:
         centers = np.array(centers, self.X.dtype, order="C")
         is_same = self.assigner is not None and len(centers) == self.assigner.k
-        is_futile = is_same and isinstance(self.assigner, Assigner) and self.assigner.unfiltered > _FUTILE
+        futile = _FUTILE_IF_WIDE if self.X.shape[1] >= WIDE else _FUTILE
+        is_futile = is_same and isinstance(self.assigner, Assigner) and self.assigner.unfiltered > futile
         if self.assigner is None or not is_same or is_futile:
             self.assigner = None  # its bounds make room for the next
             if is_futile or suits_direct(self.X, len(centers)):
@@ -95,6 +98,16 @@ class DensePartition:
 
     def seeding(self, first: int, closest: Array | None = None) -> Seeding:
         return DenseSeeding(self.X, self.weights, self.grid, self.rounded, first, closest, self.pool)
+
+
+@kernel
+def _sort_columns(rows: Array) -> None:
+    """Of a few rows, all columns at once. NumPy would make a call for each."""
+    for last in range(1, len(rows)):
+        for row in range(last):
+            for column in range(rows.shape[1]):
+                one, other = rows[row, column], rows[last, column]
+                rows[row, column], rows[last, column] = min(one, other), max(one, other)
 
 
 @inlined

@@ -2,7 +2,7 @@
 
 Each row keeps a *margin*: by how much its own centre is surely the nearest (after Hamerly, 2010). The
 centres' moves use it up, and only then is the row measured again: in float32, from an origin among the rows,
-with fused multiply-adds. A call too close for that is settled as the tile loop would.
+with fused multiply-adds; a wide row as it is. A call too close for that is settled as the tile loop would.
 """
 
 import math
@@ -19,6 +19,7 @@ from ..panels import aligned
 from ..pool import Pool
 from ..vectors import (
     Vector,
+    add_lanes,
     full_like,
     load,
     load_leaf,
@@ -33,17 +34,21 @@ from ..vectors import (
     transpose,
     where,
 )
+from .blocks import BLOCK, squared_distance
 
 _FEW_CENTERS, _MOST_TERMS = 24, 3500  # up to either, `Assigner` is no quicker
 _TERMS_PER_BLOCK = 1 << 22
 _LISTED = 1024  # rows whose margins are looked at together
+WIDE = 192  # columns, from which rows are measured where they lie
+_FEW_ROWS = 320  # so few wide ones are measured before `Assigner` has prepared the centres
 _TOGETHER = 3  # centres, whose sums then fill the registers
 _ROUNDING, _UNDERFLOW = 2.0**-24, 1e-18  # what float32 can do to a distance, for each column
 _FARTHEST, _NOWHERE, _LARGEST = 1e18, 1e30, 3e38  # a centre that float32 can measure; a spare one; a square
 
 
 def suits_direct(X: Array, k: int) -> bool:
-    return k <= _FEW_CENTERS or k * (X.shape[1] + 6) <= _MOST_TERMS
+    is_short = X.shape[1] >= WIDE and len(X) <= _FEW_ROWS
+    return is_short or k <= _FEW_CENTERS or k * (X.shape[1] + 6) <= _MOST_TERMS
 
 
 class _Centers(NamedTuple):
@@ -64,8 +69,9 @@ class DirectAssigner:
         origins[0] = origin
         per_center = np.empty(k, np.float32), np.empty(shape[0], np.float32)
         # The fields of `_Centers`: a plain tuple is much quicker to pass.
-        self.centers = np.zeros(shape, X.dtype), np.empty(shape, np.float32), origins, *per_center
-        self.block = 1 + _TERMS_PER_BLOCK // (math.prod(shape) + 64)
+        self.centers = aligned(shape, X.dtype), np.empty(shape, np.float32), origins, *per_center
+        self.centers[0].fill(0)
+        self.block = BLOCK * (1 + _TERMS_PER_BLOCK // BLOCK // (math.prod(shape) + 64))
         self.spare_scratch: list[tuple[Array, Array, Array]] = []
 
     def assign(self, centers: Array) -> Array:
@@ -102,13 +108,13 @@ def _move_centers(center_parts: Array, new: Array) -> None:
     (k, n_columns), floor = new.shape, _UNDERFLOW * math.sqrt(new.shape[1])
     longest, second, fastest, is_measurable = 0.0, 0.0, 0, True
     for center in range(k):
-        squares = length = 0.0
+        move = math.sqrt(squared_distance(new, center, exact, center)) * (1 + 2 * _doubt(n_columns)) + floor
+        length = math.sqrt(squared_distance(new, center, origins, 0))
         for column in range(n_columns):
-            value = np.float64(new[center, column])
-            offset = value - origins[0, column]
-            squares, length = squares + (value - exact[center, column]) ** 2, length + offset * offset
-            exact[center, column], narrow[center, column] = value, min(max(offset, -_FARTHEST), _FARTHEST)
-        move, length = math.sqrt(squares) * (1 + 2 * _doubt(n_columns)) + floor, math.sqrt(length)
+            offset = np.float64(new[center, column]) - origins[0, column]
+            narrow[center, column] = min(max(offset, -_FARTHEST), _FARTHEST)
+        for column in range(n_columns):
+            exact[center, column] = new[center, column]
         # Narrowing moves a point by its rounding, and those that matter are about this far from the origin.
         losses[center], errors[center] = move, 5 * _ROUNDING * length + floor
         second, is_measurable = max(second, min(move, longest)), is_measurable and length < _FARTHEST
@@ -166,6 +172,43 @@ def _measure(panel: Array, centers: Array, is_fused: bool, no_label: Vector) -> 
 
 
 @inlined
+def _measure_wide(
+    X: Array, rows: Array, at: int, count: int, centers: Array, squares: Array, no_label: Vector
+) -> tuple[Vector, Vector, Vector]:
+    """As `_measure`, for `count` listed rows, with the lanes along each: a panel would outgrow the cache."""
+    n_columns, whole = X.shape[1], X.shape[1] & -LEAF
+    far = full_like(load_leaf(squares, 0), np.inf)
+    nearest, least, second = no_label, far, far
+    for first in range(0, len(centers), _TOGETHER):
+        for lane in range(count):
+            row, center = peek(rows, at + lane) * n_columns, first * n_columns
+            a = b = c = full_like(load_leaf(X, 0), 0)
+            for column in range(0, whole, LEAF):
+                values = load_leaf(X, row + column)
+                a = _add_square_fused(a, values - load_leaf(centers, center + column))
+                b = _add_square_fused(b, values - load_leaf(centers, center + n_columns + column))
+                c = _add_square_fused(c, values - load_leaf(centers, center + 2 * n_columns + column))
+            to_a, to_b, to_c = add_lanes(a), add_lanes(b), add_lanes(c)
+            for column in range(whole, n_columns):
+                value = peek(X, row + column)
+                to_a += (value - peek(centers, center + column)) ** 2
+                to_b += (value - peek(centers, center + n_columns + column)) ** 2
+                to_c += (value - peek(centers, center + 2 * n_columns + column)) ** 2
+            squares[0, lane], squares[1, lane], squares[2, lane] = to_a, to_b, to_c
+        for member in range(_TOGETHER):
+            offered = load_leaf(squares, member * LEAF)
+            nearest, least, second = _offer(offered, first + member, nearest, least, second)
+    return nearest, least, second
+
+
+@inlined
+def _pad(rows: Array, end: int) -> None:
+    """A list is read by whole leaves, and a leaf ahead."""
+    for spare in range(end, end + 2 * LEAF):
+        poke(rows, spare, peek(rows, end - 1))
+
+
+@inlined
 def _offer(
     squares: Vector, center: int, nearest: Vector, least: Vector, second: Vector
 ) -> tuple[Vector, Vector, Vector]:
@@ -195,22 +238,29 @@ def _assign(
             poke(margins, row, margin)
             poke(rows, end, row)
             end += margin <= 0
-        for spare in range(end, end + 2 * LEAF):
-            poke(rows, spare, peek(rows, end - 1))
+        _pad(rows, end)
+        close_end = LEAF  # close calls are listed over the rows that are done
         for at in range(LEAF, end, LEAF):
-            _gather(X, rows, at, centers.origins[0], narrow)
-            nearest, least, second = _measure(narrow, centers.narrow, True, no_label)
+            count = min(LEAF, end - at)
+            if X.shape[1] >= WIDE:
+                nearest, least, second = _measure_wide(X, rows, at, count, centers.exact, narrow, no_label)
+            else:
+                _gather(X, rows, at, centers.origins[0], narrow)
+                nearest, least, second = _measure(narrow, centers.narrow, True, no_label)
             lower = sqrt(minimum(second, full_like(least, _LARGEST))) * full_like(least, 1 - doubt)
             store(narrow, 0, lower - sqrt(least) * full_like(least, 1 + doubt))
             store(rows, 0, nearest)
-            is_close = False
+            for lane in range(count):
+                row, label = peek(rows, at + lane), peek(rows, lane)
+                margin = peek(narrow, lane) - peek(centers.errors, label)
+                poke(labels, row, label)
+                poke(margins, row, margin)
+                if margin <= 0:
+                    poke(rows, close_end, row)
+                    close_end += 1
+        _pad(rows, close_end)
+        for at in range(LEAF, close_end, LEAF):
+            _gather(X, rows, at, centers.origins[1], exact)
+            store(rows, 0, _measure(exact, centers.exact, False, no_label)[0])
             for lane in range(LEAF):
-                margin = peek(narrow, lane) - peek(centers.errors, peek(rows, lane))
                 poke(labels, peek(rows, at + lane), peek(rows, lane))
-                poke(margins, peek(rows, at + lane), margin)
-                is_close |= margin <= 0
-            if is_close:
-                _gather(X, rows, at, centers.origins[1], exact)
-                store(rows, 0, _measure(exact, centers.exact, False, no_label)[0])
-                for lane in range(LEAF):
-                    poke(labels, peek(rows, at + lane), peek(rows, lane))

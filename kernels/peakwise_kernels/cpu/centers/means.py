@@ -2,10 +2,9 @@
 
 import math
 
-import numpy as np
-
 from ...backend import Array
 from ..jit import kernel
+from .blocks import squared_distance
 
 
 @kernel
@@ -23,8 +22,11 @@ def move_to_means(sums: Array, origin: Array, spherical: bool, old: Array, new: 
             for column in range(n_columns):
                 length += (sums[center, column] / weight + origin[column]) ** 2
             length = math.sqrt(length)
-        for column in range(n_columns):
-            mean = (sums[center, column] / weight + origin[column]) / length
-            new[center, column] = mean if is_occupied and length > 0 else old[center, column]
-            moves += (np.float64(new[center, column]) - old[center, column]) ** 2
+        if is_occupied and length > 0:
+            for column in range(n_columns):
+                new[center, column] = (sums[center, column] / weight + origin[column]) / length
+            moves += squared_distance(new, center, old, center)
+        else:
+            for column in range(n_columns):
+                new[center, column] = old[center, column]
     return moves
