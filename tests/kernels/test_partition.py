@@ -19,7 +19,7 @@ def test_assign_is_exact_however_the_centers_move(monkeypatch, device, kind, n_c
 
 
 @pytest.mark.parametrize("dtype", [np.float32, np.float64])
-@pytest.mark.parametrize(("n_columns", "k"), [(1, 1), (2, 41), (9, 2), (70, 9), (203, 4)])
+@pytest.mark.parametrize(("n_columns", "k"), [(1, 1), (2, 41), (9, 2), (70, 9), (203, 3)])
 @pytest.mark.parametrize("kind", oracles.AWKWARD_KINDS)
 def test_assign_to_few_centers_is_exact(kind, n_columns, k, dtype):
     follow_moving_centers("cpu", kind, n_columns, k, dtype)
@@ -33,7 +33,7 @@ def test_assign_is_exact_beyond_float32(n_columns, scale, far):
     X[200:] += far
     partition = select_backend("cpu").partition(X, None)
 
-    for centers in (X[:4], X[197:202], X[198:203]):
+    for centers in (X[:4], X[197:202], X[198:203], X[199:202], X[200:203], X[:2]):
         assert_array_equal(partition.assign(centers), oracles.squared_distances(X, centers).argmin(axis=1))
 
 

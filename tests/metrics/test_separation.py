@@ -60,6 +60,13 @@ def test_silhouettes_over_several_blocks(n_rows, n_clusters):
     assert_allclose(silhouette_samples(X, labels), theirs.silhouette_samples(X, labels), atol=1e-10)
 
 
+@pytest.mark.parametrize("n_clusters", [2, 60])
+def test_silhouettes_of_wide_rows(n_clusters):
+    X, labels = oracles.make_points("random", 301, 260), labels_for(301, n_clusters)
+
+    assert_allclose(silhouette_samples(X, labels), theirs.silhouette_samples(X, labels), atol=1e-10)
+
+
 def test_silhouettes_repeat_on_any_number_of_threads_in_little_memory():
     X, labels = EUCLIDEAN.rows(6000), labels_for(6000, 3000)
     alone = silhouette_samples(X, labels, n_jobs=1)

@@ -18,7 +18,8 @@ from .reducers.matrix import Matrix
 from .tiles import scan_leaves
 from .vectors import broadcast, full_like, load, minimum, peek, store, transpose, where, widen
 
-_SIDE = 512
+# A block on the diagonal measures its pairs twice, so blocks are smaller where pairs are dear.
+_SIDE, _WIDE_SIDE, _WIDE = 512, 64, 256
 _TASKS_PER_THREAD = 4
 
 
@@ -32,6 +33,7 @@ class _Sums(NamedTuple):
 
 def cluster_means(X: Array, sizes: Array, measure: Any, pool: Pool) -> tuple[Array, Array]:
     panels, n_rows = pack(X, np.arange(len(X), dtype=np.int32), pool), len(X)
+    side = _WIDE_SIDE if X.shape[1] >= _WIDE else _SIDE
     labels = padded(np.append(np.repeat(np.arange(len(sizes)), sizes), -1), np.int32, -1)
     sums = _Sums(
         labels, 1 / sizes, np.zeros(len(labels)), np.zeros(len(labels)), np.full(len(labels), np.inf)
@@ -39,19 +41,19 @@ def cluster_means(X: Array, sizes: Array, measure: Any, pool: Pool) -> tuple[Arr
 
     def take_blocks(start: int, stop: int) -> None:
         # The spare leaf keeps a column of the block out of a single cache set.
-        block, strip = aligned((_SIDE, _SIDE + LEAF), X.dtype), aligned((_SIDE, LANES), X.dtype)
+        block, strip = aligned((side, side + LEAF), X.dtype), aligned((side, LANES), X.dtype)
         reducer: Any = Matrix(block)
         for left in lefts[start:stop]:
-            top = diagonal * _SIDE - left
-            height, width = min(_SIDE, n_rows - top), min(_SIDE, n_rows - left)
+            top = diagonal * side - left
+            height, width = min(side, n_rows - top), min(side, n_rows - left)
             rows = panels[top // LEAF : count_leaves(top + height)]
             scan_leaves(reducer, measure, panels[left // LEAF :], rows, strip, 0, width)
             _add_block(sums, block, strip, top, height, left, width)
 
-    side = -(-n_rows // _SIDE)
-    done, total = 0, side * (side + 1) // 2
-    for diagonal in range(2 * side - 1):
-        lefts = range(max(0, diagonal - side + 1) * _SIDE, diagonal // 2 * _SIDE + 1, _SIDE)
+    n_sides = -(-n_rows // side)
+    done, total = 0, n_sides * (n_sides + 1) // 2
+    for diagonal in range(2 * n_sides - 1):
+        lefts = range(max(0, diagonal - n_sides + 1) * side, diagonal // 2 * side + 1, side)
         # No sum depends on how blocks are grouped into tasks.
         pool.run(take_blocks, len(lefts), -(-len(lefts) // (pool.n_threads * _TASKS_PER_THREAD)))
         done += len(lefts)

@@ -2,7 +2,7 @@
 
 Each row keeps a *margin*: by how much its own centre is surely the nearest (after Hamerly, 2010). The
 centres' moves use it up, and only then is the row measured again: in float32, from an origin among the rows,
-with fused multiply-adds; a wide row as it is. A call too close for that is settled as the tile loop would.
+with fused multiply-adds. A call too close for that is settled as the tile loop would.
 """
 
 import math
@@ -39,7 +39,7 @@ from .blocks import BLOCK, squared_distance
 _FEW_CENTERS, _MOST_TERMS = 24, 3500  # up to either, `Assigner` is no quicker
 _TERMS_PER_BLOCK = 1 << 22
 _LISTED = 1024  # rows whose margins are looked at together
-WIDE = 192  # columns, from which rows are measured where they lie
+WIDE = 192  # columns
 _FEW_ROWS = 320  # so few wide ones are measured before `Assigner` has prepared the centres
 _TOGETHER = 3  # centres, whose sums then fill the registers
 _ROUNDING, _UNDERFLOW = 2.0**-24, 1e-18  # what float32 can do to a distance, for each column
@@ -172,32 +172,30 @@ def _measure(panel: Array, centers: Array, is_fused: bool, no_label: Vector) -> 
 
 
 @inlined
-def _measure_wide(
+def _measure_rows(
     X: Array, rows: Array, at: int, count: int, centers: Array, squares: Array, no_label: Vector
 ) -> tuple[Vector, Vector, Vector]:
-    """As `_measure`, for `count` listed rows, with the lanes along each: a panel would outgrow the cache."""
+    """As `_measure`, but along each of `count` listed rows: three centres do not repay a wide panel."""
     n_columns, whole = X.shape[1], X.shape[1] & -LEAF
-    far = full_like(load_leaf(squares, 0), np.inf)
-    nearest, least, second = no_label, far, far
-    for first in range(0, len(centers), _TOGETHER):
-        for lane in range(count):
-            row, center = peek(rows, at + lane) * n_columns, first * n_columns
-            a = b = c = full_like(load_leaf(X, 0), 0)
-            for column in range(0, whole, LEAF):
-                values = load_leaf(X, row + column)
-                a = _add_square_fused(a, values - load_leaf(centers, center + column))
-                b = _add_square_fused(b, values - load_leaf(centers, center + n_columns + column))
-                c = _add_square_fused(c, values - load_leaf(centers, center + 2 * n_columns + column))
-            to_a, to_b, to_c = add_lanes(a), add_lanes(b), add_lanes(c)
-            for column in range(whole, n_columns):
-                value = peek(X, row + column)
-                to_a += (value - peek(centers, center + column)) ** 2
-                to_b += (value - peek(centers, center + n_columns + column)) ** 2
-                to_c += (value - peek(centers, center + 2 * n_columns + column)) ** 2
-            squares[0, lane], squares[1, lane], squares[2, lane] = to_a, to_b, to_c
-        for member in range(_TOGETHER):
-            offered = load_leaf(squares, member * LEAF)
-            nearest, least, second = _offer(offered, first + member, nearest, least, second)
+    for lane in range(count):
+        row = peek(rows, at + lane) * n_columns
+        a = b = c = full_like(load_leaf(X, 0), 0)
+        for column in range(0, whole, LEAF):
+            values = load_leaf(X, row + column)
+            a = _add_square_fused(a, values - load_leaf(centers, column))
+            b = _add_square_fused(b, values - load_leaf(centers, n_columns + column))
+            c = _add_square_fused(c, values - load_leaf(centers, 2 * n_columns + column))
+        to_a, to_b, to_c = add_lanes(a), add_lanes(b), add_lanes(c)
+        for column in range(whole, n_columns):
+            value = peek(X, row + column)
+            to_a += (value - peek(centers, column)) ** 2
+            to_b += (value - peek(centers, n_columns + column)) ** 2
+            to_c += (value - peek(centers, 2 * n_columns + column)) ** 2
+        squares[0, lane], squares[1, lane], squares[2, lane] = to_a, to_b, to_c
+    nearest, least = no_label, load_leaf(squares, 0)
+    second = full_like(least, np.inf)
+    for center in range(1, _TOGETHER):
+        nearest, least, second = _offer(load_leaf(squares, center * LEAF), center, nearest, least, second)
     return nearest, least, second
 
 
@@ -242,8 +240,8 @@ def _assign(
         close_end = LEAF  # close calls are listed over the rows that are done
         for at in range(LEAF, end, LEAF):
             count = min(LEAF, end - at)
-            if X.shape[1] >= WIDE:
-                nearest, least, second = _measure_wide(X, rows, at, count, centers.exact, narrow, no_label)
+            if X.shape[1] >= WIDE and len(centers.exact) == _TOGETHER:
+                nearest, least, second = _measure_rows(X, rows, at, count, centers.exact, narrow, no_label)
             else:
                 _gather(X, rows, at, centers.origins[0], narrow)
                 nearest, least, second = _measure(narrow, centers.narrow, True, no_label)
