@@ -8,7 +8,7 @@ from matplotlib.figure import Figure
 from PIL import Image
 
 import peakwise as pw
-from peakwise.cli.demo_points import demo_points
+from peakwise.cli.commands.demo_points import demo_points
 
 
 def save(figure, name):

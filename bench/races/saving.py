@@ -11,7 +11,7 @@ import pandas as pd
 from suite.data import mixture
 
 import peakwise as pw
-from peakwise.cli.predict import predict
+from peakwise.cli.commands.predict import predict
 from peakwise.io.read_options import ReadOptions
 
 from .timing import race

@@ -7,7 +7,7 @@ import pytest
 from matplotlib.image import imread
 
 import peakwise as pw
-from peakwise.cli.demo_points import demo_points
+from peakwise.cli.commands.demo_points import demo_points
 from peakwise_kernels import describe_devices
 from tests.cli.running import run_peakwise
 

@@ -4,7 +4,7 @@ import pytest
 import typer
 from typer.testing import CliRunner
 
-from peakwise.cli.warmup import warmup
+from peakwise.cli.commands.warmup import warmup
 from peakwise.warmup.trials import warm
 from tests.guests import UNPRIVILEGED, hand_over, run_script
 
@@ -12,7 +12,7 @@ on_linux = pytest.mark.skipif(sys.platform != "linux", reason="needs capabilitie
 
 WARMUP = """
 import os, typer
-from peakwise.cli.warmup import warmup
+from peakwise.cli.commands.warmup import warmup
 os.umask(0o077)
 typer.run(warmup)
 """

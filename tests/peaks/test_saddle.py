@@ -10,7 +10,7 @@ from sklearn.metrics import adjusted_rand_score
 from bench.suite.data import mixture
 from bench.suite.shapes import SHAPES, STRUCTURELESS, shape, structureless
 from peakwise import DensityPeaks
-from peakwise.cli.demo_points import demo_points
+from peakwise.cli.commands.demo_points import demo_points
 from peakwise.peaks.saddle.bridges import components
 from peakwise.peaks.saddle.terrain import varying_columns
 from peakwise_kernels import select_backend

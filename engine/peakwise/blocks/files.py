@@ -12,7 +12,7 @@ from peakwise_kernels import Array, spill
 from peakwise_kernels.residence import room_on
 
 from ..io.columns import choose_columns, find_column
-from ..io.delimited import DelimitedTable
+from ..io.csv.table import DelimitedTable
 from ..io.errors import DataError
 from ..io.features import feature_chunks, read_features
 from ..io.npy import NpyTable

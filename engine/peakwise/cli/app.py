@@ -7,17 +7,17 @@ import typer
 from typer.core import TyperGroup
 
 import peakwise as pw
-from peakwise.cli.cluster import cluster
-from peakwise.cli.compare import compare
-from peakwise.cli.cut import cut
-from peakwise.cli.demo import demo
-from peakwise.cli.info import info
-from peakwise.cli.methods import methods
+from peakwise.cli.commands.cluster import cluster
+from peakwise.cli.commands.compare import compare
+from peakwise.cli.commands.cut import cut
+from peakwise.cli.commands.demo import demo
+from peakwise.cli.commands.info import info
+from peakwise.cli.commands.methods import methods
+from peakwise.cli.commands.predict import predict
+from peakwise.cli.commands.score import score
+from peakwise.cli.commands.stream import stream
+from peakwise.cli.commands.warmup import warmup
 from peakwise.cli.parameters import JobCommand, MethodCommand
-from peakwise.cli.predict import predict
-from peakwise.cli.score import score
-from peakwise.cli.stream import stream
-from peakwise.cli.warmup import warmup
 from peakwise.io.errors import quoted
 
 

@@ -9,7 +9,7 @@ from peakwise.cli.facts import Fact
 from peakwise.frames.columns import CodedColumn
 from peakwise.io.categories import Column, column_names, read_columns
 from peakwise.io.columns import ColumnChoice, choose_columns, list_briefly
-from peakwise.io.delimited import DelimitedTable
+from peakwise.io.csv.table import DelimitedTable
 from peakwise.io.errors import DataError, UsageError, quoted
 from peakwise.io.table import Table
 

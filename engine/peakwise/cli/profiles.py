@@ -11,7 +11,7 @@ from peakwise.cli.groups import Part, rows_of
 from peakwise.cli.preparing import Prepared
 from peakwise.cli.summary import count, name_of
 from peakwise.io.columns import LISTED_CODE, seldom_repeats
-from peakwise.io.delimited import CsvStyle
+from peakwise.io.csv.table import CsvStyle
 from peakwise.io.destination import replacing
 from peakwise.io.table import Table
 from peakwise.tables.summary import summary_columns

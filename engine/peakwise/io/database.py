@@ -16,7 +16,7 @@ from typing import NamedTuple, TypeVar
 
 import duckdb
 
-from peakwise.io.csv_errors import explain_csv_error
+from peakwise.io.csv.errors import explain_csv_error
 from peakwise.io.errors import DataError, UsageError
 
 Result = TypeVar("Result")

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from peakwise.io.delimited import DelimitedTable
+from peakwise.io.csv.table import DelimitedTable
 from peakwise.io.errors import DataError, quoted
 from peakwise.io.sql_table import SqlTable
 from peakwise.io.table import Matrix, Table

@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from peakwise.io.csv_opening import open_csv
+from peakwise.io.csv.opening import open_csv
 from peakwise.io.database import connect, explaining_errors
 from peakwise.io.formats import FORMATS
 from peakwise.io.json_lines import JsonLinesTable

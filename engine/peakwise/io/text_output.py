@@ -7,8 +7,8 @@ from collections import Counter
 from collections.abc import Sequence
 from pathlib import Path
 
+from peakwise.io.csv.table import CsvStyle
 from peakwise.io.database import Query, copy_to
-from peakwise.io.delimited import CsvStyle
 from peakwise.io.errors import DataError, quoted
 from peakwise.io.formats import Format
 from peakwise.io.json_lines import JsonLinesTable

@@ -14,6 +14,7 @@ from typing import BinaryIO, Protocol
 import duckdb
 
 from peakwise.io.columns import list_briefly, name_labels
+from peakwise.io.csv.table import DelimitedTable
 from peakwise.io.database import (
     Query,
     connect,
@@ -23,7 +24,6 @@ from peakwise.io.database import (
     plain_path,
     split,
 )
-from peakwise.io.delimited import DelimitedTable
 from peakwise.io.destination import replacing
 from peakwise.io.formats import STANDARD_STREAM, format_of
 from peakwise.io.npy import appending

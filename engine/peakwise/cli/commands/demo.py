@@ -35,7 +35,7 @@ def demo(
         from matplotlib.figure import Figure
 
         from peakwise import plot
-        from peakwise.cli.demo_points import demo_points
+        from peakwise.cli.commands.demo_points import demo_points
         from peakwise.cli.method_facts import describe_fit
         from peakwise.cli.summary import describe_counts
         from peakwise.metrics.labels import count_labels

@@ -11,12 +11,12 @@ import duckdb
 import numpy as np
 from numpy.typing import NDArray
 
-from peakwise.io.csv_blocks import Incoming, count_lines
-from peakwise.io.csv_errors import naming
-from peakwise.io.csv_layout import Layout
-from peakwise.io.csv_tidying import TidyFile, open_bytes
+from peakwise.io.csv.blocks import Incoming, count_lines
+from peakwise.io.csv.decimal_marks import DecimalMarks
+from peakwise.io.csv.errors import naming
+from peakwise.io.csv.layout import Layout
+from peakwise.io.csv.tidying import TidyFile, open_bytes
 from peakwise.io.database import interruptibly, literal_pattern
-from peakwise.io.decimal_marks import DecimalMarks
 from peakwise.io.errors import DataError
 from peakwise.io.sql_table import SqlTable
 from peakwise.io.table import Matrix, Table

@@ -15,12 +15,12 @@ from typing import cast
 
 import duckdb
 
-from peakwise.io.csv_blocks import Incoming
-from peakwise.io.csv_dialect import USUAL_SEPARATORS
-from peakwise.io.csv_errors import naming
-from peakwise.io.csv_layout import COMMENT, detect_layout
-from peakwise.io.csv_tidying import Tidier, TidyFile
-from peakwise.io.delimited import DelimitedTable
+from peakwise.io.csv.blocks import Incoming
+from peakwise.io.csv.dialect import USUAL_SEPARATORS
+from peakwise.io.csv.errors import naming
+from peakwise.io.csv.layout import COMMENT, detect_layout
+from peakwise.io.csv.table import DelimitedTable
+from peakwise.io.csv.tidying import Tidier, TidyFile
 from peakwise.io.formats import STANDARD_STREAM, Format
 from peakwise.io.read_options import ReadOptions, is_pipe
 from peakwise.io.table import Table

@@ -3,7 +3,7 @@
 import re
 from itertools import pairwise, takewhile
 
-from peakwise.io.csv_dialect import Row, is_double_spaced
+from peakwise.io.csv.dialect import Row, is_double_spaced
 from peakwise.io.errors import DataError
 from peakwise.io.text_numbers import is_marker, looks_like_number
 

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 
-from peakwise.io.csv_layout import Layout
+from peakwise.io.csv.layout import Layout
 from peakwise.io.errors import DataError, quoted
 from peakwise.io.text_numbers import NUMBER_PATTERNS
 

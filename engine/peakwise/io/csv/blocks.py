@@ -9,8 +9,8 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from peakwise.io.csv_dialect import Dialect
-from peakwise.io.csv_errors import ENCODING_ADVICE
+from peakwise.io.csv.dialect import Dialect
+from peakwise.io.csv.errors import ENCODING_ADVICE
 from peakwise.io.errors import DataError
 
 _MOST_BYTES, _READ_BYTES = 16 << 20, 1 << 20

@@ -13,9 +13,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from peakwise.io.csv_dialect import Row
-from peakwise.io.csv_layout import COMMENT, Layout
-from peakwise.io.decimal_marks import read_roughly
+from peakwise.io.csv.decimal_marks import read_roughly
+from peakwise.io.csv.dialect import Row
+from peakwise.io.csv.layout import COMMENT, Layout
 from peakwise.io.errors import quoted
 from peakwise.io.text_numbers import is_marker, looks_like_number
 

@@ -3,7 +3,7 @@
 import re
 from dataclasses import dataclass, replace
 
-from peakwise.io.csv_dialect import (
+from peakwise.io.csv.dialect import (
     USUAL_SEPARATORS,
     Dialect,
     Row,
@@ -11,8 +11,8 @@ from peakwise.io.csv_dialect import (
     is_double_spaced,
     table_width,
 )
-from peakwise.io.csv_errors import ENCODING_ADVICE, OPEN_QUOTE
-from peakwise.io.csv_sample import Sample
+from peakwise.io.csv.errors import ENCODING_ADVICE, OPEN_QUOTE
+from peakwise.io.csv.sample import Sample
 from peakwise.io.errors import DataError
 from peakwise.io.read_options import ReadOptions
 from peakwise.io.table import numbered_names
