@@ -60,7 +60,7 @@ def test_silhouettes_over_several_blocks(n_rows, n_clusters):
     assert_allclose(silhouette_samples(X, labels), theirs.silhouette_samples(X, labels), atol=1e-10)
 
 
-@pytest.mark.parametrize("n_clusters", [2, 60])
+@pytest.mark.parametrize("n_clusters", [3, 60])
 def test_silhouettes_of_wide_rows(n_clusters):
     X, labels = oracles.make_points("random", 301, 260), labels_for(301, n_clusters)
 
