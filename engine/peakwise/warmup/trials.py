@@ -26,6 +26,7 @@ _SHAPES = [(4500, 2), (300, 64), (2000, 64)]
 # that linkages go through all tiles.
 _WIDE_SHAPE = (2800, 200)
 _LONG_SHAPE = (70_000, 2)  # starting centres are found on a sample
+_FLAT_SHAPE = (316, 3000)  # single linkage lists neighbours, and of too few rows for a filter
 _LONG_LISTS = 40
 _N_GROUPS = 5
 # Tried one at a time, on the methods that have these parameters.
@@ -67,7 +68,8 @@ def _tables(name: str, dtype: str) -> Iterator[Array]:
     random = np.random.default_rng(0)
     moves_centers = name != FUNCTIONS and "n_init" in method_class(name)().get_params()
     is_wide = moves_centers or name in (DEFAULT_METHOD, "agglomerative", FUNCTIONS)
-    for n_rows, n_columns in _SHAPES + [_WIDE_SHAPE] * is_wide + [_LONG_SHAPE] * moves_centers:
+    shapes = _SHAPES + [_WIDE_SHAPE] * is_wide + [_LONG_SHAPE] * moves_centers
+    for n_rows, n_columns in shapes + [_FLAT_SHAPE] * (name == "agglomerative"):
         centers = random.normal(0, 8 / n_columns**0.5, (_N_GROUPS, n_columns))
         X = centers[random.integers(_N_GROUPS, size=n_rows)] + random.normal(size=(n_rows, n_columns))
         X[1], X[-1] = X[0], 30
