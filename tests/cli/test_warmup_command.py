@@ -6,6 +6,8 @@ from typer.testing import CliRunner
 
 from peakwise.cli.commands.warmup import warmup
 from peakwise.warmup.trials import warm
+from peakwise_kernels.cpu import searches
+from peakwise_kernels.cpu.reducers.nearest import Nearest
 from tests.guests import UNPRIVILEGED, hand_over, run_script
 
 on_linux = pytest.mark.skipif(sys.platform != "linux", reason="needs capabilities")
@@ -51,6 +53,21 @@ def test_another_user_compiles_nothing_from_the_read_only_cache(tmp_path, method
     assert f"Cache     {cache}\n" in printed
     assert f"Compiled  {len(list(cache.rglob('*.nbc')))} new CPU kernels" in printed or "," in methods
     assert run_script(UNPRIVILEGED + LARGE_JOBS, methods, NUMBA_CACHE_DIR=cache) == "[]\n"
+
+
+@pytest.mark.slow
+def test_agglomerative_alone_reaches_the_scan_for_close_calls(monkeypatch):
+    reducers, scan = set(), searches.scan_leaves
+
+    def note_reducer(reducer, *arguments):
+        reducers.add(type(reducer))
+        scan(reducer, *arguments)
+
+    monkeypatch.setattr(searches, "scan_leaves", note_reducer)
+
+    warm("agglomerative", "float32", "euclidean", "cpu")
+
+    assert Nearest in reducers
 
 
 def run(*arguments):

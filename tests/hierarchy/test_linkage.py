@@ -74,6 +74,14 @@ def test_few_rows_with_ties_and_copies_need_no_rounds(method, n_columns):
     assert_merges_closest_pairs(linkage(X, method), X, method)
 
 
+@pytest.mark.parametrize("method", ["complete", "average", "weighted"])
+def test_the_matrix_sweep_ends_anywhere_in_a_vector(method):
+    for n_rows in range(2, 40):
+        X = normal(n_rows, 3, np.float32)
+
+        assert_allclose(linkage(X, method), hierarchy.linkage(X, method), rtol=1e-5)
+
+
 @pytest.mark.parametrize("kind", [*AWKWARD, "simplex", "star"])
 def test_few_rows_get_the_tree_that_rounds_would_build(monkeypatch, kind):
     X = awkward_rows(kind, 150)

@@ -36,7 +36,7 @@ class _Matrix(NamedTuple):
     sizes: Array
     births: Array  # in the line's type, so that one mask serves both
     line: Array  # per place: one cluster's distances
-    own_line: Array  # those of a merge's parts. In place, a maximum would be a masked store, which is slow
+    own_line: Array  # the same of a merge's parts: updating in place would take slow masked stores
     mates_line: Array
     state: Array  # how many are left, and the cluster whose merge has just filled the line
 
