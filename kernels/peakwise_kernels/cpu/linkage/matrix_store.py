@@ -19,8 +19,9 @@ def sweep_matrix(sweep: Sweep, matrix: Condensed, rule: Rule) -> None:
     """The matrix is used up."""
     count, slots = len(matrix.slots), matrix.slots.astype(np.int64)
     living = np.arange(count), slots, row_start(matrix.n_slots, slots), matrix.sizes.copy()
-    births, *lines = np.zeros((4, count + LANES), matrix.values.dtype)
+    births, line, own_line, mates_line = np.zeros((4, count + LANES), matrix.values.dtype)
     births[:count] = sweep.births
+    lines = line, own_line, mates_line
     swept = _Matrix(int(rule), matrix.values, *living, births, *lines, np.array([count, NO_LINK]))
     sweep.run(swept, 1, 8 * count)
 
