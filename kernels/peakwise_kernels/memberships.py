@@ -19,6 +19,7 @@ class Step(NamedTuple):
     inertia: float  # the sum of w min D
     objective: float  # the sum of w u^m D
     move: float  # the longest, over the root of the rows' variance within and between the clusters
+    gain: float  # what all the moves take from the objective
 
 
 class Blend(Protocol):

@@ -1,3 +1,5 @@
+from unittest.mock import Mock
+
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
@@ -5,6 +7,7 @@ from scipy.spatial.distance import cdist, pdist
 from sklearn.metrics import adjusted_rand_score
 
 from peakwise import CWStream
+from peakwise.stream import cw_stream
 from peakwise.stream.peak_start import density_peaks
 from peakwise_kernels import select_backend
 from tests.stream.definitions import blobs, far_centers, fuzzy_rounds, memberships
@@ -57,7 +60,7 @@ def test_the_start_is_the_rows_with_the_largest_gamma():
     order = np.argsort(-density, kind="stable")
     gamma = [np.inf] + [density[row] * distances[row, order[:at]].min() for at, row in enumerate(order) if at]
 
-    peaks = density_peaks(select_backend("cpu"), X, 5, None, None)
+    peaks = density_peaks(select_backend("cpu"), X, 5, None, None, rough=False)
 
     assert sorted(map(tuple, peaks)) == sorted(map(tuple, X[order[np.argsort(gamma)[-5:]]]))
 
@@ -111,6 +114,28 @@ def test_a_steady_or_drifting_stream_keeps_its_numbers():
         assert feed(model, centers + 0.3 * chunk, 1, seed=chunk) == 1
     assert_array_equal(model.predict(centers + 0.3 * 29), numbers)
     assert model.n_restarts_ == 0
+
+
+def test_attempts_that_gain_little_grow_rare_but_a_jump_is_still_followed(monkeypatch):
+    attempts, model = Mock(wraps=cw_stream.restart), CWStream(30)
+    monkeypatch.setattr(cw_stream, "restart", attempts)
+    random = np.random.default_rng(0)
+
+    for _ in range(100):
+        model.partial_fit(random.normal(size=(1000, 1)) + 5 * random.integers(12, size=(1000, 1)))
+    n_attempts = attempts.call_count
+    model.partial_fit(np.vstack([random.uniform(0, 55, (900, 1)), random.normal(70, 0.3, (100, 1))]))
+
+    assert n_attempts < 40
+    assert np.abs(model.cluster_centers_ - 70).min() < 0.5
+
+
+def test_a_rough_start_is_repaired_where_sources_take_turns_and_some_are_rare():
+    truth = np.arange(2000) % 8
+    truth[[5, 300, 700, 1100, 1500]] = 8
+    X = far_centers(9)[truth] + np.random.default_rng(0).normal(size=(2000, 10))
+
+    assert adjusted_rand_score(truth, CWStream(9).partial_fit(X).labels_) == 1
 
 
 def test_a_long_burst_of_near_copies_takes_no_other_centre():
@@ -185,15 +210,16 @@ def test_chunks_may_change_their_type():
     assert model.cluster_centers_.dtype == np.float64
 
 
-def test_clusters_are_found_again_after_a_chunk_of_garbage():
+@pytest.mark.parametrize(("n_before", "n_after"), [(3, 60), (50, 110)])
+def test_clusters_are_found_again_after_a_chunk_of_garbage(n_before, n_after):
     centers, model = far_centers(4), CWStream(4)
-    feed(model, centers, 3)
+    feed(model, centers, n_before)
     X = blobs(centers, 400, seed=5)[0]
     X[:60] = 1e6 * np.random.default_rng(0).normal(size=(60, 10))
 
     model.partial_fit(X)
 
-    assert feed(model, centers, 60, seed=1) == 1
+    assert feed(model, centers, n_after, seed=1) == 1
 
 
 def test_rare_clusters_beside_near_copies_are_no_outliers():

@@ -56,6 +56,12 @@ def test_the_corners_of_a_square_have_one_radius_wherever_it_lies(shift, n_chunk
     assert_array_equal(model.cluster_weights_, [52])
 
 
+def test_the_start_misses_none_of_many_clusters():
+    X, truth = blobs(far_centers(60, 16) / 5, 1200)
+
+    assert adjusted_rand_score(truth, HPStream(60).fit(X).labels_) == 1
+
+
 def test_constant_columns_are_not_taken_for_tight_ones():
     X = in_subspaces(2600)[0]
 

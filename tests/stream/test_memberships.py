@@ -28,6 +28,8 @@ def test_a_step_follows_the_definition(device, n_rows, n_columns, k, m, dtype, e
     assert_allclose(step.centers, fuzzy_rounds(X, weights, centers, m, 1), atol=error)
     assert_allclose(step.weights, weights @ shares, rtol=error)
     assert_allclose(step.inertia, weights @ squares.min(axis=1), rtol=error)
+    after = weights @ (shares**m * oracles.squared_distances(X, step.centers)).sum(axis=1)
+    assert_allclose(step.objective - step.gain, after, rtol=10 * error, atol=error)
     assert_allclose(step.objective, weights @ (shares**m * squares).sum(axis=1), rtol=error)
     assert_array_equal(backend.to_host(blend.labels), squares.argmin(axis=1))
     assert_array_equal(backend.to_host(blend.costs), squares.min(axis=1))

@@ -4,6 +4,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from peakwise_kernels import Array, Backend, Progress, move
+from peakwise_kernels.memberships import Step
 
 from ..blocks.rowwise import in_blocks
 from ..kmeans.inputs import check_centers
@@ -18,16 +19,19 @@ from ..validation import (
     on_host,
 )
 from .base import StreamEstimator
+from .chunks import Chunk, Past, measure_chunk
 from .numbering import match_centers
-from .outliers import Outliers, find_outliers, without
 from .peak_start import AUTO_CLUSTERS, density_peaks
-from .restarts import SIGNIFICANT, Past, Scatter, jumps, pulls, restart, with_past
+from .restarts import SIGNIFICANT, Scatter, jumps, restart
 from .rounds import Settled, check_fuzzifier, settle
 
 _LONGEST_WAIT = 243  # chunks between two attempts at a restart, when nothing calls for one
 _SLOWLY = 1 / 16
 _ATTEMPTS = 8  # in one chunk
-_MANY_JUMPS = 4
+_NONE = np.empty(0, np.int64)
+# Attempts that leave more than this share of the inertia run up a debt. Past its limit, one is made in every
+# eighth chunk, and in those that fit a tenth worse than usual.
+_LITTLE_GAIN, _MOST_DEBT, _REPAID, _MISFIT = 0.8, 8, 1 / 8, 1.1
 
 
 class CWStream(StreamEstimator):
@@ -53,7 +57,8 @@ class CWStream(StreamEstimator):
     max_iter : int
         The most rounds on a chunk.
     tol : float
-        Rounds end when no centre moves more than this share of the rows' standard deviation.
+        Rounds end when no centre moves more than this share of the rows' standard deviation, or when
+        after the first chunk, all moves gain less than this share of the objective.
     device, n_jobs, progress
         Where to compute; on how many CPU threads; True for a bar, or a function of (stage, done, total).
 
@@ -70,6 +75,7 @@ class CWStream(StreamEstimator):
     """
 
     _label_type = np.int32
+    _debt = 0.0  # for models that were saved without one
 
     def __init__(
         self,
@@ -139,11 +145,12 @@ class CWStream(StreamEstimator):
                 )
         super()._begin(n_columns)
         self.cluster_centers_, self.cluster_weights_ = centers.copy(), np.zeros(len(centers))
-        self.restarted_, self.n_restarts_, self.n_iter_ = np.empty(0, np.int64), 0, 0
+        self.restarted_, self.n_restarts_, self.n_iter_ = _NONE, 0, 0
         self._early_rows = centers[:0]  # those that wait for the start
         self._inertia = 0.0  # faded, like the weights
         self._coarsest = 0.0  # the largest inertia of a row in a chunk; it fades very slowly
         self._idle_pull = 0.0  # the pull at which the last attempts at a restart found nothing; it fades too
+        self._debt = 0.0
         self._wait, self._patience = 0, 1  # chunks until the next attempt, and after that one
 
     def _restore(self, state: State) -> None:
@@ -177,17 +184,20 @@ class CWStream(StreamEstimator):
             self._early_rows = backend.to_host(rows).copy()
             return self._noise(backend, rows[first:])
         past = Past(centers, self.cluster_weights_ * fading)
+        if ((past.weights < 1) & (self.cluster_weights_ >= 1)).any():  # a centre has become free to go
+            self._wait = 0
         if len(centers) < self._counts[0]:
             past = self._start(backend, rows, past)
-        settled, labels, outliers = self._settle(backend, rows, past)
+        chunk = self._measure(backend, rows, past)
         self._fade(fading)
-        better = self._restart(backend, rows, past, settled, outliers) if self.restart else None
-        self.restarted_ = self.restarted_[:0]
-        if better:
-            settled, labels, _ = self._settle(backend, rows, better)
-            if self.n_clusters_:
-                self.restarted_ = jumps(past.centers, better.centers, self._scatter(settled))
-                self.n_restarts_ += len(self.restarted_)
+        if self.restart and not self.n_clusters_:  # peaks are single rows, and far from their clusters' means
+            chunk = self._measure(backend, rows, Past(self._settle(chunk).centers, past.weights))
+        chunk, self.restarted_ = self._restart(backend, chunk) if self.restart else (chunk, _NONE)
+        self.n_restarts_ += len(self.restarted_)
+        settled = self._settle(chunk)
+        labels = chunk.blend.labels
+        if len(chunk.outliers.far):
+            labels = backend.partition(rows, None).assign(settled.centers)
         self.cluster_centers_, self.cluster_weights_ = settled.centers, settled.step.weights.copy()
         self.n_clusters_, self.n_iter_ = len(settled.centers), settled.n_rounds
         self._inertia, self._early_rows = self._inertia + settled.step.inertia, self._early_rows[:0]
@@ -196,63 +206,71 @@ class CWStream(StreamEstimator):
         self._coarsest = max(self._coarsest * fading**_SLOWLY, coarseness)
         return labels[first : first + n_rows]
 
-    def _settle(self, backend: Backend, rows: Array, past: Past) -> tuple[Settled, Array, Outliers]:
-        """Far rows get labels, but are not learnt from."""
-        blend, centers = with_past(backend, rows, past, self.m, self.tol), np.ascontiguousarray(past.centers)
-        step, outliers = blend.step(centers), Outliers()
-        if self.restart:
-            outliers = find_outliers(backend, rows, centers, blend.costs[: len(rows)], self._coarsest)
-        if not len(outliers.far):
-            return settle(blend, step, self.max_iter, self.tol), blend.labels, outliers
-        blend = with_past(backend, without(backend, rows, outliers.far), past, self.m, self.tol)
-        settled = settle(blend, blend.step(centers), self.max_iter, self.tol)
-        return settled, backend.partition(rows, None).assign(settled.centers), outliers
+    def _measure(self, backend: Backend, rows: Array, past: Past) -> Chunk:
+        return measure_chunk(
+            backend, rows, past, self.m, self.tol, self._coarsest if self.restart else np.inf
+        )
+
+    def _settle(self, chunk: Chunk) -> Settled:
+        """The start goes on through slow rounds, since later its weight would hold it where it stopped."""
+        least_gain = self.tol if self.n_clusters_ else 0.0
+        return settle(chunk.blend, chunk.step, self.max_iter, self.tol, least_gain=least_gain)
 
     def _start(self, backend: Backend, rows: Array, past: Past) -> Past:
         """While too few rows have differed, each kind is a centre, and the start is made again."""
         points = backend.xp.concatenate([backend.asarray(past.centers), rows])
         count = None if isinstance(self.n_clusters, str) else self.n_clusters
-        peaks = density_peaks(backend, points, count, self.radius, self.n_jobs)
+        peaks = density_peaks(backend, points, count, self.radius, self.n_jobs, rough=self.restart)
         others = peaks[match_centers(past.centers, peaks)[len(past.centers) :]]
         return Past(np.concatenate([past.centers, others]), np.append(past.weights, np.zeros(len(others))))
 
-    def _restart(
-        self, backend: Backend, rows: Array, past: Past, settled: Settled, outliers: Outliers
-    ) -> Past | None:
-        """Attempts are dear. They are made when rows pull at a centre, and otherwise ever more seldom."""
-        scatter, pull = (
-            self._scatter(settled),
-            float(pulls(past, settled.centers, settled.step.weights).max()),
-        )
-        # Rows that stay coarse beside an idle centre are no burst: they may be clusters under one centre.
-        if past.weights.min() < 1 and 2 * settled.step.inertia >= self._coarsest * len(rows):
-            self._coarsest = 0.0
-        usual = Scatter(scatter, self._coarsest / 4)
-        is_pulled, self._wait = pull > max(SIGNIFICANT * max(usual), 2 * self._idle_pull), self._wait - 1
-        is_pulled |= len(outliers.far) > len(outliers.lone)
-        if self._wait > 0 and not is_pulled:
-            return None
-        rows = without(backend, rows, outliers.lone)
-        if not self.n_clusters_:  # peaks are single rows, and far from their clusters' means
-            past = Past(settled.centers, past.weights)
-        better, has_jumped = past, False
-        for attempt in range(_ATTEMPTS):
-            last, turn = better, self.n_rows_seen_ + attempt + 1
-            better = restart(backend, rows, last, self.m, usual, self._counts, turn) or last
-            n_jumps = 0 if better is last else len(jumps(last.centers, better.centers, scatter))
-            has_jumped |= n_jumps > 0
-            # Where centres jump in chunk after chunk, what a few jumps leave undone can wait for the next.
-            if n_jumps < (_MANY_JUMPS if len(self.restarted_) else 1):
-                break
-        self._idle_pull = max(pull, self._idle_pull) if better is past else 0.0
-        if not has_jumped:
-            self._patience = min(3 * self._patience, _LONGEST_WAIT)
-        self._wait = self._patience = 1 if has_jumped and is_pulled else self._patience
-        if better is past:
-            return None
-        order = match_centers(past.centers, better.centers)  # each attempt knew only the one before
-        return Past(better.centers[order], better.weights[order])
+    def _restart(self, backend: Backend, chunk: Chunk) -> tuple[Chunk, Array]:
+        """The chunk with the past to go on from, and the centres that jumped.
 
-    def _scatter(self, settled: Settled) -> float:
+        Attempts are dear. They are made when rows pull at a centre, and otherwise ever more seldom.
+        """
+        past, inertia, pull = chunk.past, chunk.step.inertia, float(chunk.pulls.max())
+        # Rows that stay coarse beside an idle centre are no burst: they may be clusters under one centre.
+        if past.weights.min() < 1 and 2 * inertia >= self._coarsest * len(chunk.rows):
+            self._coarsest = 0.0
+        # One chunk of garbage would raise the scatter, and so hide every pull, for hundreds of chunks.
+        scatter = min(self._scatter(chunk.step), 4 * inertia / len(chunk.rows))
+        usual = Scatter(scatter, self._coarsest / 4)
+        is_pulled = pull > max(SIGNIFICANT * max(usual), 2 * self._idle_pull)
+        is_pulled |= len(chunk.outliers.far) > len(chunk.outliers.lone)
+        self._wait, self._debt = self._wait - 1, max(self._debt - _REPAID, 0.0)
+        if self._wait > 0 and not is_pulled:
+            return chunk, _NONE
+        if self._debt > _MOST_DEBT and inertia * past.weights.sum() < _MISFIT * self._inertia * len(
+            chunk.rows
+        ):
+            return chunk, _NONE
+        better, jumped = self._attempt(backend, chunk, usual), _NONE
+        if better is not chunk:
+            jumped = jumps(past.centers, better.past.centers, self._scatter(better.step))
+        has_paid = better.step.inertia < _LITTLE_GAIN * inertia
+        self._debt = 0.0 if has_paid else min(self._debt, _MOST_DEBT) + 1
+        self._idle_pull = max(pull, self._idle_pull) if better is chunk else 0.0
+        if not len(jumped):
+            self._patience = min(3 * self._patience, _LONGEST_WAIT)
+        self._wait = self._patience = 1 if len(jumped) and is_pulled else self._patience
+        return better, jumped if self.n_clusters_ else _NONE
+
+    def _attempt(self, backend: Backend, chunk: Chunk, usual: Scatter) -> Chunk:
+        """Again while centres jump. If some did in the last chunk too, a few more can wait for the next."""
+        better = chunk
+        for attempt in range(_ATTEMPTS):
+            last = better.past
+            found = restart(backend, better, self.m, usual, self._counts, self.n_rows_seen_ + attempt + 1)
+            if found is None:
+                break
+            order = match_centers(chunk.past.centers, found.centers) if attempt else slice(None)
+            better = self._measure(backend, chunk.rows, Past(found.centers[order], found.weights[order]))
+            enough = len(last.centers) / 2 if len(self.restarted_) else 1
+            if len(jumps(last.centers, found.centers, usual.recent)) < enough:
+                break
+        return better
+
+    def _scatter(self, step: Step) -> float:
         """A row's usual squared distance to its centre."""
-        return (self._inertia + settled.step.inertia) / float(settled.step.weights.sum())
+        return (self._inertia + step.inertia) / float(step.weights.sum())

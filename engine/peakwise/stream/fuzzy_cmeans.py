@@ -132,7 +132,7 @@ class FuzzyCMeans(CenterEstimator):
                 blend.step(np.ascontiguousarray(start)),
                 self.max_iter,
                 self.tol,
-                lambda done: backend.report("rounds", done, self.max_iter),
+                report=lambda done: backend.report("rounds", done, self.max_iter),
             )
             return settled, blend.labels.copy()
 

@@ -6,15 +6,14 @@ from scipy import sparse
 from peakwise_kernels import Array, Backend, Progress
 from peakwise_kernels.memberships import Absorbing, MicroClusters, Walk
 
-from ..kmeans.estimator import KMeans
 from ..labelling import NOISE
 from ..saving.checks import State, checked_array, require
 from ..validation import check_count, check_not_negative, check_positive
 from .base import StreamEstimator
-from .first_rows import distinct_rows, extent
-from .numbering import match_centers
+from .first_rows import extent
+from .kmeans_start import kmeans_labels
 
-_START_ROWS, _START_RUNS, _START_ROUNDS = 2000, 5, 20
+_START_ROWS, _START_ROUNDS = 2000, 20
 _FARTHEST = 1e150
 _YOUNG = 10  # the weight below which a cluster's own radius says little
 
@@ -164,18 +163,14 @@ class HPStream(StreamEstimator):
         centers = self.cluster_centers_
         bulk = rows.clip(*extent(backend, backend.asarray(rows)))
         self._origin, self._has_varied = bulk[0].copy(), (rows != rows[0]).any(axis=0)
-        deviations = (bulk - self._origin).std(axis=0)
+        bulk -= self._origin
+        deviations = bulk.std(axis=0)
         self._units = np.where(deviations > 0, deviations, 1)
         rows = self._scaled(rows)
         points = backend.asarray(rows)
-        k = min(self.n_clusters, len(distinct_rows(backend, points)))
-        kmeans = KMeans(
-            k, n_init=_START_RUNS, random_state=self.random_state, device=backend.device, n_jobs=self.n_jobs
+        labels = kmeans_labels(
+            backend, points, self.n_clusters, self._scaled(centers), self.random_state, self.n_jobs
         )
-        labels = backend.to_host(kmeans.fit(points).labels_)
-        if len(centers) == k:  # keep the numbers of the last start
-            order = match_centers(self._scaled(centers), backend.to_host(kmeans.cluster_centers_))
-            labels = np.argsort(order)[labels]
         for _ in range(_START_ROUNDS):
             labels = self._summarize(rows, labels)
             nearest = backend.to_host(self._nearest(backend, points, np.inf))

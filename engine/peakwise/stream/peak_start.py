@@ -8,19 +8,24 @@ from .first_rows import distinct_rows
 
 AUTO_CLUSTERS = 20  # the most that "auto" gives
 _MOST_ROWS = 5000
+_ROUGH_ROWS, _ROUGH_PER_PEAK = 251, 8  # a prime, so that rows which take turns are all sampled
 
 
 def density_peaks(
-    backend: Backend, X: Array, count: int | None, radius: float | None, n_jobs: int | None
+    backend: Backend, X: Array, count: int | None, radius: float | None, n_jobs: int | None, *, rough: bool
 ) -> Array:
     """On the host, the rows with the largest density times distance to a denser row.
 
     There are fewer than `count` only if fewer rows differ. With none, that product's largest drop decides.
+    A `rough` start, which restarts will repair, looks at fewer rows.
     """
     from ..peaks.estimator import DensityPeaks
 
     most = count or AUTO_CLUSTERS
-    if len(X) > (size := max(_MOST_ROWS, 2 * most)):
+    size = max(_MOST_ROWS, 2 * most)
+    if rough and count:
+        size = min(size, max(_ROUGH_ROWS, _ROUGH_PER_PEAK * count + 1))
+    if len(X) > size:
         sample = X[backend.asarray(np.arange(size) * len(X) // size)]
         if len(distinct_rows(backend, sample)) < most:  # most rows are copies of a few
             sample = backend.xp.concatenate([sample, X[distinct_rows(backend, X)[:size]]])

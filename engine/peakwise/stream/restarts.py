@@ -8,15 +8,16 @@ right again. A centre restarts only if that moves it by much more than chance wo
 from typing import NamedTuple
 
 import numpy as np
-from scipy.spatial.distance import cdist, pdist
+from scipy.spatial.distance import cdist
 
 from peakwise_kernels import Array, Backend
 from peakwise_kernels.cpu.memberships.spares import Prices, merge_cheapest
 from peakwise_kernels.draws import draw_by_potential
-from peakwise_kernels.memberships import Blend
 
+from .chunks import Chunk, Past, with_past
 from .numbering import match_centers
-from .rounds import open_blend, settle
+from .outliers import without
+from .rounds import settle
 
 # By chance, rows times the squared offset of their mean is about one row's squared distance to its centre.
 SIGNIFICANT = 10
@@ -33,26 +34,6 @@ _APART = 13
 _FINER = 0.25  # of the closest old pair's squared distance: a spare that is nearer to a centre must lie apart
 
 
-class Past(NamedTuple):
-    """The centres as the heavy points that stand for all older rows."""
-
-    centers: Array
-    weights: Array
-
-
-def with_past(backend: Backend, rows: Array, past: Past, m: float, tol: float) -> Blend:
-    points = backend.xp.concatenate([rows, backend.asarray(past.centers)])
-    weights = backend.xp.empty(len(points))
-    weights[: len(rows)], weights[len(rows) :] = 1, backend.asarray(past.weights)
-    return open_blend(backend, points, weights, m, tol)
-
-
-def pulls(past: Past, centers: Array, weights: Array) -> Array:
-    """Each cluster's new rows times their mean's squared offset, from how far they moved its centre."""
-    moves = centers - past.centers
-    return np.vecdot(moves, moves) * weights * weights / np.maximum(weights - past.weights, 1)
-
-
 class Scatter(NamedTuple):
     """A row's usual squared distance to its centre."""
 
@@ -61,19 +42,19 @@ class Scatter(NamedTuple):
 
 
 def restart(
-    backend: Backend, rows: Array, past: Past, m: float, usual: Scatter, counts: range, turn: int
+    backend: Backend, chunk: Chunk, m: float, usual: Scatter, counts: range, turn: int
 ) -> Past | None:
     """A better past to go on from, or None.
 
     There are at least the first of `counts` clusters if the rows allow it, and more only where they lie
     apart. `turn` varies the draws.
     """
-    scatter = usual.recent
+    scatter, past, rows = usual.recent, chunk.past, without(backend, chunk.rows, chunk.outliers.lone)
     share = min(_PAST_SHARE * len(rows) / max(past.weights.sum(), 1), 1)
     blend = with_past(backend, rows, Past(past.centers, past.weights * share), m, _TOLERANCE)
-    spares = _draw_spares(backend, blend, rows, past, scatter, turn)
+    spares = _draw_spares(backend, chunk, scatter, turn)
     first = blend.step(np.concatenate([past.centers, spares]))
-    centers, step, _ = settle(blend, first, _ROUNDS, _TOLERANCE)
+    centers, step, _ = settle(blend, first, _ROUNDS, _TOLERANCE, least_gain=_TOLERANCE)
     # The scatter so far may be that of a bad solution.
     if len(rows) > 2 * len(centers):
         scatter = min(scatter, step.inertia / (len(rows) - len(centers)))
@@ -81,9 +62,9 @@ def restart(
     is_spare = np.arange(len(centers)) >= len(past.centers)
     fewest = min(_FEWEST_ROWS, len(rows) / 2)
     kept = ~is_spare | (step.weights >= fewest)
-    # Several spares may have shared out the rows of one small cluster that lies apart.
-    is_near = cdist(centers[~kept], centers, "sqeuclidean") <= _APART * scatter
-    kept[~kept] = (is_near @ step.weights >= fewest) & ~is_near[:, kept].any(axis=1)
+    if not kept.all():  # several spares may have shared out the rows of one small cluster that lies apart
+        is_near = cdist(centers[~kept], centers, "sqeuclidean") <= _APART * scatter
+        kept[~kept] = (is_near @ step.weights >= fewest) & ~is_near[:, kept].any(axis=1)
     counts = range(max(counts.start, len(past.centers)), counts.stop)
     # An old centre that stands for less than a row is free to go, however far from the others it is.
     weights = step.weights.copy()
@@ -114,12 +95,13 @@ def _heirs(before: Array, after: Array) -> Array:
     return cdist(before, after).argmin(axis=1)
 
 
-def _draw_spares(backend: Backend, blend: Blend, rows: Array, past: Past, scatter: float, turn: int) -> Array:
+def _draw_spares(backend: Backend, chunk: Chunk, scatter: float, turn: int) -> Array:
     """Rows are drawn by their squared distance, and the more from a cluster whose mean has shifted."""
-    step, labels = blend.step(past.centers), blend.labels[: len(rows)]
-    shifts = step.weights * np.square(step.centers - past.centers, dtype=np.float64).sum(axis=1) + scatter
+    rows, past, labels, shifts = chunk.rows, chunk.past, chunk.labels, chunk.pulls + scatter
     odds = backend.asarray(shifts / (shifts.max() or 1) + 1e-12)
-    potentials = blend.costs[: len(rows)] * odds.take(labels)
+    potentials = chunk.costs * odds.take(labels)
+    if len(chunk.outliers.lone):
+        potentials[backend.asarray(chunk.outliers.lone)] = 0
     if not (total := float(potentials.sum())):
         return past.centers[:0]
     golden_step = (turn * 0.6180339887498949) % 1
@@ -131,5 +113,7 @@ def _draw_spares(backend: Backend, blend: Blend, rows: Array, past: Past, scatte
 
 def _prices(old_centers: Array, scatter: float) -> Prices:
     apart = _APART * scatter
-    finest = min(_FINER * float(pdist(old_centers, "sqeuclidean").min(initial=np.inf)), apart)
+    squares = cdist(old_centers, old_centers, "sqeuclidean")  # pdist takes longer to call
+    np.fill_diagonal(squares, np.inf)
+    finest = min(_FINER * float(squares.min()), apart)
     return Prices(SIGNIFICANT * scatter, finest, apart / old_centers.shape[1], apart, _RELUCTANCES)

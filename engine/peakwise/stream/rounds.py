@@ -28,14 +28,23 @@ def open_blend(backend: Backend, X: Array, weights: Array | None, m: float, tol:
 
 
 def settle(
-    blend: Blend, step: Step, max_rounds: int, tol: float, report: Callable[[int], None] | None = None
+    blend: Blend,
+    step: Step,
+    max_rounds: int,
+    tol: float,
+    *,
+    least_gain: float = 0.0,
+    report: Callable[[int], None] | None = None,
 ) -> Settled:
-    """Go on from the first step, until no centre would move more than `tol` deviations of the rows."""
+    """Go on from the first step, until no centre would move more than `tol` deviations of the rows.
+
+    Rounds also end when they would gain less than the share `least_gain` of the objective.
+    """
     for n_rounds in range(1, max_rounds + 1):
         centers = step.centers
         step = blend.step(centers)
         if report:
             report(n_rounds)
-        if step.move <= tol:
+        if step.move <= tol or step.gain < least_gain * step.objective:
             break
     return Settled(centers, step, n_rounds)

@@ -63,7 +63,7 @@ class CpuBlend:
         self.pool, self.m, self.floor = pool, m, least_ratio(m, negligible, X.itemsize)
         self.X, self.weights = read_only(X), read_only(_NO_WEIGHTS if weights is None else weights)
         self._labels, self._costs = np.empty(len(X) + LANES, np.int32), np.empty(len(X) + LANES, X.dtype)
-        self.tile = min(max(_TILE_BYTES // (LANES * X.shape[1] * X.itemsize), 8), 64) | 1
+        self.tile = min(max(_TILE_BYTES // (LANES * X.shape[1] * X.itemsize), 16), 64) | 1
         self.n_steps = 0
         self.order: Array | None = None  # of the rows, once they are grouped
         self.last_centers = self.margins = X[:0]

@@ -8,7 +8,7 @@ from ...backend import Array
 from ...memberships import Absorbing, MicroClusters, Walk
 from ..jit import inlined, kernel
 from ..machine import LANES
-from ..panels import read_only
+from ..panels import aligned, read_only
 from ..vectors import (
     absolute,
     bits,
@@ -20,6 +20,7 @@ from ..vectors import (
     lowest_bit,
     minimum,
     peek,
+    poke,
     store,
     store_chosen,
     where,
@@ -27,28 +28,31 @@ from ..vectors import (
 from .closeness import load_packet
 
 _TERMS_PER_CALL = 1 << 24  # between calls, Ctrl-C is seen
-_NEAR_GUESS, _TINY = 1.25, 1e-300  # a factor, and what keeps the range around 0 from being empty
+_TINY = 1e-300  # keeps the range around 0 from being empty
 _LANE_NUMBERS = np.arange(LANES, dtype=np.float64)
 
 
 def absorb(
     X: Array, clusters: MicroClusters, has_varied: Array, walk: Walk, rule: Absorbing
 ) -> tuple[Array, Walk]:
-    """The kernel has one cluster in each lane, so it gets them column by column and in whole vectors."""
+    """The kernel has one cluster in each lane, so it gets them as (vectors of clusters, columns, lanes)."""
     n_places, n_columns = clusters.means.shape
-    width = -(-n_places // LANES) * LANES
-    weights, (means, variances) = np.zeros(width), np.zeros((2, n_columns, width))
-    weights[:n_places], means[:, :n_places] = clusters.weights, clusters.means.T
-    variances[:, :n_places] = clusters.variances.T
+    n_vectors = -(-n_places // LANES)
+    width, (vectors, lanes) = n_vectors * LANES, np.divmod(np.arange(n_places), LANES)
+    weights, tables = np.zeros(width), aligned((3, n_vectors, n_columns, LANES), np.float64)
+    tables.fill(0)
+    means, variances, tried = tables
+    weights[:n_places], means[vectors, :, lanes] = clusters.weights, clusters.means
+    variances[vectors, :, lanes] = clusters.variances
     state = weights, means, variances, clusters.numbers, clusters.last_rows, has_varied
-    scratch = np.zeros((n_columns, width)), np.empty(means.size + LANES), np.empty((3, width)), _LANE_NUMBERS
+    scratch = tried, np.empty(means.size + LANES), np.empty((3, width)), _LANE_NUMBERS
     numbers = Absorbing(*map(float, rule))  # one signature, whatever types were given
     labels, block = np.empty(len(X), np.int64), 1 + _TERMS_PER_CALL // means.size
     for start in range(0, len(X), block):
         rows = read_only(X[start : start + block])
         walk = Walk(*_absorb(rows, *state, *walk, *numbers, *scratch, labels[start : start + block]))
-    clusters.weights[:], clusters.means[:] = weights[:n_places], means[:, :n_places].T
-    clusters.variances[:] = variances[:, :n_places].T
+    clusters.weights[:], clusters.means[:] = weights[:n_places], means[vectors, :, lanes]
+    clusters.variances[:] = variances[vectors, :, lanes]
     return labels, walk
 
 
@@ -81,7 +85,7 @@ def _absorb(
         if n_varied < n_columns:
             n_varied = 0
             for column in range(n_columns):
-                has_varied[column] |= X[row, column] != means[column, 0]
+                has_varied[column] |= X[row, column] != means[0, column, 0]
                 n_varied += has_varied[column]
         for first in range(0, count, LANES):
             store(weights, first, load(weights, first) * full_like(X, fading))
@@ -96,8 +100,8 @@ def _absorb(
             best, least = _nearest_in_all(X, row, means, n_varied, count, lanes, sums)
 
         variance = 0.0
-        for column in range(n_columns):
-            variance += variances[column, best] * (tried[column, best] <= bound)
+        for at in _entries(means, best):
+            variance += peek(variances, at) * (bound == np.inf or peek(tried, at) <= bound)
         variance /= max(sums[1, best], 1)
         if weights[best] >= young:
             usual = variance
@@ -124,6 +128,14 @@ def _absorb(
 
 
 @inlined
+def _entries(table: Array, place: int) -> range:
+    """Where a cluster's columns lie in a flattened table."""
+    size = table.shape[1] * LANES
+    first = place // LANES * size + (place & LANES - 1)
+    return range(first, first + size, LANES)
+
+
+@inlined
 def _try_row(
     X: Array,
     row: int,
@@ -136,14 +148,14 @@ def _try_row(
     tried: Array,
 ) -> None:
     """Empty places, and columns that have never varied, get infinity."""
-    n_columns, width = means.shape
+    n_columns, width = X.shape[1], len(weights)
     one, never = full_like(X, 1), full_like(X, np.inf)
     for first in range(0, width, LANES):
         is_taken = load(lanes, 0) < full_like(X, count - first)
         share = one / (load(weights, first) + one)
         kept = load(weights, first) * share
         for column in range(n_columns):
-            at = column * width + first
+            at = first * n_columns + column * LANES
             difference = broadcast(X, row * n_columns + column) - load(means, at)
             variance = kept * (load(variances, at) + share * difference * difference)
             store(tried, at, where(is_taken, variance, never) if has_varied[column] else never)
@@ -153,7 +165,8 @@ def _try_row(
 def _nth_least(values: Array, n: int, guess: float, spare: Array) -> float:
     """Quickselect, from 1, first near the guess. So many values are finite, and they fill whole vectors."""
     never = full_like(values, np.inf)
-    low, high = guess / _NEAR_GUESS - _TINY, guess * _NEAR_GUESS + _TINY
+    near = 1 + 4 / math.sqrt(values.size)  # among more values, the answer changes less from row to row
+    low, high = guess / near - _TINY, guess * near + _TINY
     n_below, size = _keep_between(values, values.size, low, high, spare)
     if not n_below < n <= n_below + size:
         n_below, size = _keep_between(values, values.size, -1.0, np.inf, spare)
@@ -189,23 +202,27 @@ def _nearest_in_own(
     X: Array, row: int, means: Array, tried: Array, bound: float, count: int, sums: Array
 ) -> tuple[int, float]:
     """The cluster with the least mean gap to the row in its dimensions, and that gap. All break ties."""
-    (n_columns, width), zero, one = means.shape, full_like(X, 0), full_like(X, 1)
+    n_columns, width = X.shape[1], sums.shape[1]
+    zero, one, never = full_like(X, 0), full_like(X, 1), full_like(X, np.inf)
+    leasts = wholes = never
     for first in range(0, count, LANES):
         projected, n_chosen, whole = zero, zero, zero
         for column in range(n_columns):
-            at = column * width + first
+            at = first * n_columns + column * LANES
             gap = absolute(broadcast(X, row * n_columns + column) - load(means, at))
             chosen = where(load(tried, at) <= full_like(X, bound), one, zero)
             projected, n_chosen, whole = projected + gap * chosen, n_chosen + chosen, whole + gap
-        store(sums, first, where(n_chosen > zero, projected / n_chosen, full_like(X, np.inf)))
+        projected = where(n_chosen > zero, projected / n_chosen, never)
+        store(sums, first, projected)
         store(sums, width + first, n_chosen)
         store(sums, 2 * width + first, whole)
-    best, least = 0, np.inf
-    for place in range(count):
-        distance = sums[0, place]
-        if distance < least or (distance == least and sums[2, place] < sums[2, best]):
-            best, least = place, distance
-    return best, least
+        leasts = minimum(leasts, projected)
+    least = -highest(zero - leasts)
+    for first in range(0, count, LANES):
+        whole = where(load(sums, first) == full_like(X, least), load(sums, 2 * width + first), never)
+        store(sums, first, whole)
+        wholes = minimum(wholes, whole)
+    return _find(sums, count, -highest(zero - wholes)), least
 
 
 @inlined
@@ -213,23 +230,28 @@ def _nearest_in_all(
     X: Array, row: int, means: Array, n_varied: int, count: int, lanes: Array, sums: Array
 ) -> tuple[int, float]:
     """Likewise where each cluster has all columns that have varied. The others add nothing."""
-    (n_columns, width), zero, never = means.shape, full_like(X, 0), full_like(X, np.inf)
+    n_columns, width, zero, never = X.shape[1], sums.shape[1], full_like(X, 0), full_like(X, np.inf)
     leasts = never
     for first in range(0, count, LANES):
         whole = where(load(lanes, 0) < full_like(X, count - first), zero, never)
         for column in range(n_columns):
-            whole = whole + absolute(
-                broadcast(X, row * n_columns + column) - load(means, column * width + first)
-            )
+            at = first * n_columns + column * LANES
+            whole = whole + absolute(broadcast(X, row * n_columns + column) - load(means, at))
         store(sums, first, whole)
         store(sums, width + first, full_like(X, n_varied))
         leasts = minimum(leasts, whole)
-    # Backwards and without a branch, which the processor would guess wrong.
-    least, best = -highest(zero - leasts), 0
+    least = -highest(zero - leasts)
+    return _find(sums, count, least), least / max(n_varied, 1)
+
+
+@inlined
+def _find(values: Array, count: int, value: float) -> int:
+    """Its first place. Backwards and without a branch, which the processor would guess wrong."""
+    place = 0
     for first in range(count - 1 & -LANES, -1, -LANES):
-        tied = bits(load(sums, first) == full_like(X, least))
-        best += np.int64(tied != 0) * (first + lowest_bit(tied | 1 << LANES) - best)
-    return best, least / max(n_varied, 1)
+        tied = bits(load(values, first) == full_like(values, value))
+        place += np.int64(tied != 0) * (first + lowest_bit(tied | 1 << LANES) - place)
+    return place
 
 
 @inlined
@@ -237,11 +259,11 @@ def _pool_variances(
     weights: Array, variances: Array, tried: Array, bound: float, count: int, sums: Array
 ) -> tuple[float, float]:
     """The clusters' mean variances in their dimensions, averaged by weight; and the largest weight."""
-    (n_columns, width), zero = variances.shape, full_like(weights, 0)
+    n_columns, width, zero = variances.shape[1], len(weights), full_like(weights, 0)
     for first in range(0, count, LANES):
         summed, n_chosen = zero, load(sums, width + first)
         for column in range(n_columns):
-            at = column * width + first
+            at = first * n_columns + column * LANES
             summed = summed + where(load(tried, at) <= full_like(zero, bound), load(variances, at), zero)
         store(sums, first, where(n_chosen > zero, load(weights, first) * (summed / n_chosen), zero))
     pooled, total, heaviest = 0.0, 0.0, 0.0
@@ -256,10 +278,11 @@ def _pool_variances(
 def _join(X: Array, row: int, weights: Array, means: Array, variances: Array, place: int) -> None:
     share = 1 / (weights[place] + 1)
     kept = weights[place] * share
-    for column in range(X.shape[1]):
-        difference = X[row, column] - means[column, place]
-        means[column, place] = means[column, place] + share * difference if kept else X[row, column]
-        variances[column, place] = kept * (variances[column, place] + share * difference * difference)
+    for column, at in enumerate(_entries(means, place)):
+        value, mean = peek(X, row * X.shape[1] + column), peek(means, at)
+        difference = value - mean
+        poke(means, at, mean + share * difference if kept else value)
+        poke(variances, at, kept * (peek(variances, at) + share * difference * difference))
     weights[place] += 1
 
 
@@ -270,8 +293,10 @@ def _remove(
     """The last cluster takes the place."""
     last = count - 1
     weights[place], numbers[place], last_rows[place] = weights[last], numbers[last], last_rows[last]
-    for column in range(len(means)):
-        means[column, place], variances[column, place] = means[column, last], variances[column, last]
+    shift = _entries(means, last).start - _entries(means, place).start
+    for at in _entries(means, place):
+        poke(means, at, peek(means, at + shift))
+        poke(variances, at, peek(variances, at + shift))
     return last
 
 

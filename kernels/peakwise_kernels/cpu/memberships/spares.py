@@ -1,4 +1,4 @@
-"""Merges CW-Stream's old and spare centres until the count is right again. Both backends use this sweep."""
+"""Merges a stream's centres and spare ones until the count is right again. Both backends use this sweep."""
 
 from typing import NamedTuple
 
@@ -12,11 +12,11 @@ from ..vectors import peek
 class Prices(NamedTuple):
     """What a merge costs. A spare's gain counts for less the nearer it lies to the other centre."""
 
-    chance: float  # the inertia that any spare would save
-    finest: float  # squared distances, like the next two. A nearer spare goes first
-    halving: float
-    apart: float
-    reluctances: tuple[float, float, float]  # divide a gain up to `halving`, up to `apart`, and beyond
+    chance: float = 0.0  # the inertia that any spare would save
+    finest: float = 0.0  # squared distances, like the next two. A nearer spare goes first
+    halving: float = 0.0
+    apart: float = 0.0
+    reluctances: tuple[float, float, float] = 1.0, 1.0, 1.0  # divide a gain up to those two, and beyond
 
 
 def merge_cheapest(

@@ -15,8 +15,7 @@ from ..jit import inlined, kernel
 
 def step_from(sums: Array, centers: Array) -> Step:
     moved = np.empty_like(centers)
-    inertia, objective, move = _move_centers(sums, centers, moved)
-    return Step(moved, sums[:-1, -1], inertia, objective, move)
+    return Step(moved, sums[:-1, -1], *_move_centers(sums, centers, moved))
 
 
 @inlined
@@ -28,18 +27,16 @@ def squared_move(before: Array, after: Array, center: int) -> float:
 
 
 @kernel
-def _move_centers(sums: Array, centers: Array, moved: Array) -> tuple[float, float, float]:
+def _move_centers(sums: Array, centers: Array, moved: Array) -> tuple[float, float, float, float]:
     k, n_columns = centers.shape
-    total, between, longest = 0.0, 0.0, 0.0
+    total, between, longest, gain = 0.0, 0.0, 0.0, 0.0
     for center in range(k):
         mass = sums[center, n_columns]
         for column in range(n_columns):
             shift = sums[center, column] / mass if mass > 0 else 0.0
             moved[center, column] = centers[center, column] + shift
-        total, longest = (
-            total + sums[center, n_columns + 1],
-            max(longest, squared_move(centers, moved, center)),
-        )
+        square = squared_move(centers, moved, center)
+        total, longest, gain = total + sums[center, n_columns + 1], max(longest, square), gain + mass * square
     for column in range(n_columns):
         mean = 0.0
         for center in range(k):
@@ -48,4 +45,4 @@ def _move_centers(sums: Array, centers: Array, moved: Array) -> tuple[float, flo
         for center in range(k):
             between += sums[center, n_columns + 1] * (moved[center, column] - mean) ** 2
     inertia, objective = sums[k, n_columns], sums[k, n_columns + 1]
-    return inertia, objective, math.sqrt(longest / (inertia + between) * total) if longest else 0.0
+    return inertia, objective, math.sqrt(longest / (inertia + between) * total) if longest else 0.0, gain
