@@ -7,7 +7,7 @@ import pytest
 from matplotlib.image import imread
 
 import peakwise as pw
-from peakwise.cli.demo_points import demo_points
+from peakwise.cli.commands.demo_points import demo_points
 from peakwise_kernels import describe_devices
 from tests.cli.running import run_peakwise
 
@@ -78,6 +78,19 @@ from sklearn.utils import fixes
 assert pandas.__file__ and getattr(fixes, "pd", pandas).DataFrame is pandas.DataFrame
 """
     subprocess.run([sys.executable, "-c", code], check=True)
+
+
+def test_a_summary_that_is_cut_short_is_no_success_even_unbuffered() -> None:
+    code = """
+from peakwise.cli import app, facts, main
+app.app.command("long")(lambda: facts.print_facts([facts.Fact("Long", "a" * 2_000_000)]))
+main()
+"""
+    pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
+    with subprocess.Popen([sys.executable, "-u", "-c", code, "long"], **pipes) as process:
+        assert process.stdout.read(4) == b"Long"
+        process.stdout.close()
+        assert (process.stderr.read(), process.wait()) == (b"", 141)
 
 
 @pytest.mark.parametrize(
