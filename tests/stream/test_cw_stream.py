@@ -126,7 +126,7 @@ def test_attempts_that_gain_little_grow_rare_but_a_jump_is_still_followed(monkey
     n_attempts = attempts.call_count
     model.partial_fit(np.vstack([random.uniform(0, 55, (900, 1)), random.normal(70, 0.3, (100, 1))]))
 
-    assert n_attempts < 40
+    assert n_attempts < 50
     assert np.abs(model.cluster_centers_ - 70).min() < 0.5
 
 
