@@ -68,7 +68,7 @@ def measure(cell, *, with_peer, with_command, on_one_thread):
         cell.peer, peer = PEERS[cell.workload](X, settings)
         limit = max(1, _LEAD_ENOUGH * cell.seconds)
         cell.peer_seconds, cell.peer_finished = time_peer(peer, clock, limit)
-    if with_command and workload.method:
+    if with_command and workload.method and cell.dtype == "float32":
         cell.command_seconds = _time_command(workload.method, X, settings)
     return cell
 
@@ -86,5 +86,5 @@ def _time_command(method, X, settings):
             if name != "random_state":
                 command += [f"--{name.replace('_', '-')}", str(value)]
         start = time.perf_counter()
-        subprocess.run(command, check=True, stdout=subprocess.DEVNULL)
-        return time.perf_counter() - start
+        has_failed = subprocess.call(command, stdout=subprocess.DEVNULL)  # it has then said why
+        return None if has_failed else time.perf_counter() - start
