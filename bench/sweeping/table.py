@@ -1,5 +1,6 @@
 """The cells of a sweep as one Markdown table, with a row for each workload."""
 
+import math
 from itertools import groupby
 
 from suite.awkward import AWKWARD, REAL
@@ -7,22 +8,21 @@ from suite.awkward import AWKWARD, REAL
 _HEADINGS = ("Job", "Peer", "1k", "100k", "1M", "Worst awkward", "Worst real", "Growth", "Command")
 
 
+def _duration(seconds):
+    return f"{seconds:.1f} s" if seconds >= 1 else f"{float(f'{1000 * seconds:.2g}'):g} ms"
+
+
 def _figure(cell):
-    """The speed-up over the peer, in bold if it is a loss; with no peer, the seconds."""
+    """The speed-up over the peer, in bold if it is a loss; with no peer, the time."""
     if cell.failure:
         return "refused" if cell.is_refused else "**stopped**"
     if not cell.peer:
-        return f"{cell.seconds:.2g} s"
+        return _duration(cell.seconds)
     if not cell.ratio:
         return "peer fails"
-    text = (
-        f"{cell.ratio:.0f}"
-        if cell.ratio >= 10
-        else f"{cell.ratio:.2g}"
-        if cell.ratio < 1
-        else f"{cell.ratio:.1f}"
-    )
-    return f">{text}" if not cell.peer_finished else f"**{text}**" if cell.ratio < 1 else text
+    if not cell.peer_finished:
+        return f">{math.floor(cell.ratio)}"
+    return f"**{cell.ratio:.2f}**" if cell.ratio < 1 else f"{cell.ratio:.{0 if cell.ratio >= 10 else 1}f}"
 
 
 def _badness(cell):
@@ -52,7 +52,7 @@ def _row(name, cells, sizes):
     timed = [alike[0] for alike in by_size if alike[0].seconds]
     growth = f"{timed[2].seconds / timed[1].seconds:.0f}" if len(timed) == len(sizes) else ""
     last = next((cell for cell in reversed(plain) if cell.command_seconds), None)
-    command = f"{last.seconds:.2f} → {last.command_seconds:.1f} s" if last else ""
+    command = f"{_duration(last.seconds)} → {last.command_seconds:.1f} s" if last else ""
     peer = plain[0].peer if plain else ""
     return [name, peer, *figures, _worst(cells, AWKWARD), _worst(cells, REAL), growth, command]
 
