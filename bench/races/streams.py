@@ -13,18 +13,11 @@ import numpy as np
 from sklearn.cluster import MiniBatchKMeans
 from sklearn.metrics import adjusted_rand_score
 from suite.data import mixture
+from suite.workloads import CHUNK, ROUNDS, feed
 
 import peakwise as pw
 
 from .timing import race, timed
-
-CHUNK, ROUNDS = 1024, 20
-
-
-def feed(model, X):
-    for start in range(0, len(X), CHUNK):
-        model.partial_fit(X[start : start + CHUNK])
-    return model
 
 
 def chunks(make, dtype, n_chunks):

@@ -7,7 +7,7 @@ from tests.cuda.devices import use_emulator
 from tests.manual import samples
 from tests.manual.pages import PAGES, examples_of, run_examples
 
-# These have tests of their own, which also look at the results.
+# The first three have tests of their own, which also look at the results. The last only names scripts.
 _APART = ("jobs", "gpu", "scaling-out", "benchmarks")
 
 
